@@ -1,0 +1,1 @@
+"""Private. The mathematics, on plain arrays; nothing here imports bpy."""

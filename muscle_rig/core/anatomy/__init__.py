@@ -1,0 +1,1 @@
+"""Bones, flesh and muscles under a face, and their Poisson morphs."""

@@ -1,0 +1,47 @@
+"""The 28 feature points. Their order is part of the stored format; right and left are the character's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+
+# Where they lie on an average adult. This defines the canonical frame: millimetres, origin between the eyes,
+# +X the character's left, -Y forward, +Z up.
+_MIDLINE = {
+    "forehead": (0, -9, 72),
+    "nasion": (0, -18, 5),
+    "nose_tip": (0, -42, -31),
+    "upper_lip": (0, -29, -59),
+    "upper_lip_inner": (0, -24, -67),
+    "lower_lip_inner": (0, -24, -68),
+    "lower_lip": (0, -26, -78),
+    "chin": (0, -16, -109),
+}
+_LEFT = {
+    "brow_inner": (13, -18, 21),
+    "brow_outer": (54, 4, 18),
+    "eye_inner": (18, -3, -1),
+    "eye_outer": (45, 3, 0),
+    "lid_upper": (32, -6, 5),
+    "mouth_corner": (25, -13, -69),
+    "lid_lower": (32, -4, -3),
+    "nose_wing": (18, -18, -38),
+    "ear_front": (73, 68, -14),
+    "jaw_angle": (58, 52, -75),
+}
+_PAIRS = {name + side: (sign * x, y, z) for name, (x, y, z) in _LEFT.items() for side, sign in ((".R", -1), (".L", 1))}
+
+NAMES = (*_MIDLINE, *_PAIRS)
+REFERENCE = np.array([*_MIDLINE.values(), *_PAIRS.values()], float)
+
+
+@dataclass(frozen=True)
+class FeaturePoints:
+    triangles: Ints  # (28,)
+    barycentric: Floats  # (28, 3)
+    inferred: Bools  # (28,): the mesh ends before this point, so it was inferred from the others
+    positions: Floats  # (28, 3) on the neutral, canonical; off the mesh where inferred
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.positions[NAMES.index(name)]

@@ -1,0 +1,35 @@
+"""The face model x = T(j)(n + B b)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Sparse
+
+
+@dataclass(frozen=True)
+class Face:
+    """All the meshes of one face, end to end."""
+
+    neutral: Floats  # (V, 3)
+    triangles: Ints  # (T, 3)
+    keys: Sparse  # (K, 3 V), float32: each key's displacement at weight 1
+    key_names: tuple[str, ...]
+    skin_weights: Sparse  # (V, B); what a row lacks of 1 stays with the head
+    bone_names: tuple[str, ...]
+
+    def key(self, index: int) -> Floats:
+        """One key's displacement, (V, 3)."""
+        return self.keys[[index]].toarray().reshape(-1, 3).astype(np.float64)
+
+    def positions(self, weights: Floats, bones: Floats) -> Floats:
+        """The plain keys' vertices, (V, 3). weights: (K,). bones: (B, 3, 4)."""
+        return skinned(self.neutral + (weights @ self.keys).reshape(-1, 3), self.skin_weights, bones)
+
+
+def skinned(points: Floats, skin_weights: Floats | Sparse, bones: Floats) -> Floats:
+    """Linear blend skinning. points: (P, 3). skin_weights: (P, B). bones: (B, 3, 4), in the head's frame."""
+    if not len(bones):
+        return points
+    blended = (skin_weights @ (bones - np.eye(3, 4)).reshape(-1, 12)).reshape(-1, 3, 4)
+    return points + np.einsum("pij,pj->pi", blended[:, :, :3], points) + blended[:, :, 3]

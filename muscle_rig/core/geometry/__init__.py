@@ -1,0 +1,1 @@
+"""What is true of any mesh, and that no library gives us."""

@@ -1,0 +1,1 @@
+"""The energies of the flesh and their equilibrium. Millimetres and kilopascals."""

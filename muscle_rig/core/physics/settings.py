@@ -1,0 +1,41 @@
+"""What the artist can set about the simulation."""
+
+from dataclasses import dataclass, field
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True)
+class MuscleSettings:
+    strength: float = 1.0  # times the peak fibre stress
+    track_stiffness: float = 1.0  # times the muscles' common track stiffness
+    # The activation curve rises smoothly from 0 to 1 between these multiples of the template's shortening.
+    onset: float = 0.0
+    saturation: float = 1.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    follow_sculpt: float = 1.0  # s, 0 to 1
+    flesh_tracks: float = 1.0  # times the weak tracks outside muscles; 0 is the paper's model
+    shear_modulus: float = 160.0  # kPa, 2 (c1 + c2), with c1 = 3 c2
+    bulk_modulus: float = 10_000.0  # kPa
+    fibre_stress: float = 300.0  # kPa
+    muscle_track_length: float = 7.0  # mm: how far a correction spreads in muscle
+    flesh_track_length: float = 12.0  # mm: and outside it
+    tolerance: float = 0.05  # mm
+    activation: bool = True
+    leave_all_as_sculpted: bool = False  # h = 1 for every key
+    as_sculpted: dict[str, float] = field(default_factory=dict)  # h, by key name; 0 where absent
+    muscles: dict[str, MuscleSettings] = field(default_factory=dict)  # by muscle name; the default where absent
+    # Painted maps, (V,) on the surveyed face's vertices, that multiply the setting of the same meaning.
+    follow_sculpt_map: Floats | None = None
+    flesh_tracks_map: Floats | None = None
+    stiffness_map: Floats | None = None
+
+
+PRESETS = {
+    "DEFAULT": Settings(),
+    "PAPER": Settings(follow_sculpt=0.0, flesh_tracks=0.0),
+    "TRUST_SCULPTS": Settings(leave_all_as_sculpted=True),
+}
