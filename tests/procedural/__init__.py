@@ -1,0 +1,1 @@
+"""A small human head made from tables, in the canonical frame: millimetres, origin between the eyes, -Y front."""
