@@ -1,0 +1,61 @@
+"""From the artist's meshes to a survey of the face."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from types import MappingProxyType
+
+import numpy as np
+from scipy.sparse import csr_array, identity, kron
+
+from ..arrays import Floats, Ints, Sparse
+from ..errors import RigError
+from .attaching import feature_points
+from .jaw_fitting import fit_jaw, fit_key_motions
+from .lining import lining_behind
+from .locating import sight
+from .model import Face
+from .roles import find_roles
+from .skin import find_skin
+from .survey import Survey
+from .validation import validate
+from .welding import weld, welded_face
+
+
+def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}), roles: Ints | None = None) -> Survey:
+    """face: in any frame and unit. placed: feature points in that frame. roles: (V,), each a Role, or -1 to find it."""
+    validate(face)
+    welded = weld(face)
+    given = np.full(welded.max() + 1, -1)
+    if roles is not None:
+        np.maximum.at(given, welded, roles)
+    seen = sight(find_skin(welded_face(face, welded), given), placed)
+    skin = seen.skin
+
+    opening, lining = np.zeros_like(skin.points), np.zeros(len(given), bool)
+    for hole in filter(None, (seen.mouth, *seen.eyes.values())):
+        opening += hole.opening
+        if hole.aperture:
+            lining |= lining_behind(skin, hole.aperture, hole.opening)
+    features = feature_points(seen, lining, set(placed))
+    found = np.where(given < 0, find_roles(skin, features, lining, opening), given)
+    canonical = replace(skin.face, neutral=skin.points, keys=_turned(skin.face.keys, skin.frame))
+    jaw_bones = seen.mouth.jaw_bones if seen.mouth else np.zeros(len(face.bone_names), bool)
+    jaw = fit_jaw(canonical, found, lining, features, jaw_bones)
+    return Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, ())
+
+
+def with_keys(survey: Survey, face: Face) -> Survey:
+    """The survey of the same mesh after its keys were edited, added or removed."""
+    if len(face.neutral) != len(survey.welded):
+        raise RigError("The mesh has been edited since Build. Build again.")
+    validate(face)
+    keys = _turned(welded_face(face, survey.welded).keys, survey.to_canonical)
+    canonical = replace(survey.face, keys=keys, key_names=face.key_names)
+    motions = fit_key_motions(canonical, survey.roles, survey.lining, survey.features)[1]
+    return replace(survey, face=canonical, jaw=replace(survey.jaw, key_motions=motions))
+
+
+def _turned(keys: Sparse, frame: Floats) -> Sparse:
+    turned = csr_array(keys @ kron(identity(keys.shape[1] // 3), frame[:3, :3].T, format="csr"), dtype=np.float32)
+    turned.sort_indices()
+    return turned

@@ -1,0 +1,43 @@
+"""What no survey can be made of."""
+
+import numpy as np
+
+from ..errors import RigError
+from .model import Face
+
+MOST_VERTICES = 2_000_000
+MOST_KEYS = 1_000
+FEWEST_SKIN_VERTICES = 200
+
+
+def validate(face: Face) -> None:
+    if len(face.neutral) > MOST_VERTICES:
+        raise RigError(
+            f"The face has {len(face.neutral):,} vertices, and the limit is {MOST_VERTICES:,}. "
+            "Build on a lighter mesh, and subdivide it with a modifier."
+        )
+    if len(face.key_names) > MOST_KEYS:
+        raise RigError(
+            f"The face has {len(face.key_names):,} shape keys, and the limit is {MOST_KEYS:,}. "
+            "Build on a copy without the keys that you do not animate."
+        )
+    if not np.isfinite(face.neutral).all():
+        raise RigError("Some vertices have coordinates that are NaN or infinite. Move or delete them in Edit Mode.")
+    if not np.isfinite(face.keys.data).all():
+        key = np.searchsorted(face.keys.indptr, np.isfinite(face.keys.data).argmin(), "right") - 1
+        raise RigError(
+            f'The shape key "{face.key_names[key]}" has coordinates that are NaN or infinite. Repair or delete it.'
+        )
+    if not np.isfinite(face.skin_weights.data).all():
+        raise RigError("Some bone weights are NaN or infinite. Paint them again.")
+    if not len(face.triangles):
+        raise RigError("The mesh has no polygons. Select the mesh of the face's skin.")
+    if np.abs(face.keys.data).max(initial=0) <= 1e-6 * np.ptp(face.neutral, axis=0).max():
+        raise RigError("No shape key moves the face. Give it shape keys for its expressions, or transfer some to it.")
+
+
+def not_a_face(reason: str) -> RigError:
+    return RigError(
+        f"This mesh does not look like a face: {reason}. Select a face with shape keys for its expressions. "
+        "If it is one, place the feature points at the corners of its eyes and mouth, and build again."
+    )

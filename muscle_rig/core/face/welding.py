@@ -1,0 +1,47 @@
+"""Joining what export split at seams. Closed lips and lids stay apart, because some key or bone parts them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Ints
+from ..geometry.winding import pieces, sides, twin_sides
+from .model import Face
+
+
+def weld(face: Face) -> Ints:
+    """Each vertex's number in the welded mesh, (V,), in order of first occurrence."""
+    size = np.ptp(face.neutral[np.unique(face.triangles)], axis=0).max()
+    # Vertices that agree in a few random poses agree in all of them.
+    random = np.random.default_rng(0)
+    keyed = (random.normal(size=(2, len(face.key_names))) @ face.keys).reshape(2, -1, 3)
+    boned = face.skin_weights @ random.normal(size=(len(face.bone_names), 2))
+    marks = np.c_[face.neutral, *keyed / 10, boned * size / 1000]
+    distinct, copies = np.unique(marks, axis=0, return_inverse=True)
+    pairs = KDTree(distinct, balanced_tree=False).query_pairs(1e-6 * size, p=np.inf, output_type="ndarray")
+    groups = pieces(pairs, len(distinct))[copies.ravel()]
+
+    # A seam has one triangle on either side. What merely touches the skin, as tear lines do, stays a part of its own.
+    edges = sides(face.triangles)
+    seams = edges[twin_sides(groups[face.triangles]), 0].T
+    groups = np.unique((pieces(np.r_[edges, seams], len(groups)).astype(np.int64) << 32) + groups, return_inverse=True)[
+        1
+    ]
+    return np.argsort(np.argsort(first_occurrences(groups)))[groups]
+
+
+def first_occurrences(welded: Ints) -> Ints:
+    """For each welded vertex, the first of the artist's vertices that became it."""
+    return np.unique(welded, return_index=True)[1]
+
+
+def welded_face(face: Face, welded: Ints) -> Face:
+    kept = first_occurrences(welded)
+    return replace(
+        face,
+        neutral=face.neutral[kept].astype(np.float64),
+        triangles=welded[face.triangles],
+        keys=face.keys[:, (3 * kept[:, None] + np.arange(3)).ravel()],
+        skin_weights=face.skin_weights[kept],
+    )

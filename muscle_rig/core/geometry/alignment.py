@@ -1,0 +1,27 @@
+"""Similarities as (4, 4) matrices, and the one that best carries some points onto others."""
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+def similarity(linear: Floats, source: Floats, target: Floats) -> Floats:
+    """The map with this linear part, (3, 3), that takes the point `source` to `target`."""
+    return np.vstack([np.c_[linear, target - linear @ source], [0, 0, 0, 1]])
+
+
+def carried(matrix: Floats, points: Floats) -> Floats:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def best_rotations(covariances: Floats) -> Floats:
+    """Kabsch's rotations, (..., 3, 3), from the sums of target times source transposed."""
+    left, _, right = np.linalg.svd(covariances)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return left @ right
+
+
+def procrustes(sources: Floats, targets: Floats) -> Floats:
+    """The similarity that carries sources, (P, 3), nearest to targets."""
+    a, b = sources - sources.mean(0), targets - targets.mean(0)
+    return similarity(best_rotations(b.T @ a) * np.linalg.norm(b) / np.linalg.norm(a), sources.mean(0), targets.mean(0))
