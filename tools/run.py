@@ -45,7 +45,7 @@ def set_up() -> None:
     if not stamp.exists() or stamp.read_text() != wanted:
         if Path(sys.prefix).resolve() == VENV:
             sys.exit(f"{VENV} must be made anew, which its own Python cannot do. Deactivate it and run this again.")
-        print(f"Setting up {VENV}; this downloads about 600 MB.", flush=True)
+        print(f"Setting up {VENV}; this takes a minute or two.", flush=True)
         venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
         pip("install", "--quiet", "--only-binary=:all:", "--requirement", REQUIREMENTS)
         stamp.write_text(wanted)
