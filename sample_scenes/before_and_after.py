@@ -1,0 +1,61 @@
+"""What the sample scenes do alike: render the plain keys, simulate, render again, and save."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+
+import muscle_rig
+
+from .objects import activate
+from .sheet import labelled_sheet
+from .studio import Shot, aim, render, set_stage
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+
+
+@contextmanager
+def empty_scene_with_add_on() -> Iterator[bpy.types.Scene]:
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    muscle_rig.register()
+    try:
+        yield bpy.context.scene
+    finally:
+        # bpy 4.5 hangs at exit if an operator is left registered.
+        muscle_rig.unregister()
+
+
+def simulate(face: bpy.types.Object) -> None:
+    """Give the face a rig and simulate the scene's frames."""
+    scene = bpy.context.scene
+    activate(face)
+    print("Building the rig; the first run also compiles the solver.", flush=True)
+    bpy.ops.muscle_rig.build(quality="NORMAL")
+    bpy.ops.muscle_rig.precompute()
+    print(f"Simulating frames {scene.frame_start} to {scene.frame_end}.", flush=True)
+    bpy.ops.muscle_rig.simulate(frame_start=scene.frame_start, frame_end=scene.frame_end)
+
+
+def compare(name: str, face: bpy.types.Object, shots: Sequence[Shot], moments: Mapping[int, str]) -> None:
+    """Simulate a face that has no rig yet, and leave build/NAME.blend and build/NAME.png.
+
+    The picture has a row for each of the moments, a label by frame, and a pair of columns for each shot.
+    """
+    set_stage()
+    print("Rendering the plain keys.", flush=True)
+    plain = [render(shot, moments) for shot in shots]
+    simulate(face)
+
+    BUILD.mkdir(exist_ok=True)
+    blend, picture = BUILD / f"{name}.blend", BUILD / f"{name}.png"
+    aim(shots[0])
+    bpy.context.scene.frame_set(min(moments))
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend), compress=True)
+
+    print("Rendering the simulation.", flush=True)
+    columns = []
+    for shot, before in zip(shots, plain):
+        columns += [("Plain keys", before), ("Simulated", render(shot, moments))]
+    labelled_sheet(columns, list(moments.values())).save(picture)
+    print(f"Wrote {blend} and {picture}", flush=True)

@@ -1,0 +1,64 @@
+"""A fingertip presses the sample face's cheek and then its lips. Leaves build/prop.blend and build/prop.png."""
+
+import bpy
+import bmesh
+from mathutils import Vector
+
+from .before_and_after import compare, empty_scene_with_add_on
+from .sample_face import add_sample_face
+from .studio import Shot, plain_material
+
+RADIUS, LENGTH = 0.008, 0.05
+CLEARANCE = 0.012
+# By frame: a label, a point under the skin, the direction from it to the finger, and how deep the finger presses.
+PRESSES = {
+    8: ("Finger on the cheek", (0.036, 0.004, -0.058), (0.8, -0.6, -0.15), 0.006),
+    22: ("Finger on the lips", (0.004, -0.03, -0.071), (0.35, -1, -0.25), 0.004),
+}
+FRAMES_TO_PRESS = 6
+SHOTS = (
+    Shot(target=(0.005, 0, -0.035), width=0.21, yaw=-8),
+    Shot(target=(0.018, -0.02, -0.064), width=0.11, yaw=-12, pitch=15),
+)
+
+
+def add_finger(collection: bpy.types.Collection) -> bpy.types.Object:
+    """A closed capsule along +Z with its tip at the origin."""
+    capsule = bmesh.new()
+    # With an odd number of bands, the one at the equator stretches into the shaft.
+    bmesh.ops.create_uvsphere(capsule, u_segments=32, v_segments=17, radius=RADIUS)
+    for vertex in capsule.verts:
+        vertex.co.z += LENGTH - RADIUS if vertex.co.z > 0 else RADIUS
+    mesh = bpy.data.meshes.new("Finger")
+    capsule.to_mesh(mesh)
+    mesh.shade_smooth()
+    mesh.materials.append(plain_material("Glove", (0.2, 0.38, 0.62, 1)))
+    finger = bpy.data.objects.new("Finger", mesh)
+    collection.objects.link(finger)
+    return finger
+
+
+def animate_presses(finger: bpy.types.Object, face: bpy.types.Object) -> None:
+    for frame, (_, under_skin, direction, depth) in PRESSES.items():
+        outward = Vector(direction).normalized()
+        _, touch, _, _ = face.ray_cast(Vector(under_skin) + outward, -outward)
+        finger.rotation_euler = outward.to_track_quat("Z", "Y").to_euler("XYZ", finger.rotation_euler)
+        for offset, height in ((-FRAMES_TO_PRESS, CLEARANCE), (0, -depth), (FRAMES_TO_PRESS, CLEARANCE)):
+            finger.location = touch + height * outward
+            finger.keyframe_insert("location", frame=frame + offset)
+            finger.keyframe_insert("rotation_euler", frame=frame + offset)
+
+
+def main() -> None:
+    with empty_scene_with_add_on() as scene:
+        scene.frame_end = max(PRESSES) + FRAMES_TO_PRESS
+        face = add_sample_face()
+        props = bpy.data.collections.new("Props")
+        scene.collection.children.link(props)
+        animate_presses(add_finger(props), face)
+        face.muscle_rig.colliders = props
+        compare("prop", face, SHOTS, {frame: label for frame, (label, *_) in PRESSES.items()})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""Light and render any face that is in metres, with Z up and -Y front."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+from mathutils import Euler, Vector
+from PIL import Image
+
+SKIN_COLOUR = (0.56, 0.33, 0.24, 1)
+
+_LENS, _SENSOR = 100, 36  # mm
+# Suns, so that the lighting holds wherever the face is: yaw and pitch in degrees, strength, colour.
+_LIGHTS = {
+    "Key": (-30, 32, 3.0, (1, 0.96, 0.9)),
+    "Fill": (55, 0, 0.8, (0.85, 0.92, 1)),
+    "Rim": (145, 25, 1.2, (1, 1, 1)),
+}
+
+
+@dataclass(frozen=True)
+class Shot:
+    target: tuple[float, float, float]  # in the world
+    width: float  # of the picture at the target, in metres
+    yaw: float = 0  # degrees towards the character's left
+    pitch: float = 0  # degrees above the target
+
+
+def set_stage(pixels: int = 400, samples: int = 12) -> None:
+    """Give the scene a camera, lights, a backdrop and settings for square pictures."""
+    scene = bpy.context.scene
+    # Cycles on the processor is the one renderer that needs neither a graphics card nor a display.
+    scene.render.engine = "CYCLES"
+    scene.cycles.samples = samples
+    scene.cycles.max_bounces = 4
+    scene.render.resolution_x = scene.render.resolution_y = pixels
+    scene.view_settings.view_transform = "Standard"
+
+    scene.world = bpy.data.worlds.new("Studio")
+    scene.world.use_nodes = True
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.07, 0.08, 0.1, 1)
+    for name, (yaw, pitch, strength, colour) in _LIGHTS.items():
+        sun = bpy.data.lights.new(name, "SUN")
+        sun.energy, sun.color, sun.angle = strength, colour, math.radians(25)
+        _place(_link(sun), (0, 0, 0), 1, yaw, pitch)
+
+    camera = bpy.data.cameras.new("Camera")
+    camera.lens, camera.sensor_width, camera.clip_start = _LENS, _SENSOR, 0.01
+    scene.camera = _link(camera)
+
+
+def aim(shot: Shot) -> None:
+    _place(bpy.context.scene.camera, shot.target, shot.width * _LENS / _SENSOR, shot.yaw, shot.pitch)
+
+
+def render(shot: Shot, frames: Iterable[int]) -> list[Image.Image]:
+    """One picture of the scene for each frame. `set_stage` comes first."""
+    aim(shot)
+    pictures = []
+    with tempfile.TemporaryDirectory() as folder, _without_standard_output():
+        path = Path(folder, "frame.png")
+        for frame in frames:
+            bpy.context.scene.frame_set(frame)
+            bpy.ops.render.render()
+            bpy.data.images["Render Result"].save_render(str(path))
+            with Image.open(path) as picture:
+                pictures.append(picture.convert("RGB"))
+    return pictures
+
+
+def subdivide(obj: bpy.types.Object) -> None:
+    modifier = obj.modifiers.new("Subdivision", "SUBSURF")
+    modifier.levels, modifier.render_levels = 1, 2
+
+
+def plain_material(name: str, colour: tuple[float, ...] = SKIN_COLOUR, roughness: float = 0.45) -> bpy.types.Material:
+    material = bpy.data.materials.new(name)
+    material.use_nodes = True
+    material.diffuse_color = colour
+    inputs = material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value = colour
+    inputs["Roughness"].default_value = roughness
+    return material
+
+
+@contextmanager
+def _without_standard_output() -> Iterator[None]:
+    """Cycles prints dozens of lines a picture, from C, which would bury the simulation's warnings."""
+    saved = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def _link(data: bpy.types.ID) -> bpy.types.Object:
+    obj = bpy.data.objects.new(data.name, data)
+    bpy.context.scene.collection.objects.link(obj)
+    return obj
+
+
+def _place(obj: bpy.types.Object, target: tuple[float, ...], distance: float, yaw: float, pitch: float) -> None:
+    """Point a camera or a light at the target."""
+    turn = Euler((math.radians(90 - pitch), 0, math.radians(yaw)))
+    obj.rotation_euler = turn
+    obj.location = Vector(target) + turn.to_matrix() @ Vector((0, 0, distance))
