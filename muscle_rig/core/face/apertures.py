@@ -19,6 +19,7 @@ class Aperture:
     upper: Spots  # (N,)
     lower: Spots  # (N,)
     corners: Spots  # (2,)
+    sealed: bool  # the skin runs on across it, and only the keys show where it is
 
     def holds(self, skin: Skin, posed: Floats) -> Bools:
         """The vertices that lie within the rim, seen from the front, with the face posed so, (V, 3)."""
@@ -27,31 +28,41 @@ class Aperture:
         top = np.interp(x, np.maximum.accumulate(upper[:, 0]), upper[:, 2], -np.inf, -np.inf)
         return (z < top) & (z > np.interp(x, np.maximum.accumulate(lower[:, 0]), lower[:, 2]))
 
+    def gaps(self, skin: Skin, posed: Floats) -> Floats:
+        """The height of each column, (N,)."""
+        return (skin.sample(posed, self.upper) - skin.sample(posed, self.lower))[:, 2]
+
 
 def trace(picture: Picture, pits: Bools, near: Floats, reach: float) -> Aperture | None:
     """The rim of the largest pit within reach of a point, (3,), followed into the slits at its ends."""
-    close = np.hypot(picture.x[:, None] - near[0], picture.z - near[2]) < reach
-    labels = ndimage.label(pits)[0]
-    if not (pits & close).any():
+    close = pits & (np.hypot(picture.x[:, None] - near[0], picture.z - near[2]) < reach)
+    if not close.any():
         return None
-    pit = labels == np.bincount(labels[pits & close]).argmax()
+    labels = ndimage.label(pits)[0]
+    pit = labels == np.bincount(labels[close]).argmax()
 
     # A corner lies in a slit too shallow to hold water, which drains along it.
     depths = picture.depths.clip(max=near[1] + 200)
-    slits = depths - ndimage.grey_opening(depths, size=(1, round(4 / PIXEL) + 1)) > 1
+    slits = depths - ndimage.grey_opening(depths, size=(1, round(4 / PIXEL) + 1)) > 0.7
     sideways = np.array([[1, 1, 1], [0, 1, 0], [1, 1, 1]], bool)
     pit = ndimage.binary_dilation(pit, sideways, round(4 / PIXEL), slits & ~pit.any(1)[:, None])
-    return rim(picture, pit)
+    return rim(picture, pit, sealed=False)
 
 
-def rim(picture: Picture, pit: Bools) -> Aperture | None:
+def rim(picture: Picture, region: Bools, sealed: bool) -> Aperture | None:
     """The skin just outside a region of the picture, (X, Z); None unless there is skin all round it."""
-    columns = np.flatnonzero(pit.any(1))
-    if len(columns) < 5:
+    columns = np.flatnonzero(region.any(1))
+    if len(columns) * PIXEL < 6 or region[[0, -1]].any() or region[:, [0, -1]].any():
         return None
-    below, above = pit[columns].argmax(1) - 1, pit.shape[1] - pit[columns, ::-1].argmax(1)
-    if min(columns[0] - 1, below.min()) < 0 or columns[-1] + 1 >= pit.shape[0] or above.max() >= pit.shape[1]:
+    below, above = region[columns].argmax(1) - 1, region.shape[1] - region[columns, ::-1].argmax(1)
+    upper, lower = picture.spots.at(columns, above), picture.spots.at(columns, below)
+    corners = picture.spots.at(columns[[0, -1]] + np.array([-1, 1]), (below + above)[[0, -1]] // 2)
+    if any((edge.triangles < 0).any() for edge in (upper, lower, corners)):
         return None
-    corners = picture.spots.at(columns[[0, -1]] + (-1, 1), (below + above)[[0, -1]] // 2)
-    edges = picture.spots.at(columns, above), picture.spots.at(columns, below), corners
-    return Aperture(*edges) if all((edge.triangles >= 0).all() for edge in edges) else None
+    return Aperture(upper, lower, corners, sealed)
+
+
+def run_about(flags: Bools, index: int) -> Bools:
+    """The unbroken run of flags, (N,), that holds this one."""
+    labels = ndimage.label(flags)[0]
+    return flags & (labels == labels[index])

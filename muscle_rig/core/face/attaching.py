@@ -30,7 +30,7 @@ def feature_points(seen: Sightings, lining: Bools, placed: set[str]) -> FeatureP
             inferred[number], points[name] = hit is None, points[name] if hit is None else hit
     positions = np.array([points[name] for name in NAMES])
     free = np.array([name not in placed for name in NAMES])
-    symmetric = free & free[MIRRORED] & is_symmetric(skin)
+    symmetric = free & free[MIRRORED] & (asymmetry(skin, 0.98) < 0.05)
     positions[symmetric] = (positions + positions[MIRRORED] * (-1, 1, 1))[symmetric] / 2
 
     corners = skin.face.triangles[skin.triangles]
@@ -53,10 +53,15 @@ def feature_points(seen: Sightings, lining: Bools, placed: set[str]) -> FeatureP
     return FeaturePoints(*attached, inferred, np.where(inferred[:, None], positions, on_skin))
 
 
-def is_symmetric(skin: Skin) -> bool:
-    head = skin.points[skin.mask & (np.linalg.norm(skin.points, axis=1) < 130)]
-    some = head[:: len(head) // 5000 + 1]
-    return len(head) > 0 and bool(np.quantile(KDTree(head).query(some * (-1, 1, 1))[0], 0.98) < 0.05)
+def asymmetry(skin: Skin, quantile: float) -> float:
+    """How far this share of the face's vertices lie, at most, from the plane of the skin opposite."""
+    head = skin.mask & (np.linalg.norm(skin.points - (0, 0, -30), axis=1) < 110)
+    points, normals = skin.points[head], skin.surface.vertex_normals()[head]
+    if not len(points):
+        return np.inf
+    images = points[:: len(points) // 5000 + 1] * (-1, 1, 1)
+    nearest = KDTree(points).query(images)[1]
+    return float(np.quantile(np.abs(np.einsum("pi,pi->p", images - points[nearest], normals[nearest])), quantile))
 
 
 def nearest_spot(skin: Skin, point: Floats, among: Ints) -> Spots:

@@ -6,9 +6,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..geometry.surface import Surface
-from .apertures import PIXEL, Aperture, trace
-from .picture import steps, take_picture
+from .apertures import PIXEL, Aperture, rim, run_about, trace
+from .parting import key_gaps, parting, widest
+from .picture import Picture, steps, take_picture
 from .skin import Skin
+from .smoothing import ramp
+
+SHUT = 3.0  # mm: lids closer than this are opened
+GAP = 7.0  # mm
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,36 @@ class Eye:
 
 
 def find_eye(skin: Skin, near: Floats, balls: Surface) -> Eye | None:
-    x = np.sort(np.sign(near[0]) * steps(2, 2.3 * abs(near[0]), PIXEL))
-    picture = take_picture(skin, x, near[2] + steps(-36, 36, PIXEL))
-    aperture = trace(picture, picture.pits(3) | picture.covered_by(balls), near, 12)
-    return Eye(aperture, np.zeros_like(skin.points)) if aperture else None
+    """The opening near a point; else the one that a key opens; else what a blink sweeps over."""
+    side = np.sign(near[0])
+    x, z = np.sort(side * steps(1, 2.4 * abs(near[0]), PIXEL)), near[2] + steps(-40, 40, PIXEL)
+
+    def opening_in(picture: Picture) -> Aperture | None:
+        return trace(picture, picture.pits(3) | picture.covered_by(balls), near, 10)
+
+    neutral, still = take_picture(skin, x, z), np.zeros_like(skin.points)
+    aperture = opening_in(neutral)
+    if aperture and np.quantile(aperture.gaps(skin, skin.points), 0.7) > SHUT:
+        return Eye(aperture, still)
+
+    lids = parting(skin, take_picture(skin, x, near[2] + steps(-14, 14, PIXEL)), near[0], 1)
+    if lids is not None and (gaps := key_gaps(skin, lids)).max() > SHUT:
+        opening = skin.displacement(widest(gaps)) * ramp(side * skin.points[:, :1], -5, 5)  # one key may open both
+        opening *= min(1, GAP / (widest(gaps) @ gaps))
+        if opened := opening_in(take_picture(skin, x, z, skin.points + opening)):
+            return Eye(opened, opening)
+    aperture = aperture or _swept(skin, neutral, near)
+    return Eye(aperture, still) if aperture else None
+
+
+def _swept(skin: Skin, picture: Picture, near: Floats) -> Aperture | None:
+    """The margin of the upper lid is what a blink moves furthest, and it lands on the lower."""
+    about = np.flatnonzero(skin.mask & (np.linalg.norm(skin.points - near, axis=1) < 15))
+    deepest = -skin.motions(about)[:, :, 2].min(1, initial=0)
+    if deepest.max() < SHUT:
+        return None
+    blink = skin.displacement((deepest == deepest.max()).astype(float))
+    drops = -skin.sample(blink, picture.spots)[:, :, 2] * np.isfinite(picture.depths)
+    tops, heights = picture.z[drops.argmax(1), None], drops.max(1)
+    wide = run_about(heights > 0.15 * heights.max(), int(heights.argmax()))
+    return rim(picture, wide[:, None] & (picture.z < tops) & (picture.z > tops - heights[:, None] - PIXEL), sealed=True)

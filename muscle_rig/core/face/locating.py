@@ -1,4 +1,4 @@
-"""The 28 feature points of a skin that is about upright and life size."""
+"""Looking for feature points, and settling the canonical frame on those that are found."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..geometry.alignment import carried
 from ..geometry.surface import Surface
 from .eyeballs import eyeballs
@@ -18,6 +18,8 @@ from .profile import midline_points, nose_wing
 from .skin import Skin, Spots
 
 SIDES = {".R": -1, ".L": 1}
+# The points that every face has and shows plainly. The frame rests on these alone.
+CENTRAL = tuple(name for name in NAMES if not name.startswith(("forehead", "brow", "ear", "jaw")))
 
 
 @dataclass(frozen=True)
@@ -32,50 +34,54 @@ class Sightings:
 
     def expected(self) -> dict[str, Floats]:
         """Every point: where it was seen, else where the points that were seen put it."""
-        reference = REFERENCE[[NAMES.index(name) for name in self.points]]
-        offsets = np.array([*self.points.values()]).reshape(-1, 3) - reference
-        if len(offsets):  # far from them this tends to the average face, where a spline would run away
-            offsets = RBFInterpolator(reference, offsets, kernel="gaussian", epsilon=1 / 40, smoothing=0.1, degree=-1)(
-                REFERENCE
-            )
-        return dict(zip(NAMES, REFERENCE + (offsets if len(offsets) else 0), strict=True)) | self.points
+        guesses = REFERENCE
+        if self.points:
+            reference = REFERENCE[[*map(NAMES.index, self.points)]]
+            offsets = np.array([*self.points.values()]) - reference
+            # Far from them this tends to the average face, where a spline would run away.
+            warp = RBFInterpolator(reference, offsets, kernel="gaussian", epsilon=1 / 40, smoothing=0.1, degree=-1)
+            guesses = REFERENCE + warp(REFERENCE)
+        return dict(zip(NAMES, guesses)) | self.points
 
 
 def sight(skin: Skin, placed: Mapping[str, Floats]) -> Sightings:
-    """Look, settle the frame on what was seen, and look again in that frame, which is the canonical one."""
+    """Look, settle the frame on what was seen, and look again in that frame."""
     skin, eye, mouth = orient(skin, placed)
     balls = skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)]
     for _ in range(2):
         seen = _look(skin, balls, eye, mouth, placed)
-        names = [name for name in seen.points if not name.startswith(("forehead", "brow", "ear", "jaw"))]
-        if len(names) < 6:
+        names = [name for name in CENTRAL if name in seen.points]
+        if len(names) < 6 or not any(name.startswith(("eye", "lid")) for name in names):
             return seen
         change = upright(np.array([seen.points[name] for name in names]), REFERENCE[[*map(NAMES.index, names)]])
         skin, eye, mouth = skin.reframed(change), carried(change, eye), carried(change, mouth)
     return _look(skin, balls, eye, mouth, placed)
 
 
-def _look(skin: Skin, balls: Floats, eye: Floats, near_mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
-    given = {name: carried(skin.frame, point) for name, point in placed.items()}
+def _look(skin: Skin, balls: Ints, near_eye: Floats, near_mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
+    given = {name: carried(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
     spots, eyes = {}, {}
-    mouth = find_mouth(skin, given.get("upper_lip_inner", given.get("lower_lip_inner", near_mouth)))
+    lips = [point for name, point in given.items() if name.endswith("lip_inner")]
+    mouth = find_mouth(skin, np.mean(lips, 0), 8) if lips else find_mouth(skin, near_mouth, 24)
     if mouth:
         spots["upper_lip_inner"], spots["lower_lip_inner"] = mouth.middle.at(0), mouth.middle.at(1)
         if mouth.aperture:
             spots["mouth_corner.R"], spots["mouth_corner.L"] = (mouth.aperture.corners.at(end) for end in (0, 1))
     for side, sign in SIDES.items():
-        if found := find_eye(skin, eye * (sign, 1, 1), Surface(skin.points, balls)):
-            eyes[side], lids = found, found.aperture
+        ends = [given[name + side] for name in ("eye_inner", "eye_outer") if name + side in given]
+        near = np.mean(ends, 0) if len(ends) == 2 else near_eye * (sign, 1, 1)
+        if sign * near[0] > 5 and (eye := find_eye(skin, near, Surface(skin.points, balls))):
+            eyes[side], lids = eye, eye.aperture
             middle = (len(lids.upper.triangles) - (sign > 0)) // 2
             spots["lid_upper" + side], spots["lid_lower" + side] = lids.upper.at(middle), lids.lower.at(middle)
             spots["eye_inner" + side], spots["eye_outer" + side] = (lids.corners.at(end) for end in (0, 1)[::sign])
     points = {name: skin.locate(spot) for name, spot in spots.items()} | given
 
     upper, lower = (points.get(name, near_mouth) for name in ("upper_lip_inner", "lower_lip_inner"))
-    corners = [point[2] for name, point in points.items() if name.startswith("eye_")] or [eye[2]]
-    if np.mean(corners) > max(upper[2], lower[2]) + 10:
-        points = midline_points(skin, float(np.mean(corners)), upper[2], lower[2]) | points
-    if "nose_tip" in points and points["nose_tip"][2] > upper[2] + 5:
+    eye_level = float(np.mean([point[2] for name, point in points.items() if name.startswith("eye_")] or near_eye[2]))
+    if 10 < eye_level - upper[2] < 200 and abs(upper[2] - lower[2]) < 50:
+        points = midline_points(skin, eye_level, upper[2], lower[2]) | points
+    if "nose_tip" in points and 5 < points["nose_tip"][2] - upper[2] < 200:
         for side, sign in SIDES.items():
             if (wing := nose_wing(skin, points["nose_tip"], upper, sign)) is not None:
                 points.setdefault("nose_wing" + side, wing)

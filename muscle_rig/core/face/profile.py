@@ -53,7 +53,7 @@ def nose_wing(skin: Skin, tip: Floats, lip: Floats, side: int) -> Floats | None:
 
 
 def ear_front(skin: Skin, near: Floats) -> Floats | None:
-    """Just before the hollow of the ear, which is a pit when seen from the side."""
+    """Just before and above the hollow of the ear, which is a pit when seen from the side."""
     turn = FROM_SIDE if near[0] > 0 else FROM_SIDE.T
     centre = turn @ near
     picture = take_picture(skin, centre[0] + steps(-50, 50, 1), centre[2] + steps(-45, 45, 1), skin.points @ turn.T)
@@ -65,7 +65,7 @@ def ear_front(skin: Skin, near: Floats) -> Floats | None:
     columns, rows = np.nonzero(labels == np.bincount(labels.ravel(), water.ravel()).argmax())
     side = int(np.sign(near[0]))
     column = side * (side * columns).min() - 4 * side
-    row = round(np.average(rows, weights=water[columns, rows] ** 2))
-    if not 0 <= column < len(picture.x) or picture.spots.triangles[column, row] < 0:
+    row = round(np.average(rows, weights=water[columns, rows] ** 2)) + 12  # the root of the cheekbone's arch
+    if not 0 <= column < len(picture.x) or row >= len(picture.z) or picture.spots.triangles[column, row] < 0:
         return None
     return skin.locate(picture.spots.at(column, row))

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, identity, kron
 from ..arrays import Floats, Ints, Sparse
 from ..errors import RigError
 from .attaching import feature_points
+from .doubts import doubts
 from .jaw_fitting import fit_jaw, fit_key_motions
 from .lining import lining_behind
 from .locating import sight
@@ -17,31 +18,35 @@ from .model import Face
 from .roles import find_roles
 from .skin import find_skin
 from .survey import Survey
-from .validation import validate
+from .validation import not_a_face, validate, validate_hints
 from .welding import weld, welded_face
 
 
 def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}), roles: Ints | None = None) -> Survey:
     """face: in any frame and unit. placed: feature points in that frame. roles: (V,), each a Role, or -1 to find it."""
     validate(face)
+    validate_hints(face, placed, roles)
     welded = weld(face)
     given = np.full(welded.max() + 1, -1)
     if roles is not None:
         np.maximum.at(given, welded, roles)
     seen = sight(find_skin(welded_face(face, welded), given), placed)
     skin = seen.skin
+    if not placed and len(seen.points) < 12:
+        raise not_a_face("its eyes, nose and mouth were not found")
 
     opening, lining = np.zeros_like(skin.points), np.zeros(len(given), bool)
     for hole in filter(None, (seen.mouth, *seen.eyes.values())):
         opening += hole.opening
-        if hole.aperture:
+        if hole.aperture and not hole.aperture.sealed:
             lining |= lining_behind(skin, hole.aperture, hole.opening)
     features = feature_points(seen, lining, set(placed))
     found = np.where(given < 0, find_roles(skin, features, lining, opening), given)
     canonical = replace(skin.face, neutral=skin.points, keys=_turned(skin.face.keys, skin.frame))
     jaw_bones = seen.mouth.jaw_bones if seen.mouth else np.zeros(len(face.bone_names), bool)
     jaw = fit_jaw(canonical, found, lining, features, jaw_bones)
-    return Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, ())
+    survey = Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, ())
+    return replace(survey, doubts=doubts(survey, seen, placed))
 
 
 def with_keys(survey: Survey, face: Face) -> Survey:
@@ -51,7 +56,7 @@ def with_keys(survey: Survey, face: Face) -> Survey:
     validate(face)
     keys = _turned(welded_face(face, survey.welded).keys, survey.to_canonical)
     canonical = replace(survey.face, keys=keys, key_names=face.key_names)
-    motions = fit_key_motions(canonical, survey.roles, survey.lining, survey.features)[1]
+    motions = fit_key_motions(canonical, survey.roles, survey.lining, survey.features, survey.jaw.centre)
     return replace(survey, face=canonical, jaw=replace(survey.jaw, key_motions=motions))
 
 

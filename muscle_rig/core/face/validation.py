@@ -1,9 +1,14 @@
 """What no survey can be made of."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from ..arrays import Floats, Ints
 from ..errors import RigError
+from .feature_points import NAMES
 from .model import Face
+from .survey import Role
 
 MOST_VERTICES = 2_000_000
 MOST_KEYS = 1_000
@@ -34,6 +39,16 @@ def validate(face: Face) -> None:
         raise RigError("The mesh has no polygons. Select the mesh of the face's skin.")
     if np.abs(face.keys.data).max(initial=0) <= 1e-6 * np.ptp(face.neutral, axis=0).max():
         raise RigError("No shape key moves the face. Give it shape keys for its expressions, or transfer some to it.")
+
+
+def validate_hints(face: Face, placed: Mapping[str, Floats], roles: Ints | None) -> None:
+    for name, point in placed.items():
+        if name not in NAMES:
+            raise RigError(f'There is no feature point called "{name}". Use one of: {", ".join(NAMES)}.')
+        if np.shape(point) != (3,) or not np.isfinite(point).all():
+            raise RigError(f'The feature point "{name}" has no valid position. Place it again, or remove it.')
+    if roles is not None and (np.shape(roles) != (len(face.neutral),) or not np.isin(roles, [-1, *Role]).all()):
+        raise RigError("The roles that were set do not fit this mesh. Clear them, and set them again.")
 
 
 def not_a_face(reason: str) -> RigError:
