@@ -25,6 +25,7 @@ class Settings:
     flesh_track_length: float = 12.0  # mm: and outside it
     tolerance: float = 0.05  # mm
     activation: bool = True
+    contact: bool = True
     leave_all_as_sculpted: bool = False  # h = 1 for every key
     as_sculpted: dict[str, float] = field(default_factory=dict)  # h, by key name; 0 where absent
     muscles: dict[str, MuscleSettings] = field(default_factory=dict)  # by muscle name; the default where absent

@@ -1,0 +1,98 @@
+"""The tetrahedral flesh of a face at rest, and the skin that it carries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array, diags_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from ..arrays import Bools, Floats, Ints, Sparse
+from ..errors import RigError
+from ..face.survey import Role, Survey
+from ..geometry import tetrahedra
+from ..geometry.lattice import TETS_PER_CELL
+from ..geometry.ramps import smoothstep
+from ..geometry.surface import Surface
+from .meshing import Mesh
+from .poisson import Poisson, SkinCondition, skin_condition
+from .tissue import Tissue, skin_triangles
+
+_FADE = 10.0  # mm over which a correction dies away in the lining beyond the flesh
+_HAIR_REACH = 60.0  # mm
+
+
+@dataclass(frozen=True)
+class Flesh:
+    nodes: Floats  # (N, 3)
+    tets: Ints  # (T, 4); five in a row are a cell
+    fractions: Floats  # (T,): how much of each is flesh
+    is_border: Bools  # (N,): follows the keys
+    is_lid: Floats  # (T / 5,), 0 to 1: lids are thinner than a cell, whose volume then means nothing
+    skin: SkinCondition
+    moved: Ints  # (R,): the vertices that a correction moves
+    embedding: Sparse  # (R, N): their correction from the nodes'
+
+    def poisson(self) -> Poisson:
+        return Poisson(self.nodes, self.tets, self.fractions, self.skin)
+
+
+def build_flesh(survey: Survey, tissue: Tissue, mesh: Mesh) -> Flesh:
+    fractions = np.bincount(mesh.voxel_tets, mesh.voxel_shares, len(mesh.tets))
+    samples = tissue.samples
+    embedded, on_tissue = mesh.embed_skin(samples.points, samples.normals)
+    on_tissue_samples = samples.select(on_tissue)
+    skin = skin_condition(embedded, on_tissue_samples.blend, on_tissue_samples.areas)
+    closing = Poisson(mesh.nodes, mesh.tets, fractions, skin).morph(-survey.opening)
+    nodes = mesh.nodes + _without_inversions(mesh.nodes, mesh.tets, closing)
+    moved, embedding = _carried_vertices(survey, tissue, mesh)
+    cell_centres = nodes[mesh.tets[TETS_PER_CELL - 1 :: TETS_PER_CELL]].mean(axis=1)
+    return Flesh(nodes, mesh.tets, fractions, mesh.is_border, lid_weights(survey, cell_centres), skin, moved, embedding)
+
+
+def lid_weights(survey: Survey, points: Floats) -> Floats:
+    """1 in the eyelids, falling to 0 beyond the rim of the orbit."""
+    weights = np.zeros(len(points))
+    for side in (".R", ".L"):
+        inner, outer, upper, lower = (
+            survey.features[name + side] for name in ("eye_inner", "eye_outer", "lid_upper", "lid_lower")
+        )
+        half_size = np.array([abs(outer[0] - inner[0]) / 2 + 7, 40, abs(upper[2] - lower[2]) / 2 + 11])
+        centre = (inner + outer + upper + lower) / 4 + (0, 0, 2)
+        weights += smoothstep(np.linalg.norm((points - centre) / half_size, axis=1), 1.5, 1.0)
+    return weights.clip(max=1)
+
+
+def _without_inversions(nodes: Floats, tets: Ints, displacement: Floats) -> Floats:
+    """The displacement, smoothed wherever it would crush a tetrahedron."""
+    least = 0.25 * tetrahedra.volumes(nodes, tets)
+    displacement = displacement.copy()
+    for _ in range(500):
+        crushed = tets[tetrahedra.volumes(nodes + displacement, tets) < least]
+        if not len(crushed):
+            return displacement
+        means = displacement[crushed].mean(axis=1, keepdims=True)
+        displacement[crushed] += 0.2 * (means - displacement[crushed])
+    raise RigError("The flesh crumples when the mouth closes. Check the feature points on the lips and build again.")
+
+
+def _carried_vertices(survey: Survey, tissue: Tissue, mesh: Mesh) -> tuple[Ints, Sparse]:
+    """Skin on the flesh is embedded in it. Skin just beyond, and hair, follow the nearest skin that is."""
+    opened = Surface(survey.face.neutral + survey.opening, skin_triangles(survey, tissue.low - 30, tissue.high + 30))
+    skin, count = np.unique(opened.triangles), len(opened.vertices)
+    embedding, on_tissue = mesh.embed_skin(opened.vertices[skin], opened.vertex_normals()[skin])
+    embedded = skin[on_tissue]
+
+    starts, ends = opened.triangles.ravel(), np.roll(opened.triangles, 1, axis=1).ravel()
+    lengths = np.linalg.norm(opened.vertices[starts] - opened.vertices[ends], axis=1) + 1e-9
+    edges = coo_array((lengths, (starts.astype(np.int32), ends.astype(np.int32))), shape=(count, count)).tocsr()
+    distances, _, leaders = dijkstra(edges, False, embedded, return_predecessors=True, limit=_FADE, min_only=True)
+
+    hair = np.flatnonzero(survey.roles == Role.HAIR)
+    to_skin, nearest = KDTree(opened.vertices[skin]).query(opened.vertices[hair])
+    leaders[hair] = leaders[skin[nearest]]
+    distances[hair] = np.where(to_skin < _HAIR_REACH, distances[skin[nearest]], np.inf)
+
+    moved = np.flatnonzero(distances < _FADE)
+    rows = embedding[np.searchsorted(embedded, leaders[moved])]
+    return moved, (diags_array(smoothstep(distances[moved], _FADE, 0)) @ rows).tocsr()

@@ -1,0 +1,16 @@
+"""Smooth steps and limits."""
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+def smoothstep(values: Floats, start: Floats | float, end: Floats | float) -> Floats:
+    """0 at `start` and 1 at `end`, level beyond both. Either may be the greater."""
+    t = np.clip((values - start) / (end - start), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def soft_limit(values: Floats, limit: Floats | float) -> Floats:
+    """Leaves small values alone and brings large ones smoothly to +-limit."""
+    return values / np.sqrt(np.sqrt(1 + np.square(np.square(values / limit))))

@@ -1,0 +1,33 @@
+"""A muscle's activation, from how much the pose shortens its centre line. It does not depend on the equilibrium."""
+
+import numpy as np
+
+from ..anatomy.muscles import Muscles, line_lengths
+from ..anatomy.template import Holder
+from ..arrays import Floats
+from ..geometry.ramps import smoothstep
+from .settings import MuscleSettings, Settings
+
+
+def centre_lines(muscles: Muscles, displacement: Floats, jaw_motion: Floats) -> Floats:
+    """The posed centre lines, (M, LINE_POINTS, 3). displacement: the morph's, (N, 3). jaw_motion: (3, 4).
+
+    A morph drags a muscle's bony end along with the skin above it, which would hide its shortening.
+    """
+    with_flesh = (muscles.embedding @ displacement).reshape(muscles.lines.shape)
+    with_jaw = muscles.lines @ jaw_motion[:, :3].T + jaw_motion[:, 3] - muscles.lines
+    on_cranium, on_jaw = (muscles.held_by(holder)[..., None] for holder in (Holder.CRANIUM, Holder.JAW))
+    return muscles.lines + (1 - on_cranium - on_jaw) * with_flesh + on_jaw * with_jaw
+
+
+def muscle_settings(muscles: Muscles, settings: Settings) -> list[MuscleSettings]:
+    return [settings.muscles.get(name, MuscleSettings()) for name in muscles.names]
+
+
+def activations(muscles: Muscles, lines: Floats, settings: Settings) -> Floats:
+    """What the pose itself asks of each muscle, (M,): 0 at and above rest length, 1 at its full shortening."""
+    if not settings.activation:
+        return np.zeros(len(lines))
+    onsets, saturations = np.array([(m.onset, m.saturation) for m in muscle_settings(muscles, settings)]).T
+    shortening = (1 - line_lengths(lines) / line_lengths(muscles.lines)) / muscles.shortenings
+    return smoothstep(shortening, onsets, np.maximum(saturations, onsets + 1e-3))

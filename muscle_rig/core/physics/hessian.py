@@ -1,0 +1,70 @@
+"""The energy's second derivative: a 3 by 3 block for each pair of nodes that act on each other."""
+
+import numpy as np
+from scipy.sparse import bsr_array, csc_array, tril
+
+from ..arrays import Floats, Ints, Sparse
+from ..geometry.cholesky import Cholesky
+
+
+class Hessian:
+    """It is filled again at each step. The pattern only grows, so its analysis is seldom repeated."""
+
+    def __init__(self, node_count: int) -> None:
+        self._count = node_count
+        self._pairs = np.arange(node_count) * (node_count + 1)  # row * count + column, ascending
+        self._element_slots: dict[int, tuple[Ints, Ints]] = {}
+        self._cholesky: Cholesky | None = None
+        self.sums = np.zeros((3, node_count, 3))  # (column in the block, slot, row in the block)
+
+    def clear(self) -> None:
+        self.sums[:] = 0
+
+    def slots(self, rows: Ints, columns: Ints) -> Ints:
+        """Where these pairs of nodes are in `sums`. Making room for new ones replaces that array."""
+        pairs = rows.astype(np.int64) * self._count + columns
+        slots = np.searchsorted(self._pairs, pairs)
+        missing = pairs[self._pairs[slots] != pairs]
+        if not len(missing):
+            return slots
+        grown = np.union1d(self._pairs, missing)
+        sums = np.zeros((3, len(grown), 3))
+        sums[:, np.searchsorted(grown, self._pairs)] = self.sums
+        self._pairs, self.sums, self._element_slots, self._cholesky = grown, sums, {}, None
+        return np.searchsorted(grown, pairs)
+
+    def element_slots(self, corners: Ints) -> Ints:
+        """The slots of all pairs of each element's corners, (E, n, n)."""
+        if id(corners) not in self._element_slots:
+            slots = self.slots(corners[:, :, None], corners[:, None, :])
+            self._element_slots[id(corners)] = corners, slots
+        return self._element_slots[id(corners)][1]
+
+    def add_diagonal(self, stiffness: Floats) -> None:
+        """stiffness: (N,), alike along all axes."""
+        slots = self.slots(*[np.arange(self._count)] * 2)
+        for axis in range(3):
+            self.sums[axis, slots, axis] += stiffness
+
+    def add(self, matrix: Sparse) -> None:
+        """matrix: (3 N, 3 N)."""
+        blocks = matrix.tobsr((3, 3))
+        slots = self.slots(np.repeat(np.arange(self._count), np.diff(blocks.indptr)), blocks.indices)
+        self.sums[:, slots] += blocks.data.transpose(2, 0, 1)
+
+    def matrix(self) -> Sparse:
+        return self._matrix(self.sums)
+
+    def factorised(self) -> Cholesky:
+        """Raises NotPositiveDefinite."""
+        if self._cholesky is None:
+            lower = csc_array(tril(self._matrix(np.arange(1.0, self.sums.size + 1).reshape(self.sums.shape))))
+            lower.sort_indices()
+            self._cholesky, self._lower_entries = Cholesky(lower), lower.data.astype(np.int64) - 1
+        self._cholesky.factorise(self.sums.ravel()[self._lower_entries])
+        return self._cholesky
+
+    def _matrix(self, sums: Floats) -> Sparse:
+        rows, columns = np.divmod(self._pairs, self._count)
+        starts = np.searchsorted(rows, np.arange(self._count + 1))
+        return bsr_array((sums.transpose(1, 2, 0), columns, starts), shape=(3 * self._count,) * 2).tocsr()

@@ -1,0 +1,32 @@
+"""Leave as sculpted: what a pose may do uncorrected, because the neutral or one of its keys does it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Floats
+from ..pose import Pose
+from ..rig import Rig
+from .settings import Settings
+
+
+class Sculpted:
+    """q_rest + sum_k h_k b_k (q_k - q_rest), for any measure q of a pose, such as volumes or overlaps."""
+
+    def __init__(self, rig: Rig, settings: Settings, measure: Callable[[Pose], Floats]) -> None:
+        names = rig.survey.face.key_names
+        shares = np.array([settings.leave_all_as_sculpted or settings.as_sculpted.get(name, 0) for name in names], float)
+        self._keys = np.flatnonzero(shares)
+        self._at_rest = measure(lone_key(rig, None))
+        changes = [shares[key] * (measure(lone_key(rig, key)) - self._at_rest) for key in self._keys]
+        self._changes = np.array(changes, self._at_rest.dtype).reshape(len(changes), *self._at_rest.shape)
+
+    def __call__(self, weights: Floats) -> Floats:
+        return self._at_rest + np.tensordot(weights[self._keys], self._changes, 1)
+
+
+def lone_key(rig: Rig, key: int | None) -> Pose:
+    """One key at 1, or the neutral."""
+    face = rig.survey.face
+    weights = (np.arange(len(face.key_names)) == key).astype(float)
+    return Pose(weights, np.tile(np.eye(3, 4), (len(face.bone_names), 1, 1)), np.zeros(len(rig.muscles.names)))

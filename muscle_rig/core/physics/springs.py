@@ -1,0 +1,69 @@
+"""Zero-length springs on single nodes: the tracks to the morph, the pins to the bones, and the border."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from ..anatomy.muscles import Muscles
+from ..arrays import Floats
+from ..geometry import tetrahedra
+from ..rig import Rig
+from .activation import muscle_settings
+from .hessian import Hessian
+from .settings import Settings
+
+_PIN_LENGTH = 3.0  # mm, as a track's
+_PIN_SLACK = 1.5  # mm: where some key slides the flesh much further than this, the sculptor meant it to be loose
+_BORDER_LENGTH = 0.05
+
+
+@dataclass(frozen=True)
+class Springs:
+    stiffness: Floats  # (N, 1)
+    pull: Floats  # (N, 3): the force at u = 0
+
+    def energy(self, u: Floats) -> float:
+        return float(np.sum((self.stiffness * u / 2 - self.pull) * u, dtype=float))
+
+    def add_gradient(self, u: Floats, gradient: Floats) -> None:
+        gradient += self.stiffness * u - self.pull
+
+    def add_hessian(self, u: Floats, hessian: Hessian) -> None:
+        hessian.add_diagonal(self.stiffness[:, 0])
+
+
+class Tracks:
+    """Stiffness is mu / l^2 for each unit of volume, so that it does not depend on the size of a cell."""
+
+    def __init__(self, rig: Rig, settings: Settings, flesh_tracks: Floats, pin_slides: Floats) -> None:
+        """flesh_tracks: at each node, (N,). pin_slides: the furthest that a key takes each pin from its bone, (P,)."""
+        flesh, muscles, fibres, mu = rig.flesh, rig.muscles, rig.muscles.fibres, settings.shear_modulus
+        count, volumes = len(flesh.nodes), tetrahedra.volumes(flesh.nodes, flesh.tets)
+        per_muscle = np.array([muscle.track_stiffness for muscle in muscle_settings(muscles, settings)])
+        entries = volumes[fibres.tets] * fibres.fractions * per_muscle[fibres.muscles]
+        entries *= mu / settings.muscle_track_length**2
+        self._shortening = _shortening_pulls(muscles, flesh.tets, entries, count)
+        self._pin_nodes = rig.pins.nodes
+        self._pin_stiffness = mu / _PIN_LENGTH**2 * rig.pins.volumes / (1 + (pin_slides / _PIN_SLACK) ** 2) ** 2
+
+        filled = tetrahedra.to_nodes(flesh.tets, volumes * flesh.fractions, count)
+        self.stiffness = tetrahedra.to_nodes(flesh.tets[fibres.tets], entries, count)
+        self.stiffness += mu / settings.flesh_track_length**2 * flesh_tracks * filled
+        self.stiffness += mu / _BORDER_LENGTH**2 * volumes.mean() * flesh.is_border
+        self.stiffness[self._pin_nodes] += self._pin_stiffness
+
+    def posed(self, pin_offsets: Floats, added_activations: Floats, dtype: np.dtype) -> Springs:
+        """pin_offsets: from the morph to each pin's place on its bone, (P, 3)."""
+        pull = (self._shortening @ added_activations).reshape(-1, 3)
+        pull[self._pin_nodes] += self._pin_stiffness[:, None] * pin_offsets
+        return Springs(self.stiffness[:, None].astype(dtype), pull.astype(dtype))
+
+
+def _shortening_pulls(muscles: Muscles, tets: Floats, stiffness: Floats, node_count: int) -> Floats:
+    """(3 N, M). Activation that the artist adds shortens the muscle's tracks too, which would else hold it back."""
+    fibres = muscles.fibres
+    pulls = -(stiffness / 4 * muscles.shortenings[fibres.muscles] * fibres.reaches)[:, None] * fibres.directions
+    rows = 3 * tets[fibres.tets][:, :, None] + np.arange(3)
+    pulls, rows, columns = (a.ravel() for a in np.broadcast_arrays(pulls[:, None], rows, fibres.muscles[:, None, None]))
+    return coo_array((pulls, (rows, columns)), shape=(3 * node_count, len(muscles.names))).tocsc()
