@@ -7,8 +7,8 @@ from ..arrays import Bools, Floats, Ints
 from ..geometry.surface import unit
 from .feature_points import NAMES, FeaturePoints
 from .locating import SIDES, Sightings
-from .picture import take_picture
-from .profile import FROM_SIDE, ear_front
+from .picture import from_side, take_picture
+from .profile import ear_front
 from .skin import Skin, Spots
 
 OFF_THE_MESH = 20.0  # mm
@@ -82,9 +82,9 @@ def nearest_spot(skin: Skin, point: Floats, among: Ints) -> Spots:
     return Spots(among[triangle], candidates[triangle, case])
 
 
-def _projected(skin: Skin, point: Floats, from_side: bool) -> Floats | None:
+def _projected(skin: Skin, point: Floats, sideways: bool) -> Floats | None:
     """The skin in front of or behind a guessed point, if the mesh reaches that far."""
-    turn = (FROM_SIDE if point[0] > 0 else FROM_SIDE.T) if from_side else np.eye(3)
+    turn = from_side(point[0]) if sideways else np.eye(3)
     x, y, z = turn @ point
     picture = take_picture(skin, np.array([x]), np.array([z]), skin.points @ turn.T)
     return skin.locate(picture.spots.at(0, 0)) if abs(picture.depths[0, 0] - y) < 2 * OFF_THE_MESH else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Floats
 from ..geometry.surface import Surface
@@ -28,7 +29,10 @@ def find_eye(skin: Skin, near: Floats, balls: Surface) -> Eye | None:
     x, z = np.sort(side * steps(1, 2.4 * abs(near[0]), PIXEL)), near[2] + steps(-40, 40, PIXEL)
 
     def opening_in(picture: Picture) -> Aperture | None:
-        return trace(picture, picture.pits(3) | picture.covered_by(balls), near, 10)
+        # The edge of a lid is a wall, and the rim is at its top, with or without an eyeball.
+        walls = picture.depths > ndimage.minimum_filter1d(picture.depths, 3) + 2 * PIXEL
+        pits = ndimage.binary_dilation(picture.pits(3) | picture.covered_by(balls), np.ones((1, 3)), 3, walls)
+        return trace(picture, pits, near, 10)
 
     neutral, still = take_picture(skin, x, z), np.zeros_like(skin.points)
     aperture = opening_in(neutral)
@@ -38,7 +42,7 @@ def find_eye(skin: Skin, near: Floats, balls: Surface) -> Eye | None:
     lids = parting(skin, take_picture(skin, x, near[2] + steps(-14, 14, PIXEL)), near[0], 1)
     if lids is not None and (gaps := key_gaps(skin, lids)).max() > SHUT:
         opening = skin.displacement(widest(gaps)) * ramp(side * skin.points[:, :1], -5, 5)  # one key may open both
-        opening *= min(1, GAP / (widest(gaps) @ gaps))
+        opening *= GAP / max(GAP, float(widest(gaps) @ gaps))
         if opened := opening_in(take_picture(skin, x, z, skin.points + opening)):
             return Eye(opened, opening)
     aperture = aperture or _swept(skin, neutral, near)

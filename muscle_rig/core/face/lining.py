@@ -7,30 +7,47 @@ from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface
 from ..geometry.winding import pieces, sides
 from .apertures import Aperture
+from .picture import from_side
 from .skin import Skin
 
 
-def lining_behind(skin: Skin, aperture: Aperture, opening: Floats) -> Bools:
+def find_lining(skin: Skin, apertures: list[Aperture], opening: Floats) -> Bools:
     """What hangs together with the skin inside an aperture and cannot be seen except through it, (V,)."""
-    opened = skin.points + opening
-    inside = aperture.holds(skin, opened) & skin.mask
-    rim = skin.sample(opened, aperture.upper), skin.sample(opened, aperture.lower)
-    centre = np.concatenate(rim).mean(0)
-    candidates = np.flatnonzero(skin.mask & (np.linalg.norm(skin.points - centre, axis=1) < 170))
-    hidden = np.zeros(len(opened), bool)
-    hidden[candidates] = is_hidden(skin.surface, skin.points[candidates])
-    hidden |= inside
-    edges = sides(skin.surface.triangles)
-    labels = pieces(edges[hidden[edges].all(1)], len(opened))
-    # The back of the head is hidden too, but it does not come near the rim.
-    near = np.linalg.norm(opened - centre, axis=1) < 0.6 * np.ptp(rim[0][:, 0])
-    margin = np.zeros(len(opened), bool)
-    margin[edges[inside[edges].any(1)]] = True
-    for edge in aperture.upper, aperture.lower:
-        margin[skin.face.triangles[edge.triangles]] = True
-    return hidden & np.isin(labels, labels[hidden & margin & near])
+    opened, edges = skin.points + opening, sides(skin.surface.triangles)
+    head = skin.mask & (np.linalg.norm(skin.points - (0, 0, -30), axis=1) < 200)
+    behind = hidden_from_front(skin, head)
+    # Where a wide mouth or eye reaches the face's outline, the side of the head is behind it too.
+    flanks = ~hidden_from_sides(skin, behind) & (skin.surface.vertex_normals()[:, 0] * skin.points[:, 0] > 0)
+    lining = np.zeros(len(opened), bool)
+    for aperture in apertures:
+        inside = aperture.holds(skin, opened) & head
+        rim = np.r_[skin.sample(opened, aperture.upper), skin.sample(opened, aperture.lower)]
+        offsets = (opened - rim.mean(0)) / np.ptp(rim[:, 0])
+        hidden = inside | behind & ~(flanks & (np.abs(offsets[:, 0]) > 0.4))
+        labels = pieces(edges[hidden[edges].all(1)], len(opened))
+        margin = np.zeros(len(opened), bool)
+        margin[edges[inside[edges].any(1)]] = True
+        margin[skin.face.triangles[np.r_[aperture.upper.triangles, aperture.lower.triangles]]] = True
+        # The back of the head is hidden too, but it does not come near the rim.
+        lining |= hidden & np.isin(labels, labels[hidden & margin & (np.linalg.norm(offsets, axis=1) < 0.6)])
+    return lining
 
 
-def is_hidden(surface: Surface, points: Floats) -> Bools:
-    """Whether the surface is in front of each point, (P, 3)."""
-    return first_hits(surface, points[:, ::2])[2] < points[:, 1] - 0.05
+def hidden_from_front(skin: Skin, vertices: Bools) -> Bools:
+    """Which of these vertices have skin in front of them, (V,)."""
+    return _hidden(skin.surface, vertices)
+
+
+def hidden_from_sides(skin: Skin, vertices: Bools) -> Bools:
+    """Which of these vertices have skin further out on their own side, (V,)."""
+    left = skin.points[:, 0] > 0
+    one, other = (Surface(skin.points @ from_side(side).T, skin.surface.triangles) for side in (1, -1))
+    return _hidden(one, vertices & left) | _hidden(other, vertices & ~left)
+
+
+def _hidden(surface: Surface, vertices: Bools) -> Bools:
+    hidden = vertices.copy()
+    if vertices.any():
+        points = surface.vertices[vertices]
+        hidden[vertices] = first_hits(surface, points[:, ::2])[2] < points[:, 1] - 0.05
+    return hidden

@@ -33,7 +33,7 @@ def orient(skin: Skin, placed: Mapping[str, Floats]) -> tuple[Skin, Floats, Floa
     mouth = skin.locate(lips).mean(0)
     eye = rough_eye(skin, mouth)
     if eye is None:
-        raise not_a_face("it has no openings for eyes, and nothing on it blinks")
+        raise not_a_face("no pair of eyes was found above a mouth that keys or bones open")
     over = np.diag([1.0, 1, 1, 1] if eye[2] > mouth[2] else [-1.0, 1, -1, 1])
     eye, mouth = eye * (1, 1, over[2, 2]), mouth * (1, 1, over[2, 2])
     change = upright(np.array([eye, eye * (-1, 1, 1), mouth]), np.array([EYE, EYE * (-1, 1, 1), MOUTH]))

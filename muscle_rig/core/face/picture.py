@@ -44,5 +44,11 @@ def take_picture(skin: Skin, x: Floats, z: Floats, points: Floats | None = None)
     return Picture(x, z, Spots(triangles.reshape(shape), barycentric.reshape(*shape, 3)), depths.reshape(shape))
 
 
+def from_side(side: float) -> Floats:
+    """The rotation that turns the character's left, if `side` is positive, or else its right, to the front."""
+    sign = np.sign(side)
+    return np.array([[0, sign, 0], [-sign, 0, 0], [0, 0, 1]])
+
+
 def _grid(x: Floats, z: Floats) -> Floats:
     return np.c_[np.repeat(x, len(z)), np.tile(z, len(x))]

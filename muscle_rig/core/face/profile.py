@@ -5,10 +5,8 @@ from scipy import ndimage
 
 from ..arrays import Floats
 from .apertures import PIXEL
-from .picture import steps, take_picture
+from .picture import from_side, steps, take_picture
 from .skin import Skin
-
-FROM_SIDE = np.array([[0, 1.0, 0], [-1, 0, 0], [0, 0, 1]])  # turns the character's left to the front
 
 
 def midline_points(skin: Skin, eye_level: float, upper_lip: float, lower_lip: float) -> dict[str, Floats]:
@@ -26,12 +24,13 @@ def midline_points(skin: Skin, eye_level: float, upper_lip: float, lower_lip: fl
         rows = np.flatnonzero((z > low) & (z < high) & np.isfinite(y))
         if len(rows):
             heights = sign * (z[rows] * np.sin(np.radians(tilt)) - y[rows] * np.cos(np.radians(tilt)))
-            level = np.average(z[rows], weights=np.exp((heights - heights.max()) / 0.25))  # steady on a flat
+            heights -= ((2 * z[rows] - low - high) / (high - low)) ** 2  # on a flat, keep to the usual place
+            level = np.average(z[rows], weights=np.exp((heights - heights.max()) / 0.25))
             found[name] = np.array([0, np.interp(level, z[rows], y[rows]), level])
 
     furthest("nose_tip", upper_lip + 18 * unit, eye_level - 12 * unit, 0)
     furthest("nasion", eye_level - 4 * unit, eye_level + 14 * unit, 5, -1)
-    furthest("upper_lip", upper_lip + 2 * unit, upper_lip + 12 * unit, 0)
+    furthest("upper_lip", upper_lip + 2 * unit, upper_lip + 13 * unit, 15)
     furthest("lower_lip", lower_lip - 15 * unit, lower_lip - 2 * unit, -35)
     furthest("chin", lower_lip - 65 * unit, lower_lip - 20 * unit, -45)
     return found
@@ -45,7 +44,8 @@ def nose_wing(skin: Skin, tip: Floats, lip: Floats, side: int) -> Floats | None:
     )
     if not np.isfinite(picture.depths).all():
         return None
-    falls = ndimage.gaussian_filter(np.gradient(picture.depths, axis=0), 0.8 / PIXEL).clip(0)
+    falls = ndimage.gaussian_filter(np.gradient(picture.depths, axis=0), 0.8 / PIXEL)
+    falls = (falls - ndimage.gaussian_filter1d(falls, 0.15 * height / PIXEL, axis=0)).clip(0)  # a cheek falls evenly
     weights = (falls * np.abs(picture.x)[:, None] ** 2) ** 4
     if weights.max() < 1e-6:
         return None
@@ -54,7 +54,7 @@ def nose_wing(skin: Skin, tip: Floats, lip: Floats, side: int) -> Floats | None:
 
 def ear_front(skin: Skin, near: Floats) -> Floats | None:
     """Just before and above the hollow of the ear, which is a pit when seen from the side."""
-    turn = FROM_SIDE if near[0] > 0 else FROM_SIDE.T
+    turn = from_side(near[0])
     centre = turn @ near
     picture = take_picture(skin, centre[0] + steps(-50, 50, 1), centre[2] + steps(-45, 45, 1), skin.points @ turn.T)
     pits = picture.pits(2)

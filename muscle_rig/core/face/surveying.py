@@ -12,7 +12,7 @@ from ..errors import RigError
 from .attaching import feature_points
 from .doubts import doubts
 from .jaw_fitting import fit_jaw, fit_key_motions
-from .lining import lining_behind
+from .lining import find_lining
 from .locating import sight
 from .model import Face
 from .roles import find_roles
@@ -35,11 +35,9 @@ def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}),
     if not placed and len(seen.points) < 12:
         raise not_a_face("its eyes, nose and mouth were not found")
 
-    opening, lining = np.zeros_like(skin.points), np.zeros(len(given), bool)
-    for hole in filter(None, (seen.mouth, *seen.eyes.values())):
-        opening += hole.opening
-        if hole.aperture and not hole.aperture.sealed:
-            lining |= lining_behind(skin, hole.aperture, hole.opening)
+    holes = [hole for hole in (seen.mouth, *seen.eyes.values()) if hole]
+    opening = sum((hole.opening for hole in holes), np.zeros_like(skin.points))
+    lining = find_lining(skin, [hole.aperture for hole in holes if hole.aperture and not hole.aperture.sealed], opening)
     features = feature_points(seen, lining, set(placed))
     found = np.where(given < 0, find_roles(skin, features, lining, opening), given)
     canonical = replace(skin.face, neutral=skin.points, keys=_turned(skin.face.keys, skin.frame))

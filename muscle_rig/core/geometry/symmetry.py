@@ -18,12 +18,13 @@ def mirror_plane(points: Floats, normals: Floats, weights: Floats, guess: Floats
     variances, axes = np.linalg.eigh(np.cov(points.T, aweights=weights, ddof=0))
     size = np.sqrt(variances.sum())
 
-    def samples(count: int) -> Floats:
-        # Drawn by number, not by place, so that a moved copy draws the same ones.
-        return points[np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.382) / count * weights.sum())] - centre
+    def drawn(count: int) -> Floats:
+        """Weights for about so many points; drawn by number, not by place, so a moved copy draws the same ones."""
+        return np.diff(np.floor(np.cumsum(np.r_[0, weights]) / weights.sum() * count + 0.382))
 
-    def refined(plane: Floats, sources: Floats, steps: int) -> tuple[float, Floats]:
+    def refined(plane: Floats, shares: Floats, steps: int) -> tuple[float, Floats]:
         """Gauss-Newton on the robust distance from each mirrored point to the nearest tangent plane."""
+        sources, shares = points[shares > 0] - centre, shares[shares > 0] / shares.sum()
         for _ in range(steps):
             normal, heights = plane[:3], sources @ plane[:3] - plane[3]
             images = sources - 2 * heights[:, None] * normal
@@ -33,15 +34,16 @@ def mirror_plane(points: Floats, normals: Floats, weights: Floats, guess: Floats
             along = (facing @ normal)[:, None]
             slopes = 2 * np.c_[(-heights[:, None] * facing - along * sources) / size, along]
             slopes[:, :3] -= np.outer(slopes[:, :3] @ normal, normal)
-            trusted = slopes.T / (1 + (distances / (3 * distances.mean() + 1e-6 * size)) ** 2)
-            step = np.linalg.solve(trusted @ slopes + 1e-4 * np.eye(4), -trusted @ errors)
+            trusted = slopes.T * shares / (1 + (distances / (3 * shares @ distances + 1e-6 * size)) ** 2)
+            step = np.linalg.solve(trusted @ slopes + 1e-7 * np.eye(4), -trusted @ errors)
             plane = np.r_[unit(normal + step[:3] / size), plane[3] + step[3]]
-        return float(np.abs(errors).mean() + 0.2 * distances.mean()), plane
+        return float(shares @ (np.abs(errors) + 0.2 * distances)), plane
 
     if guess is None:
-        few = samples(200)
+        few = drawn(200)
         start = min((refined(np.r_[axes @ d, 0], few, 7) for d in _DIRECTIONS), key=lambda fit: fit[0])[1]
     else:
         start = np.r_[guess[:3], guess[3] - guess[:3] @ centre]
-    plane = refined(start, samples(3000), 14)[1]
+    plane = refined(start, drawn(2000), 8)[1]
+    plane = refined(plane, drawn(40_000) if len(points) > 40_000 else weights, 6)[1]  # all, whatever their order
     return np.r_[plane[:3], plane[3] + plane[:3] @ centre]

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array, identity, vstack
+from scipy.sparse import csr_array, eye_array, identity, vstack
 from scipy.spatial.transform import Rotation
 
 import heads
 from muscle_rig.core.face.model import Face
+from muscle_rig.core.geometry.surface import unit
+from muscle_rig.core.geometry.winding import pieces, sides
 
 
 def dense_keys(face):
@@ -139,3 +141,67 @@ def sealed_mask():
     ):
         keys[number, upper] = points[under] - points[upper]
     return keyed_mesh(points, triangles, keys)
+
+
+def joined(face, points, triangles):
+    """With more vertices, which no key moves. The triangles may use the face's vertices too."""
+    count = len(face.neutral)
+    longer = csr_array(eye_array(count + len(points), count))
+    whole = blended(face, longer, np.r_[face.triangles, np.reshape(triangles, (-1, 3)).astype(int)])
+    return replace(whole, neutral=np.r_[face.neutral, points])
+
+
+def shuffled(face, seed):
+    """Returns the face with its vertices, triangles and keys in another order, and each old vertex's new number."""
+    random = np.random.default_rng(seed)
+    order = random.permutation(len(face.neutral))
+    numbers = np.argsort(order)
+    face = picked(face, order, numbers[random.permutation(face.triangles)][:, [1, 2, 0]])
+    return rekeyed(face, random.permutation(dense_keys(face))), numbers
+
+
+def flipped(face, share):
+    reverse = np.random.default_rng(0).random((len(face.triangles), 1)) < share
+    return replace(face, triangles=np.where(reverse, face.triangles[:, ::-1], face.triangles))
+
+
+def littered(face):
+    """Loose vertices near and far, triangles without area, and tiny fins that make edges non-manifold."""
+    random = np.random.default_rng(0)
+    count = len(face.neutral)
+    bases = random.choice(face.triangles, 40, replace=False)
+    a, b, c = face.neutral[bases.T]
+    tips = (a + b) / 2 - 0.0002 * unit(np.cross(b - a, c - a))
+    loose = face.neutral.mean(0) + random.normal(size=(30, 3)) * np.geomspace(0.01, 100, 30)[:, None]
+    return joined(face, np.r_[tips, loose], np.r_[np.c_[bases[:, :2], count + np.arange(40)], bases[:, [0, 0, 1]]])
+
+
+def tube(face, centre, radii, height):
+    """With an upright elliptic tube about a point: a body, a coat or a hat."""
+    angle, level = np.meshgrid(np.linspace(0, 2 * np.pi, 60, endpoint=False), np.linspace(-0.5, 0.5, 40))
+    points = np.stack([np.cos(angle), np.sin(angle), level], -1).reshape(-1, 3) * (*radii, height) + centre
+    here = len(face.neutral) + np.arange(len(points)).reshape(40, 60)
+    beside = np.roll(here, -1, 1)
+    return joined(face, points, np.stack([here[:-1], beside[:-1], beside[1:], here[:-1], beside[1:], here[1:]], -1))
+
+
+def decimated(face, vertices):
+    """The largest part, by Blender's Decimate modifier; each vertex takes the keys of the nearest original."""
+    import bpy
+
+    parts = pieces(sides(face.triangles), len(face.neutral))
+    face = cut(face, parts == np.bincount(parts).argmax())
+    mesh = bpy.data.meshes.new("Decimated")
+    mesh.from_pydata(face.neutral.tolist(), [], face.triangles.tolist())
+    # The original's vertex numbers would be blended, so the keys ride along as attributes instead.
+    for number, move in enumerate(dense_keys(face)):
+        mesh.attributes.new(f"key{number}", "FLOAT_VECTOR", "POINT").data.foreach_set("vector", move.ravel())
+    obj = bpy.data.objects.new("Decimated", mesh)
+    bpy.context.scene.collection.objects.link(obj)
+    obj.modifiers.new("Decimate", "DECIMATE").ratio = vertices / len(face.neutral)
+    light = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    keys = [[item.vector for item in light.attributes[f"key{number}"].data] for number in range(len(face.key_names))]
+    points = np.array([vertex.co for vertex in light.vertices])
+    result = keyed_mesh(points, [polygon.vertices[:] for polygon in light.polygons], np.array(keys))
+    bpy.data.batch_remove([obj, mesh])
+    return result
