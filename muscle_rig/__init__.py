@@ -2,3 +2,25 @@
 
 Public: `register`, `unregister`, and the operators and properties of docs/scripting.md. Every submodule is private.
 """
+
+# Imports wait until they are called for, so that the core can be imported without Blender.
+
+
+def register() -> None:
+    from .scene import kernel_cache
+
+    kernel_cache.place()
+    from . import operators, ui
+    from .scene import properties, watcher
+
+    for layer in (properties, watcher, operators, ui):
+        layer.register()
+
+
+def unregister() -> None:
+    from . import operators, ui
+    from .scene import kernel_cache, properties, watcher
+
+    for layer in (ui, operators, watcher, properties):
+        layer.unregister()
+    kernel_cache.restore()

@@ -1,0 +1,111 @@
+"""Values to named arrays and back, led by type hints alone: a file never chooses which class is made."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import IO, Any, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+from scipy.sparse import csr_array
+
+_OUTLINE = "outline"  # the array that holds, as JSON, the nesting and all that is no array
+
+Arrays = dict[str, np.ndarray]
+
+
+def save(file: IO[bytes], value: Any, hint: Any) -> None:
+    """Write an npz file."""
+    np.savez(file, **pack(value, hint))  # type: ignore[arg-type]
+
+
+def load(file: IO[bytes], hint: Any) -> Any:
+    with np.load(file, allow_pickle=False) as arrays:
+        return unpack(arrays, hint)
+
+
+def fingerprint(value: Any, hint: Any) -> str:
+    digest = hashlib.sha256()
+    for array in pack(value, hint).values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def pack(value: Any, hint: Any) -> Arrays:
+    arrays: Arrays = {}
+    outline = json.dumps(_outline(value, hint, arrays))
+    return arrays | {_OUTLINE: np.frombuffer(outline.encode(), np.uint8)}
+
+
+def unpack(arrays: Mapping[str, np.ndarray], hint: Any) -> Any:
+    """Raises KeyError, TypeError or ValueError where the arrays do not fit the hint."""
+    return _value(json.loads(arrays[_OUTLINE].tobytes()), hint, arrays)
+
+
+def _outline(value: Any, hint: Any, arrays: Arrays) -> Any:
+    if value is None:
+        return None
+    kind, arguments = _split(hint)
+    if kind is np.ndarray:
+        name = f"array_{len(arrays)}"
+        arrays[name] = np.asarray(value)
+        if arrays[name].dtype.hasobject:
+            raise TypeError("An array of Python objects cannot be packed")
+        return name
+    if kind is csr_array:
+        matrix = csr_array(value)
+        names = [_outline(part, np.ndarray, arrays) for part in (matrix.data, matrix.indices, matrix.indptr)]
+        return {"arrays": names, "shape": [int(size) for size in matrix.shape]}
+    if is_dataclass(kind):
+        return {name: _outline(getattr(value, name), inner, arrays) for name, inner in _field_hints(kind).items()}
+    if kind in (tuple, list):
+        return [_outline(item, inner, arrays) for item, inner in _hinted(value, kind, arguments)]
+    if kind is dict:
+        return {name: _outline(item, arguments[1], arrays) for name, item in value.items()}
+    return _scalar(value, kind)
+
+
+def _value(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    if outline is None and NoneType in get_args(hint):
+        return None
+    kind, arguments = _split(hint)
+    if kind is np.ndarray:
+        return arrays[outline]
+    if kind is csr_array:
+        matrix = csr_array(tuple(arrays[name] for name in outline["arrays"]), shape=tuple(outline["shape"]))
+        matrix.check_format()
+        return matrix
+    if is_dataclass(kind):
+        hints = _field_hints(kind)
+        return kind(**{name: _value(outline[name], inner, arrays) for name, inner in hints.items()})  # type: ignore[operator]
+    if kind in (tuple, list):
+        return kind(_value(item, inner, arrays) for item, inner in _hinted(outline, kind, arguments))
+    if kind is dict:
+        return {name: _value(item, arguments[1], arrays) for name, item in dict(outline).items()}
+    return _scalar(outline, kind)
+
+
+def _split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    """A hint's class and its arguments; those of X for `X | None`."""
+    if get_origin(hint) in (Union, UnionType):
+        [hint] = [option for option in get_args(hint) if option is not NoneType]
+    return get_origin(hint) or hint, get_args(hint)
+
+
+@cache
+def _field_hints(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in fields(kind) if field.init}
+
+
+def _hinted(items: Any, kind: type, arguments: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
+    alike = kind is list or arguments[-1] is Ellipsis
+    return zip(items, [arguments[0]] * len(items) if alike else arguments, strict=True)
+
+
+def _scalar(value: Any, kind: Any) -> Any:
+    if not issubclass(kind, int | float | str):
+        raise TypeError(f"A {kind} cannot be packed")
+    return kind(value)

@@ -1,0 +1,37 @@
+"""Remove the rig, or only its simulated frames."""
+
+from bpy.types import Context, Object
+
+from ..core.errors import RigError
+from ..scene.installation import clear_frames, uninstall
+from ..scene.rigged import check_rigged, load_rigged
+from .base import FaceOperator
+from .check_face import require_local
+
+
+class Remove(FaceOperator):
+    bl_idname = "muscle_rig.remove"
+    bl_label = "Remove Rig"
+    bl_description = "Remove the rig, its settings, its simulated frames and all else that it added"
+
+    @classmethod
+    def require(cls, face: Object) -> None:
+        require_local(face)
+        if not face.is_property_set("muscle_rig"):
+            raise RigError(f'"{face.name}" has no rig to remove.')
+
+    def apply(self, context: Context, face: Object) -> None:
+        uninstall(face)
+
+
+class ClearFrames(FaceOperator):
+    bl_idname = "muscle_rig.clear_frames"
+    bl_label = "Clear Frames"
+    bl_description = "Discard the simulated frames, and keep the rig"
+
+    @classmethod
+    def require(cls, face: Object) -> None:
+        check_rigged(face)
+
+    def apply(self, context: Context, face: Object) -> None:
+        clear_frames(load_rigged(face), context.scene)

@@ -1,0 +1,102 @@
+"""Simulate: solve the frames that have no current result."""
+
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.props import IntProperty
+from bpy.types import Object, Scene
+
+from ..core.anatomy.morphs import Morphs
+from ..core.arrays import Floats
+from ..core.errors import RigError
+from ..core.progress import Progress, Steps
+from ..core.worker import jobs
+from ..scene import frame_store, staleness
+from ..scene.conditions import read_conditions
+from ..scene.frame_index import FrameIndex, Plan, Slot, describe_frames
+from ..scene.installation import install_frames, install_rig
+from ..scene.player import CURRENT
+from ..scene.rigged import Rigged, check_rigged, load_morphs, load_rigged
+from ..scene.settings import read_settings
+from .base import LongOperator, Runner, within
+from .precompute import precomputed
+
+_LAST_FRAME = 1_048_574  # Blender's own limit
+
+
+class Shot(NamedTuple):
+    frames: range
+    index: FrameIndex
+    offsets: list[Floats]  # of each of the index's slots
+    solved_count: int
+
+
+def frame_argument(name: str) -> Any:
+    description = "The scene's own if not given"
+    return IntProperty(name=name, description=description, min=-_LAST_FRAME, max=_LAST_FRAME, options={"SKIP_SAVE"})
+
+
+class Simulate(LongOperator):
+    bl_idname = "muscle_rig.simulate"
+    bl_label = "Simulate"
+    bl_description = "Solve the scene's frames. Those whose result is still current are kept"
+
+    frame_start: frame_argument("Start")
+    frame_end: frame_argument("End")
+
+    @classmethod
+    def require(cls, face: Object) -> None:
+        check_rigged(face)
+
+    def work(self, face: Object, run: Runner) -> Steps[None]:
+        scene = bpy.context.scene
+        frames = chosen_frames(self, scene)
+        rigged, morphs = yield from within(0, 0.05, precomputed(load_rigged(face), load_morphs(face), run))
+        shot = yield from within(0.05, 1, simulated(rigged, morphs, scene, frames, run))
+        install_rig(rigged, morphs)
+        keep_shot(self, rigged, shot, scene)
+
+
+def chosen_frames(operator: LongOperator, scene: Scene) -> range:
+    given = operator.properties.is_property_set
+    start, end = (getattr(operator if given(name) else scene, name) for name in ("frame_start", "frame_end"))
+    if end < start:
+        raise RigError(f"The last frame, {end}, comes before the first, {start}. Swap them.")
+    return range(start, end + 1)
+
+
+def simulated(rigged: Rigged, morphs: Morphs, scene: Scene, frames: range, run: Runner) -> Steps[Shot]:
+    settings = read_settings(rigged)
+    plan = Plan(frame_store.load_index(rigged.face), read_conditions(rigged, scene), rigged.built.binding.key_names)
+    yield from within(0, 0.05, _read_poses(rigged, scene, frames, plan))
+    solved = []
+    if plan.poses:
+        solved = yield from within(0.05, 1, run(jobs.simulate, rigged.built.rig, morphs, settings, plan.poses))
+    slots = [Slot(pose, result.converged, result.contact_resolved) for pose, result in zip(plan.signatures, solved)]
+    offsets = frame_store.load_offsets(rigged.face) + frame_store.local_offsets(rigged, [s.offsets for s in solved])
+    return Shot(frames, plan.index(slots), [offsets[slot] for slot in plan.kept()], len(solved))
+
+
+def keep_shot(operator: LongOperator, rigged: Rigged, shot: Shot, scene: Scene) -> None:
+    states = staleness.states_by_frame(rigged.face) | dict.fromkeys(shot.frames, CURRENT)
+    install_frames(rigged, shot.index, shot.offsets, states, scene)
+    operator.report({"INFO"}, f"Simulated frames {describe_frames(shot.frames)}; poses solved: {shot.solved_count}.")
+    for trouble in shot.index.troubles(shot.frames):
+        operator.report({"WARNING"}, trouble)
+
+
+def _read_poses(rigged: Rigged, scene: Scene, frames: range, plan: Plan) -> Steps[None]:
+    now = scene.frame_current, scene.frame_subframe
+    with staleness.unwatched():
+        try:
+            for done, frame in enumerate(frames):
+                yield Progress(done / len(frames), f"Reading frame {frame}")
+                scene.frame_set(frame)
+                try:
+                    plan.add(frame, rigged.pose(bpy.context.evaluated_depsgraph_get()))
+                except RigError as error:
+                    raise RigError(f"At frame {frame}: {error}") from error
+                frame_store.check_size(rigged, len(plan.poses))
+        finally:
+            scene.frame_set(now[0], subframe=now[1])
+    frame_store.check_size(rigged, len(plan.kept()))

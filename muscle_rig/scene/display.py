@@ -1,0 +1,113 @@
+"""The modifier that shows the correction. It is first in each part's stack, so bones move the correction too."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import NodeTree, Object
+
+from . import storage
+from .frame_store import stored_vertices
+from .keyframes import remove_curves
+from .player import FIRST_VERTEX, FRAME_STATES, INFLUENCE
+from .rigged import Rigged, own_parts, properties
+
+_NAME = "Muscle Rig"
+
+
+def find_modifier(part: Object) -> Any:
+    """Known by its node group, because the artist may rename it."""
+    return next((m for m in part.modifiers if "rows" in (getattr(m, "node_group", None) or {})), None)
+
+
+def show_store(rigged: Rigged, player: NodeTree) -> None:
+    """Make it the face's frame store, and play it on every part that it moves."""
+    face, starts = rigged.face, rigged.built.binding.starts
+    counts = np.diff(np.searchsorted(stored_vertices(rigged), starts))
+    for part, start, count in zip(rigged.parts, starts, counts):
+        if count or part == face or find_modifier(part):
+            _attach(part, face, player, int(start))
+    old, properties(face).frame_store = properties(face).frame_store, player
+    storage.release(old)
+
+
+def remove_modifier(part: Object) -> None:
+    """With the keyframes and the driver of its Influence."""
+    modifier = find_modifier(part)
+    if modifier:
+        remove_curves(part, modifier.path_from_id())
+        part.modifiers.remove(modifier)
+
+
+def frame_states(face: Object) -> str:
+    modifier = find_modifier(face)
+    return _get(modifier, FRAME_STATES) if modifier else ""
+
+
+def set_frame_states(face: Object, states: str) -> None:
+    """Writes nothing if nothing changes."""
+    for part in own_parts(face):
+        modifier = find_modifier(part)
+        if modifier and _get(modifier, FRAME_STATES) != states:
+            _set(modifier, FRAME_STATES, states)
+
+
+def influence_property(modifier: Any) -> tuple[Any, str]:
+    """The owner and the path, for `layout.prop` and `keyframe_insert`."""
+    return _input(modifier, INFLUENCE)
+
+
+def get_influence(face: Object) -> float:
+    modifier = find_modifier(face)
+    return _get(modifier, INFLUENCE) if modifier else 1.0
+
+
+def set_influence(face: Object, value: float) -> None:
+    if modifier := find_modifier(face):
+        _set(modifier, INFLUENCE, value)
+
+
+def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> None:
+    modifier = find_modifier(part)
+    is_new = modifier is None
+    if is_new:
+        active = part.modifiers.active
+        modifier = part.modifiers.new(_NAME, "NODES")
+        modifier.show_in_editmode = modifier.show_group_selector = False
+        part.modifiers.active = active or modifier
+    modifier.node_group = player
+    _set(modifier, FIRST_VERTEX, first_vertex)
+    if part.override_library:
+        part.override_library.is_system_override = False  # or the file would not keep the change
+    elif position := part.modifiers.find(modifier.name):
+        part.modifiers.move(position, 0)
+    if is_new and part != face:
+        variable = part.driver_add(_influence_path(modifier)).driver  # type: ignore[union-attr]
+        variable.type = "SUM"
+        target = variable.variables.new().targets[0]
+        target.id, target.data_path = face, _influence_path(find_modifier(face))
+
+
+def _influence_path(modifier: Any) -> str:
+    owner, path = influence_property(modifier)
+    return owner.path_from_id() + (path if path.startswith("[") else f".{path}")
+
+
+def _input(modifier: Any, name: str) -> tuple[Any, str]:
+    identifier = modifier.node_group.interface.items_tree[name].identifier
+    if hasattr(modifier, "properties"):  # Blender 5.2
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'
+
+
+def _get(modifier: Any, name: str) -> Any:
+    owner, path = _input(modifier, name)
+    return owner.path_resolve(path)
+
+
+def _set(modifier: Any, name: str, value: Any) -> None:
+    owner, path = _input(modifier, name)
+    if path == "value":
+        owner.value = value
+    else:
+        owner[path[2:-2]] = value
+    modifier.id_data.update_tag(refresh={"DATA"})

@@ -1,0 +1,80 @@
+"""Empties by which the artist corrects the feature points. An empty's location is in the face's local space, at rest."""
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+from mathutils import Matrix
+
+from ..core.arrays import Floats
+from ..core.errors import RigError
+from ..core.face.feature_points import NAMES, REFERENCE
+from .binding import Binding
+from .helpers import add_helper, helpers, remove_helpers
+from .meshes import basis, transformed
+from .poses import read_pose
+from .shape_keys import keyed_region
+
+_KIND = "feature point"
+_SIZE = 0.015  # of the distance across all points
+
+
+def handles(face: Object) -> dict[str, Object]:
+    return {obj["feature"]: obj for obj in helpers(face, _KIND) if obj.get("feature") in NAMES}
+
+
+def are_shown(face: Object) -> bool:
+    return any(not handle.hide_viewport for handle in handles(face).values())
+
+
+def show(parts: list[Object], binding: Binding, found: Floats, depsgraph: Depsgraph) -> None:
+    """Put a handle at each point, except for those that the artist has moved. found: (28, 3), in the raw frame."""
+    face, existing = parts[0], handles(parts[0])
+    to_world = read_pose(parts, binding, depsgraph).to_world @ binding.to_face[0]
+    to_posed = np.linalg.solve(np.array(face.matrix_world), to_world)
+    points = transformed(np.linalg.inv(binding.to_face[0]), found)
+    for name, point in zip(NAMES, points):
+        handle = existing.get(name) or _new_handle(face, name, point)
+        if not _is_moved(handle):
+            handle.location = point
+            handle["found"] = tuple(handle.location)
+        handle.matrix_parent_inverse = Matrix(to_posed.tolist())
+        handle.empty_display_size = _SIZE * float(np.linalg.norm(np.ptp(points, axis=0)))
+        handle.hide_viewport = False
+
+
+def hide(face: Object) -> None:
+    """They stay in the file, because they are the record of what the artist moved."""
+    for handle in handles(face).values():
+        handle.hide_viewport = True
+
+
+def remove(face: Object) -> None:
+    remove_helpers(face, _KIND)
+
+
+def placed_points(face: Object, binding: Binding) -> dict[str, Floats]:
+    """The points that the artist has moved, in the raw frame."""
+    placed = {name: np.array(handle.location) for name, handle in handles(face).items() if _is_moved(handle)}
+    for name, point in placed.items():
+        if not np.isfinite(point).all():
+            raise RigError(f'The location of the feature point "{name}" is not a number. Move it back to the face.')
+    return {name: transformed(binding.to_face[0], point) for name, point in placed.items()}
+
+
+def rough_points(face: Object, binding: Binding) -> Floats:
+    """For a face on which none were found: an average face's points, upright, before the keyed region; (28, 3)."""
+    region = transformed(binding.to_face[0], basis(face)[keyed_region(face)])
+    points = REFERENCE * np.ptp(region[:, 0]) / np.ptp(REFERENCE[:, 0])
+    return points - points.mean(axis=0) + region.mean(axis=0)
+
+
+def _new_handle(face: Object, name: str, point: Floats) -> Object:
+    handle = add_helper(face, name, _KIND)
+    handle.location = point
+    handle["feature"], handle["found"] = name, tuple(handle.location)
+    handle.empty_display_type, handle.show_in_front = "SPHERE", True
+    handle.lock_rotation = handle.lock_scale = (True, True, True)
+    return handle
+
+
+def _is_moved(handle: Object) -> bool:
+    return tuple(handle.location) != tuple(handle["found"])

@@ -1,0 +1,101 @@
+"""The simulated frames: a node group that plays them, which holds their offsets and their index."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, NodeTree, Object, Scene
+
+from ..core.arrays import Floats, Ints
+from ..core.errors import RigError
+from . import storage
+from .frame_index import FrameIndex
+from .meshes import mesh_of, vertices
+from .player import Layout, chunk_objects, new_player
+from .rigged import Rigged, properties
+
+CHUNK_POINTS = 2**24  # nodes count in single precision, which is exact up to here
+MAX_POINTS = 400_000_000  # 4.8 GB
+
+
+def load_index(face: Object) -> FrameIndex:
+    player = properties(face).frame_store
+    storage.check_version(player)
+    return storage.load(player["index"], FrameIndex) if player and player.get("index") else FrameIndex()
+
+
+def load_offsets(face: Object) -> list[Floats]:
+    """Each slot's offsets, (R, 3), as `local_offsets` gave them."""
+    player = properties(face).frame_store
+    if player is None:
+        return []
+    chunks = [vertices(mesh_of(chunk)).reshape(-1, player["rows"], 3) for chunk in chunk_objects(player)]
+    return [offsets for chunk in chunks for offsets in chunk]
+
+
+def stored_vertices(rigged: Rigged) -> Ints:
+    """The artist's vertices that a correction can move, (R,), numbered through all parts."""
+    rig = rigged.built.rig
+    return np.flatnonzero(np.isin(rig.survey.welded, rig.moved))
+
+
+def local_offsets(rigged: Rigged, canonical: Sequence[Floats]) -> list[Floats]:
+    """Offsets of `rig.moved` as offsets of the stored vertices, each in its part's local space."""
+    rig, stored = rigged.built.rig, stored_vertices(rigged)
+    rows = np.zeros(len(rig.survey.face.neutral), int)
+    rows[rig.moved] = np.arange(len(rig.moved))
+    rows = rows[rig.survey.welded[stored]]
+    parts = np.searchsorted(rigged.built.binding.starts, stored, "right") - 1
+    to_local = rigged.from_canonical()[parts, :3, :3].astype(np.float32)
+    return [np.einsum("rij,rj->ri", to_local, offsets[rows]) for offsets in canonical]
+
+
+def check_size(rigged: Rigged, slot_count: int) -> None:
+    most = MAX_POINTS // len(stored_vertices(rigged))
+    if slot_count > most:
+        raise RigError(f"A file holds at most {most:,} simulated poses of this face. Split the shot into several.")
+
+
+def time_stretch(scene: Scene) -> float:
+    """Scene frames for each frame of the animation."""
+    return scene.render.frame_map_new / scene.render.frame_map_old
+
+
+def new_store(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], stretch: float) -> NodeTree:
+    stored = stored_vertices(rigged)
+    per_chunk = CHUNK_POINTS // len(stored)
+    chunks = [_chunk(offsets[start : start + per_chunk]) for start in range(0, len(offsets), per_chunk)]
+    first = int(index.frames[0]) if len(index.frames) else 0
+    player = new_player(Layout(_table(stored, index, first), chunks, len(stored), per_chunk, first, stretch))
+    player["format_version"] = storage.FORMAT_VERSION
+    player["build_id"], player["rows"] = rigged.built.build_id, len(stored)
+    player["index"] = storage.store("frame index", index, FrameIndex)
+    return player
+
+
+def _table(stored: Ints, index: FrameIndex, first: int) -> Object:
+    """Each vertex's row and each frame's slot, counted from 1: nodes read 0 beyond a mesh's end."""
+    rows = np.zeros(stored[-1] + 1, int)
+    rows[stored] = np.arange(len(stored)) + 1
+    slots = np.zeros(index.frames.max(initial=first) - first + 1, int)
+    slots[index.frames - first] = index.frame_slots + 1
+    mesh = bpy.data.meshes.new(".Muscle Rig table")
+    mesh.vertices.add(max(len(rows), len(slots)))
+    storage.add_integers(mesh, "row", rows)
+    storage.add_integers(mesh, "slot", slots)
+    return _holder(mesh)
+
+
+def _chunk(offsets: Sequence[Floats]) -> Object:
+    points = np.concatenate(offsets, dtype=np.float32)
+    mesh = bpy.data.meshes.new(".Muscle Rig offsets")
+    mesh.vertices.add(len(points))
+    positions: Any = mesh.attributes["position"]
+    positions.data.foreach_set("vector", points.ravel())
+    return _holder(mesh)
+
+
+def _holder(mesh: Mesh) -> Object:
+    """Nodes can read a mesh only through an object."""
+    return bpy.data.objects.new(mesh.name, mesh)

@@ -1,0 +1,101 @@
+"""Putting a rig and its results on the artist's objects, and taking them off again."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..core.anatomy.morphs import Morphs
+from ..core.arrays import Floats
+from . import anatomy, display, feature_handles, staleness, storage, watcher
+from .frame_index import FrameIndex
+from .frame_store import load_index, new_store, time_stretch
+from .keyframes import remove_curves
+from .rigged import Rigged, own_parts, properties, save_rig
+
+
+def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
+    """Store the rig, keeping the artist's settings for each muscle and key that it still has."""
+    face, rig, data = rigged.face, rigged.built.rig, properties(rigged.face)
+    save_rig(face, rigged.built, morphs)
+    if own_parts(face) != rigged.parts or len(data.members) != len(rigged.parts) - 1:
+        _set_members(face, rigged.parts[1:])
+    data.tet_count = rig.tet_count
+    _add_missing(data.muscles, rig.muscles.names)
+    _add_missing(data.sculpts, rigged.built.binding.key_names)
+    face.update_tag()
+
+
+def install_frames(
+    rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], states: Mapping[int, str], scene: Scene
+) -> None:
+    """offsets: of each of the index's slots. states: of the frames; those that it lacks are stale."""
+    display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
+    display.set_frame_states(rigged.face, staleness.states_of(index, states))
+    staleness.forget_conditions(rigged.face)
+    watcher.check_later(rigged.face)
+
+
+def clear_frames(rigged: Rigged, scene: Scene) -> None:
+    install_frames(rigged, FrameIndex(), [], {}, scene)
+
+
+def install_build(rigged: Rigged, morphs: Morphs | None, scene: Scene) -> None:
+    """Store a new rig. The frames of an earlier one stay if it was the very same, and are otherwise stale."""
+    face, earlier = rigged.face, _build_id(rigged.face)
+    install_rig(rigged, morphs)
+    if earlier != rigged.built.build_id:
+        # The modifier comes now, because a library override could only put it last.
+        install_frames(rigged, _readable_index(face).all_stale(), [], {}, scene)
+    if anatomy.is_shown(face):
+        anatomy.show(face, bpy.context.evaluated_depsgraph_get())
+
+
+def uninstall(face: Object) -> None:
+    data = properties(face)
+    stores = [data.stored_rig, data.stored_morphs, data.frame_store]
+    anatomy.hide(face)
+    feature_handles.remove(face)
+    _set_members(face, [])
+    _release_part(face)
+    for store in stores:
+        storage.release(store)
+
+
+def _set_members(face: Object, others: Sequence[Object]) -> None:
+    members = properties(face).members
+    for former in set(own_parts(face)[1:]) - set(others):
+        _release_part(former)
+    members.clear()
+    for part in others:
+        members.add().object = part
+        properties(part).face = face
+
+
+def _release_part(part: Object) -> None:
+    display.remove_modifier(part)
+    remove_curves(part, "muscle_rig.")
+    data = properties(part)
+    # Unsetting the group would not lower the user counts of what it points to.
+    data.stored_rig = data.stored_morphs = data.frame_store = data.face = data.colliders = None
+    part.property_unset("muscle_rig")
+
+
+def _add_missing(collection: Any, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in collection:
+            collection.add().name = name
+
+
+def _build_id(face: Object) -> str:
+    player = properties(face).frame_store
+    return player.get("build_id", "") if player and display.find_modifier(face) else ""
+
+
+def _readable_index(face: Object) -> FrameIndex:
+    """Build is the remedy for a damaged store, so it must not depend on one."""
+    try:
+        return load_index(face)
+    except storage.DamagedError:
+        return FrameIndex()

@@ -1,0 +1,37 @@
+"""F-curves, in every Blender's way of holding them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from . import storage
+
+
+def remove_curves(obj: Object, prefix: str) -> None:
+    """The keyframes and drivers of the paths that begin so, and the animation data if they were all that it held."""
+    animation = obj.animation_data
+    if animation is None:
+        return
+    action, collections = animation.action, [animation.drivers, *_keyframed(animation)]
+    ours = [(curves, curve) for curves in collections for curve in curves if curve.data_path.startswith(prefix)]
+    for curves, curve in ours:
+        curves.remove(curve)
+    if not ours or any(map(len, collections)) or animation.nla_tracks:
+        return
+    # Blender puts an object's keyframes and its shape keys' into one action, each in its own slot.
+    if action and len(getattr(action, "slots", ())) > 1 and animation.action_slot:
+        action.slots.remove(animation.action_slot)
+        action = None
+    obj.animation_data_clear()
+    storage.release(action)
+
+
+def _keyframed(animation: Any) -> Iterator[Any]:
+    """The collections of F-curves that animate the owner now."""
+    if animation.action and bpy.app.version < (4, 4):
+        yield animation.action.fcurves
+    elif animation.action and animation.action_slot:
+        strips = (strip for layer in animation.action.layers for strip in layer.strips)
+        yield from (bag.fcurves for strip in strips if (bag := strip.channelbag(animation.action_slot)))

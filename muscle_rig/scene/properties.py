@@ -1,0 +1,202 @@
+"""`object.muscle_rig`. Settings have the names of the core's `Settings`, and take their defaults from it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Collection, Context, Mesh, NodeTree, Object, PropertyGroup
+
+from ..core.physics.settings import MuscleSettings, Settings
+from . import anatomy, display, staleness
+from .corrections import AUTOMATIC, EXCLUDED
+from .settings import apply_preset, matching_preset
+
+QUALITIES = [
+    ("DRAFT", "Draft", "About 15,000 tetrahedra, for trying things out"),
+    ("NORMAL", "Normal", "About 50,000 tetrahedra"),
+    ("HIGH", "High", "About 175,000 tetrahedra, for close-ups"),
+    ("FILM", "Film", "At least 1,400,000 tetrahedra. Needs minutes and gigabytes"),
+]
+_PRESETS = [
+    ("DEFAULT", "Default", "Follow the sculpt, and correct its volume and contact"),
+    ("TRUST_SCULPTS", "Trust My Sculpts", "Every key alone stays exactly as sculpted; only mixes are corrected"),
+    ("PAPER", "Muscles Only", "The published model: only muscles follow the keys, and the rest of the flesh is free"),
+    ("CUSTOM", "Custom", "The settings match no preset"),
+]
+_ROLES = [
+    (AUTOMATIC, "Find Out", "Part of the face; let Build find out what it is"),
+    (EXCLUDED, "Leave Out", "Neither corrected nor collided with"),
+    ("SKIN", "Skin", "The surface that gets flesh"),
+    ("UPPER_TEETH", "Upper Teeth", "With their gums"),
+    ("LOWER_TEETH", "Lower Teeth", "With their gums; the jaw moves as they do"),
+    ("TONGUE", "Tongue", "The lips do not enter it"),
+    ("LEFT_EYE", "Left Eye", "The character's left eyeball"),
+    ("RIGHT_EYE", "Right Eye", "The character's right eyeball"),
+    ("HAIR", "Hair", "Brows, lashes or beard: rides on the corrected skin"),
+]
+_SEVERITIES = [("INFO", "Found", ""), ("WARNING", "To check", ""), ("ERROR", "Stops Build", "")]
+_OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+_INSERTABLE = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
+
+
+def _changed(group: PropertyGroup, _: Context) -> None:
+    staleness.forget_conditions(group.id_data)
+    group.id_data.update_tag()
+
+
+def _fixed(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
+    """A property that cannot be keyframed, and that a library override can change."""
+    return kind(name=name, description=description, options=set(), override=_OVERRIDABLE, **more)
+
+
+def _setting(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
+    """One that results depend on."""
+    return _fixed(kind, name, description, update=_changed, **more)
+
+
+def _share(name: str, description: str, default: float) -> Any:
+    return _setting(FloatProperty, name, description, default=default, min=0, max=1, subtype="FACTOR")
+
+
+def _number(name: str, description: str, default: float, low: float, high: float) -> Any:
+    return _setting(FloatProperty, name, description, default=default, min=low, max=high)
+
+
+def _preset_number(data: PropertyGroup) -> int:
+    return [name for name, *_ in _PRESETS].index(matching_preset(data) or "CUSTOM")
+
+
+def _choose_preset(data: PropertyGroup, number: int) -> None:
+    if _PRESETS[number][0] != "CUSTOM":
+        apply_preset(data, _PRESETS[number][0])
+
+
+class Muscle(PropertyGroup):
+    activation: FloatProperty(
+        name="Activation",
+        description="How hard the muscle pulls at this frame, from 0 to 1, with Extra included",
+        subtype="FACTOR",
+        min=0,
+        max=1,
+        get=lambda self: anatomy.activation(self.id_data, self.name),
+    )
+    extra_activation: FloatProperty(
+        name="Extra",
+        description="Added to the activation that the pose gives the muscle, from -1 to 1. Can be keyframed",
+        min=-1,
+        max=1,
+        override=_OVERRIDABLE,
+        update=_changed,
+    )
+    strength: _number("Strength", "How hard it can pull, times Muscle Stress", MuscleSettings.strength, 0, 10)
+    track_stiffness: _number(
+        "Follow Keys", "How firmly it is held to the keys, times the usual", MuscleSettings.track_stiffness, 0, 100
+    )
+    onset: _number("Starts At", "It starts to pull at this share of its usual shortening", MuscleSettings.onset, 0, 4)
+    saturation: _number(
+        "Full At", "It pulls fully at this share of its usual shortening", MuscleSettings.saturation, 0.01, 4
+    )
+
+
+class Sculpt(PropertyGroup):
+    """Named after a key."""
+
+    as_sculpted: _share("As Sculpted", "At 1, this key on its own stays exactly as it was sculpted", 0)
+
+
+class PartRule(PropertyGroup):
+    object: _fixed(PointerProperty, "Object", "A mesh object", type=Object, poll=lambda _, obj: obj.type == "MESH")
+    vertex_group: _fixed(StringProperty, "Vertex Group", "Only these vertices; the whole object if empty")
+    role: _fixed(EnumProperty, "Is", "What this is part of", items=_ROLES)
+
+
+class Member(PropertyGroup):
+    object: PointerProperty(type=Object, override=_OVERRIDABLE)
+
+
+class Finding(PropertyGroup):
+    severity: _fixed(EnumProperty, "Severity", "", items=_SEVERITIES)
+    text: _fixed(StringProperty, "Text", "")
+
+
+class MuscleRig(PropertyGroup):
+    quality: _fixed(EnumProperty, "Quality", "How fine Build makes the flesh", items=QUALITIES, default="NORMAL")
+    parts: CollectionProperty(type=PartRule, override=_INSERTABLE)
+    findings: CollectionProperty(type=Finding, override=_INSERTABLE)
+    muscles: CollectionProperty(type=Muscle, override=_INSERTABLE)
+    sculpts: CollectionProperty(type=Sculpt, override=_INSERTABLE)
+    active_muscle: _fixed(IntProperty, "Muscle", "The muscle whose settings are shown")
+    active_sculpt: _fixed(IntProperty, "Key", "A shape key of the face")
+    tet_count: _fixed(IntProperty, "Tetrahedra", "How many the flesh has")
+    colliders: _setting(PointerProperty, "Colliders", "Mesh objects that the skin may not enter", type=Collection)
+    influence: FloatProperty(
+        name="Influence",
+        description="How much of the correction is shown, from 0 (the plain keys) to 1",
+        subtype="FACTOR",
+        min=0,
+        max=1,
+        options=set(),
+        override={"NO_COMPARISON"},
+        get=lambda self: display.get_influence(self.id_data),
+        set=lambda self, value: display.set_influence(self.id_data, value),
+    )
+
+    preset: _fixed(EnumProperty, "Preset", "", items=_PRESETS, get=_preset_number, set=_choose_preset)
+    follow_sculpt: _share(
+        "Follow Sculpt", "At 1 the flesh accepts the stretch of the keys; at 0 it resists it", Settings.follow_sculpt
+    )
+    flesh_tracks: _number(
+        "Hold Flesh", "How firmly flesh outside muscles follows the keys, times the usual", Settings.flesh_tracks, 0, 10
+    )
+    activation: _setting(BoolProperty, "Muscles Pull", "Muscles that the pose shortens contract", default=True)
+    contact: _setting(BoolProperty, "Contact", "Keep the skin out of itself, teeth, eyes and colliders", default=True)
+    leave_all_as_sculpted: _setting(BoolProperty, "All as Sculpted", "Every key on its own stays exactly as it is")
+    shear_modulus: _number("Stiffness", "Of the flesh: its shear modulus, in kPa", Settings.shear_modulus, 1, 5_000)
+    bulk_modulus: _number("Keep Volume", "The flesh's bulk modulus, in kPa", Settings.bulk_modulus, 10, 100_000)
+    fibre_stress: _number("Muscle Stress", "Of a fully active muscle, in kPa", Settings.fibre_stress, 0, 3_000)
+    muscle_track_length: _number(
+        "Muscle Reach", "How far a correction spreads in muscle, in mm", Settings.muscle_track_length, 1, 50
+    )
+    flesh_track_length: _number(
+        "Flesh Reach", "How far a correction spreads outside muscle, in mm", Settings.flesh_track_length, 1, 50
+    )
+    tolerance: _number("Tolerance", "How close to rest a solve must come, in mm", Settings.tolerance, 0.001, 1)
+    follow_sculpt_group: _setting(StringProperty, "Follow Sculpt", "A vertex group that multiplies Follow Sculpt")
+    flesh_tracks_group: _setting(StringProperty, "Hold Flesh", "A vertex group that multiplies Hold Flesh")
+    stiffness_group: _setting(StringProperty, "Stiffness", "A vertex group that multiplies Stiffness")
+
+    # Private; docs/formats.md describes them.
+    stored_rig: PointerProperty(type=Mesh, override=_OVERRIDABLE)
+    stored_morphs: PointerProperty(type=Mesh, override=_OVERRIDABLE)
+    frame_store: PointerProperty(type=NodeTree, override=_OVERRIDABLE)
+    members: CollectionProperty(type=Member, override=_INSERTABLE)
+    face: PointerProperty(type=Object, override=_OVERRIDABLE)
+
+    def keyframe_influence(self, frame: float) -> None:
+        """Influence is an input of the modifier, so that its keyframes play without the add-on."""
+        owner, path = display.influence_property(display.find_modifier(self.id_data))
+        owner.keyframe_insert(path, frame=frame)
+
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (Muscle, Sculpt, PartRule, Member, Finding, MuscleRig)
+)
+
+
+def register() -> None:
+    _register_classes()
+    Object.muscle_rig = PointerProperty(type=MuscleRig, override=_OVERRIDABLE)
+
+
+def unregister() -> None:
+    del Object.muscle_rig
+    _unregister_classes()

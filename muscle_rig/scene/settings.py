@@ -1,0 +1,75 @@
+"""The artist's properties as the core's `Settings`."""
+
+from dataclasses import fields, replace
+from math import isclose
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ..core.arrays import Floats
+from ..core.errors import RigError
+from ..core.physics.settings import PRESETS, MuscleSettings, Settings
+from .meshes import group_weights
+from .rigged import Rigged, properties
+
+_MAPS = {
+    "follow_sculpt_map": "follow_sculpt_group",
+    "flesh_tracks_map": "flesh_tracks_group",
+    "stiffness_map": "stiffness_group",
+}
+_IN_PRESETS = [
+    field.name
+    for field in fields(Settings)
+    if len({repr(getattr(preset, field.name)) for preset in PRESETS.values()}) > 1
+]
+
+
+def read_settings(rigged: Rigged) -> Settings:
+    data = properties(rigged.face)
+    maps: dict[str, Any] = {name: _painted(rigged, getattr(data, group)) for name, group in _MAPS.items()}
+    return replace(unpainted_settings(rigged.face), **maps)
+
+
+def unpainted_settings(face: Object) -> Settings:
+    """All but the maps, which are slow to read."""
+    data = properties(face)
+    muscles = {muscle.name: MuscleSettings(**_shared(muscle, MuscleSettings)) for muscle in data.muscles}
+    return Settings(
+        **_shared(data, Settings),
+        as_sculpted={key.name: key.as_sculpted for key in data.sculpts if key.as_sculpted},
+        muscles={name: muscle for name, muscle in muscles.items() if muscle != MuscleSettings()},
+    )
+
+
+def matching_preset(data: Any) -> str | None:
+    for name, preset in PRESETS.items():
+        if all(isclose(getattr(data, field), getattr(preset, field), rel_tol=1e-6) for field in _IN_PRESETS):
+            return name
+    return None
+
+
+def apply_preset(data: Any, name: str) -> None:
+    """Set what the presets differ in, and leave the rest."""
+    for field in _IN_PRESETS:
+        setattr(data, field, getattr(PRESETS[name], field))
+
+
+def _shared(group: Any, kind: type) -> dict[str, Any]:
+    """The numbers and switches that a property group and a dataclass both have."""
+    names = [field.name for field in fields(kind) if isinstance(field.default, bool | float)]
+    return {name: getattr(group, name) for name in names if hasattr(group, name)}
+
+
+def _painted(rigged: Rigged, group: str) -> Floats | None:
+    """A vertex group on the surveyed face, (V,); 1 on the parts that lack it."""
+    if not group:
+        return None
+    if group not in rigged.face.vertex_groups:
+        raise RigError(f'"{rigged.face.name}" has no vertex group "{group}". Choose another under Painted Maps.')
+    weights = [
+        group_weights(part, [group]).toarray().ravel() if group in part.vertex_groups else np.ones(count)
+        for part, count in zip(rigged.parts, np.diff(rigged.built.binding.starts))
+    ]
+    welded = rigged.built.rig.survey.welded
+    return np.bincount(welded, np.concatenate(weights)) / np.bincount(welded)

@@ -1,0 +1,5 @@
+"""The sidebar tab."""
+
+import bpy
+
+register, unregister = bpy.utils.register_classes_factory(())
