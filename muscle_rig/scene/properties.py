@@ -145,7 +145,7 @@ class MuscleRig(PropertyGroup):
         min=0,
         max=1,
         options=set(),
-        override={"NO_COMPARISON"},
+        override=_OVERRIDABLE,
         get=lambda self: display.get_influence(self.id_data),
         set=lambda self, value: display.set_influence(self.id_data, value),
     )

@@ -37,6 +37,7 @@ def unpainted_settings(face: Object) -> Settings:
     muscles = {muscle.name: MuscleSettings(**_shared(muscle, MuscleSettings)) for muscle in data.muscles}
     return Settings(
         **_shared(data, Settings),
+        subdivided=any(m.type == "SUBSURF" and m.show_render and _smooths(m) for m in face.modifiers),
         as_sculpted={key.name: key.as_sculpted for key in data.sculpts if key.as_sculpted},
         muscles={name: muscle for name, muscle in muscles.items() if muscle != MuscleSettings()},
     )
@@ -53,6 +54,10 @@ def apply_preset(data: Any, name: str) -> None:
     """Set what the presets differ in, and leave the rest."""
     for field in _IN_PRESETS:
         setattr(data, field, getattr(PRESETS[name], field))
+
+
+def _smooths(subdivision: Any) -> bool:
+    return subdivision.render_levels > 0 and subdivision.subdivision_type == "CATMULL_CLARK"
 
 
 def _shared(group: Any, kind: type) -> dict[str, Any]:
