@@ -6,12 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Floats
+from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from .apertures import PIXEL, Aperture, rim, run_about, trace
 from .parting import key_gaps, parting, widest
 from .picture import Picture, steps, take_picture
 from .skin import Skin
-from .smoothing import ramp
 
 SHUT = 3.0  # mm: lids closer than this are opened
 GAP = 7.0  # mm
@@ -41,7 +41,7 @@ def find_eye(skin: Skin, near: Floats, balls: Surface) -> Eye | None:
 
     lids = parting(skin, take_picture(skin, x, near[2] + steps(-14, 14, PIXEL)), near[0], 1)
     if lids is not None and (gaps := key_gaps(skin, lids)).max() > SHUT:
-        opening = skin.displacement(widest(gaps)) * ramp(side * skin.points[:, :1], -5, 5)  # one key may open both
+        opening = skin.displacement(widest(gaps)) * smoothstep(side * skin.points[:, :1], -5, 5)  # one key may open both
         opening *= GAP / max(GAP, float(widest(gaps) @ gaps))
         if opened := opening_in(take_picture(skin, x, z, skin.points + opening)):
             return Eye(opened, opening)

@@ -7,13 +7,14 @@ from scipy.spatial.transform import Rotation
 
 from ..arrays import Bools, Floats, Ints
 from ..geometry.alignment import best_rotations
+from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from .feature_points import FeaturePoints
 from .jaw import Jaw
 from .model import Face
 from .mouth import HINGE, guessed_jaw_weights
 from .skin import key_motions
-from .smoothing import ramp, smoothed
+from .smoothing import smoothed
 from .survey import Role
 
 STILL = 2.0  # mm: a jaw that no key moves further than this is not keyed
@@ -71,7 +72,7 @@ def _by_chin(face: Face, roles: Ints, lining: Bools, features: FeaturePoints, ce
     moves = key_motions(face, wide)
     misfits = np.linalg.norm(moves - rigid, axis=2).mean(1) / np.linalg.norm(rigid, axis=2).mean(1).clip(1e-3)
     rising = shifts[:, 2] / np.linalg.norm(shifts, axis=1).clip(1e-3)
-    trust = ramp(misfits, 0.45, 0.3) * ramp(rising, 0.6, 0.4)
+    trust = smoothstep(misfits, 0.45, 0.3) * smoothstep(rising, 0.6, 0.4)
     return np.c_[turns, shifts + changes @ (centre - chin)] * trust[:, None]
 
 

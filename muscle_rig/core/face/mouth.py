@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from .apertures import PIXEL, Aperture, rim, run_about, trace
 from .feature_points import NAMES, REFERENCE
 from .parting import key_gaps, parting, widest
 from .picture import Picture, steps, take_picture
 from .skin import Skin, Spots
-from .smoothing import ramp, smoothed
+from .smoothing import smoothed
 
 GAP = 8.0  # mm
 HINGE = REFERENCE[NAMES.index("ear_front.L")] * (0, 1, 1) + (0, -10, -8)
@@ -46,8 +47,8 @@ def guessed_jaw_weights(skin: Surface, lips: Floats) -> Floats:
     """Skin weights, (V,), for a jaw that nothing moves: what lies below the lips, (3,), and before the neck."""
     x, y, z = (skin.vertices - lips).T
     below = smoothed(skin, np.tanh((0.25 * (y - 15).clip(0) - z) / 2), 6)
-    softness = 0.1 + 0.9 * ramp(np.hypot(x, y), 20, 45)
-    return ramp(below / softness, -1, 1) * ramp(y - 0.8 * z, 135, 85)
+    softness = 0.1 + 0.9 * smoothstep(np.hypot(x, y), 20, 45)
+    return smoothstep(below / softness, -1, 1) * smoothstep(y - 0.8 * z, 135, 85)
 
 
 def _opening(skin: Skin, middle: Spots, jaw_bones: Bools) -> Floats:
@@ -56,7 +57,7 @@ def _opening(skin: Skin, middle: Spots, jaw_bones: Bools) -> Floats:
     chin = chin.at(np.flatnonzero(chin.triangles >= 0))
     gaps = key_gaps(skin, middle)
     if len(chin.triangles):  # keys that leave the chin behind open only the middle of the lips
-        gaps = gaps * ramp(-skin.spot_motions(chin)[:, :, 2].mean(1) / gaps.clip(1e-3), 0.2, 0.5)
+        gaps = gaps * smoothstep(-skin.spot_motions(chin)[:, :, 2].mean(1) / gaps.clip(1e-3), 0.2, 0.5)
     swing = np.cross([1.0, 0, 0], skin.points - HINGE)
     if gaps.max() > GAP or (gaps.max() > 2 and not jaw_bones.any()):
         opening = skin.displacement(widest(gaps))

@@ -29,11 +29,11 @@ def orient(skin: Skin, placed: Mapping[str, Floats]) -> tuple[Skin, Floats, Floa
     skin = _facing_front(skin)
     lips = parting(skin, take_picture(skin, steps(-1, 1, 0.05), steps(-2.5, 2.5, 0.01)), 0, 1 / 50)
     if lips is None:
-        raise not_a_face("no key or bone parts any lips")
+        raise not_a_face("no lips were found")
     mouth = skin.locate(lips).mean(0)
     eye = rough_eye(skin, mouth)
     if eye is None:
-        raise not_a_face("no pair of eyes was found above a mouth that keys or bones open")
+        raise not_a_face("no pair of eyes was found above a mouth")
     over = np.diag([1.0, 1, 1, 1] if eye[2] > mouth[2] else [-1.0, 1, -1, 1])
     eye, mouth = eye * (1, 1, over[2, 2]), mouth * (1, 1, over[2, 2])
     change = upright(np.array([eye, eye * (-1, 1, 1), mouth]), np.array([EYE, EYE * (-1, 1, 1), MOUTH]))

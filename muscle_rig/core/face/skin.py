@@ -95,10 +95,17 @@ def find_skin(face: Face, roles: Ints) -> Skin:
         raise not_a_face(f"the surface that its keys move has only {moving} vertices")
     if not (areas * activity)[mask].any():
         raise not_a_face("no key moves its skin")
-    turned = triangles[inward_triangles(Surface(face.neutral, face.triangles[triangles]))]
     outward = face.triangles.copy()
-    outward[turned] = outward[turned, ::-1]
+    outward[triangles] = _outward(Surface(face.neutral, face.triangles[triangles]))
     return Skin(replace(face, triangles=outward), parts, mask, triangles, areas, activity, np.eye(4))
+
+
+def _outward(skin: Surface) -> Ints:
+    """Its triangles, all facing out. Those that were doubled to be seen from both sides turn with their originals."""
+    _, firsts, copies = np.unique(np.sort(skin.triangles), axis=0, return_index=True, return_inverse=True)
+    single = skin.triangles[firsts]
+    inward = inward_triangles(Surface(skin.vertices, single))
+    return np.where(inward[:, None], single[:, ::-1], single)[copies.ravel()]
 
 
 def _activity(face: Face, areas: Floats) -> Floats:

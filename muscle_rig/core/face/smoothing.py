@@ -16,9 +16,3 @@ def smoothed(surface: Surface, values: Floats, length: float) -> Floats:
     system = csc_array(diags(1 + graph.sum(1)) - graph)
     options = {"SymmetricMode": True}
     return splu(system, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve(values)
-
-
-def ramp(values: Floats, low: float, high: float) -> Floats:
-    """Rises smoothly from 0 at `low` to 1 at `high`."""
-    share = np.clip((values - low) / (high - low), 0, 1)
-    return share * share * (3 - 2 * share)
