@@ -1,6 +1,7 @@
 """Simulate: solve the frames that have no current result."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import bpy
 from bpy.props import IntProperty
@@ -12,6 +13,7 @@ from ..core.errors import RigError
 from ..core.progress import Progress, Steps
 from ..core.worker import jobs
 from ..scene import frame_store, staleness
+from ..scene.collider_doubts import collider_doubts
 from ..scene.conditions import read_conditions
 from ..scene.frame_index import FrameIndex, Plan, Slot, describe_frames
 from ..scene.installation import install_frames, install_rig
@@ -22,13 +24,17 @@ from .base import LongOperator, Runner, within
 from .precompute import precomputed
 
 _LAST_FRAME = 1_048_574  # Blender's own limit
+_MOST_FRAMES = 100_000  # in one run
+_MOST_PROP_BYTES = 2 * 2**30  # likewise: every pose holds its own copy of the colliders
 
 
-class Shot(NamedTuple):
+@dataclass(frozen=True)
+class Shot:
     frames: range
     index: FrameIndex
     offsets: list[Floats]  # of each of the index's slots
     solved_count: int
+    doubts: list[str]
 
 
 def frame_argument(name: str) -> Any:
@@ -62,6 +68,8 @@ def chosen_frames(operator: LongOperator, scene: Scene) -> range:
     start, end = (getattr(operator if given(name) else scene, name) for name in ("frame_start", "frame_end"))
     if end < start:
         raise RigError(f"The last frame, {end}, comes before the first, {start}. Swap them.")
+    if end - start >= _MOST_FRAMES:
+        raise RigError(f"One run takes at most {_MOST_FRAMES:,} frames, not {end - start + 1:,}. Shorten the range.")
     return range(start, end + 1)
 
 
@@ -69,19 +77,20 @@ def simulated(rigged: Rigged, morphs: Morphs, scene: Scene, frames: range, run: 
     settings = read_settings(rigged)
     plan = Plan(frame_store.load_index(rigged.face), read_conditions(rigged, scene), rigged.built.binding.key_names)
     yield from within(0, 0.05, _read_poses(rigged, scene, frames, plan))
+    doubts = list(collider_doubts(rigged, bpy.context.evaluated_depsgraph_get()))
     solved = []
     if plan.poses:
         solved = yield from within(0.05, 1, run(jobs.simulate, rigged.built.rig, morphs, settings, plan.poses))
     slots = [Slot(pose, result.converged, result.contact_resolved) for pose, result in zip(plan.signatures, solved)]
     offsets = frame_store.load_offsets(rigged.face) + frame_store.local_offsets(rigged, [s.offsets for s in solved])
-    return Shot(frames, plan.index(slots), [offsets[slot] for slot in plan.kept()], len(solved))
+    return Shot(frames, plan.index(slots), [offsets[slot] for slot in plan.kept()], len(solved), doubts)
 
 
 def keep_shot(operator: LongOperator, rigged: Rigged, shot: Shot, scene: Scene) -> None:
     states = staleness.states_by_frame(rigged.face) | dict.fromkeys(shot.frames, CURRENT)
     install_frames(rigged, shot.index, shot.offsets, states, scene)
     operator.report({"INFO"}, f"Simulated frames {describe_frames(shot.frames)}; poses solved: {shot.solved_count}.")
-    for trouble in shot.index.troubles(shot.frames):
+    for trouble in (*shot.doubts, *shot.index.troubles(shot.frames)):
         operator.report({"WARNING"}, trouble)
 
 
@@ -97,6 +106,8 @@ def _read_poses(rigged: Rigged, scene: Scene, frames: range, plan: Plan) -> Step
                 except RigError as error:
                     raise RigError(f"At frame {frame}: {error}") from error
                 frame_store.check_size(rigged, len(plan.poses))
+                if plan.prop_bytes > _MOST_PROP_BYTES:
+                    raise RigError(f"The colliders fill the memory at frame {frame}. Simulate fewer frames at a time.")
         finally:
             scene.frame_set(now[0], subframe=now[1])
     frame_store.check_size(rigged, len(plan.kept()))

@@ -112,7 +112,7 @@ def _mesh(name: str, surface: Surface) -> bpy.types.Mesh:
         mesh.attributes.new("activation", "FLOAT", "POINT")
         stops = np.linspace(0, 1, len(_RELAXED_TO_ACTIVE))
         for shade, level in enumerate(np.linspace(0, 1, _SHADES)):
-            colour = tuple(np.interp(level, stops, channel) for channel in _RELAXED_TO_ACTIVE.T)
+            colour = tuple(float(np.interp(level, stops, channel)) for channel in _RELAXED_TO_ACTIVE.T)
             mesh.materials.append(_material(f"Activation {shade}", colour))
     else:
         mesh.materials.append(_material(name, _COLOURS[name]))

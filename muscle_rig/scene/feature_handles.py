@@ -1,4 +1,4 @@
-"""Empties by which the artist corrects the feature points. An empty's location is in the face's local space, at rest."""
+"""Empties by which the artist corrects the feature points. Their locations are in the face's local space, at rest."""
 
 import numpy as np
 from bpy.types import Depsgraph, Object

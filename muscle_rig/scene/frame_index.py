@@ -88,6 +88,7 @@ class Plan:
     def __init__(self, index: FrameIndex, conditions: Conditions, key_names: Sequence[str]) -> None:
         self.poses: list[Pose] = []
         self.signatures: list[Signature] = []
+        self.prop_bytes = 0  # that `poses` hold
         self._index, self._conditions, self._key_names = index, conditions, key_names
         valid = {number: slot for number, slot in enumerate(index.slots) if index.holds(slot, conditions)}
         self._by_digest = {slot.signature.digest(): number for number, slot in valid.items()}
@@ -103,6 +104,7 @@ class Plan:
         if self._numbers[frame] == unused:
             self.poses.append(pose)
             self.signatures.append(signature)
+            self.prop_bytes += sum(prop.vertices.nbytes + prop.triangles.nbytes for prop in pose.props)
 
     def kept(self) -> Ints:
         """The slots that some frame shows. Those of the index come first, and then one for each of `poses`."""

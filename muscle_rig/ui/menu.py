@@ -1,0 +1,28 @@
+"""Object > Muscle Rig. The operator search lists only what is in a menu."""
+
+import bpy
+from bpy.types import Context
+
+_GROUPS = (
+    ("run_all", "build", "precompute", "simulate"),
+    ("check_face", "edit_feature_points", "reset_feature_points", "add_part"),
+    ("show_anatomy",),
+    ("clear_frames", "remove"),
+)
+
+
+class Menu(bpy.types.Menu):
+    bl_idname = "MUSCLERIG_MT_object"
+    bl_label = "Muscle Rig"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        for number, group in enumerate(_GROUPS):
+            if number:
+                self.layout.separator()
+            for name in group:
+                self.layout.operator(f"muscle_rig.{name}")
+
+
+def draw_entry(menu: bpy.types.Menu, _: Context) -> None:
+    menu.layout.menu(Menu.bl_idname)

@@ -1,0 +1,38 @@
+"""The muscles, how hard each pulls, and the settings of the chosen one."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object, UILayout
+
+from ..scene.rigged import properties
+from .base import FacePanel
+
+
+class MuscleList(bpy.types.UIList):
+    bl_idname = "MUSCLERIG_UL_muscles"
+
+    def draw_item(
+        self, _context: Context, layout: UILayout, _data: Any, muscle: Any, _icon: int, _owner: Any, _active: str
+    ) -> None:
+        row = layout.split(factor=0.75)
+        row.label(text=muscle.name, translate=False)
+        row.progress(factor=muscle.activation, text=f"{muscle.activation:.2f}")
+
+
+class MusclesPanel(FacePanel):
+    bl_idname = "MUSCLERIG_PT_muscles"
+    bl_label = "Muscles"
+    needs_rig = True
+
+    def draw_face(self, layout: UILayout, face: Object) -> None:
+        data = properties(face)
+        layout.template_list(MuscleList.bl_idname, "", data, "muscles", data, "active_muscle", rows=8)
+        if 0 <= data.active_muscle < len(data.muscles):
+            column = layout.column()
+            column.use_property_decorate = True
+            for name in ("extra_activation", "strength", "track_stiffness", "onset", "saturation"):
+                column.prop(data.muscles[data.active_muscle], name)
+
+
+CLASSES = (MuscleList, MusclesPanel)
