@@ -10,6 +10,7 @@ from ..arrays import Bools, Floats
 from ..geometry.surface import Surface
 from .apertures import run_about
 from .eyeballs import eyeballs
+from .lining import hidden_from_front
 from .picture import Picture, steps, take_picture
 from .skin import Skin
 
@@ -59,8 +60,9 @@ def _paired_pits(picture: Picture, pits: Bools) -> Iterator[tuple[float, Floats]
 
 def _peaks(skin: Skin) -> Iterator[tuple[float, Floats]]:
     """For each key, how far it moves skin up or down for the size of the patch that it moves, and where."""
+    visible = skin.mask & ~hidden_from_front(skin, skin.mask)  # transferred keys move all sorts of things inside
     for key in range(len(skin.face.key_names)):
-        moves = skin.face.key(key) @ skin.frame[:3, :3].T * skin.mask[:, None]
+        moves = skin.face.key(key) @ skin.frame[:3, :3].T * visible[:, None]
         peak = np.abs(moves[:, 2]).max()
         if peak > 0.01:
             weights = skin.areas * (moves[:, 2] / peak) ** 4 + 1e-30

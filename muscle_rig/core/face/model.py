@@ -22,6 +22,10 @@ class Face:
         """One key's displacement, (V, 3)."""
         return self.keys[[index]].toarray().reshape(-1, 3).astype(np.float64)
 
+    def keys_of(self, vertices: Ints) -> Sparse:
+        """The keys on these vertices alone, (K, 3 P)."""
+        return self.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()]
+
     def positions(self, weights: Floats, bones: Floats) -> Floats:
         """The plain keys' vertices, (V, 3). weights: (K,). bones: (B, 3, 4)."""
         return skinned(self.neutral + (weights @ self.keys).reshape(-1, 3), self.skin_weights, bones)

@@ -26,23 +26,24 @@ def orient(skin: Skin, placed: Mapping[str, Floats]) -> tuple[Skin, Floats, Floa
     reference = REFERENCE[[NAMES.index(name) for name in placed]]
     if len(placed) >= 3 and np.linalg.svd(reference - reference.mean(0), compute_uv=False)[1] > 20:
         return _by_placed(skin, np.array([*placed.values()], float), reference), EYE, MOUTH
-    skin = _facing_front(skin)
-    lips = parting(skin, take_picture(skin, steps(-1, 1, 0.05), steps(-2.5, 2.5, 0.01)), 0, 1 / 50)
-    if lips is None:
-        raise not_a_face("no lips were found")
-    mouth = skin.locate(lips).mean(0)
-    eye = rough_eye(skin, mouth)
-    if eye is None:
-        raise not_a_face("no pair of eyes was found above a mouth")
-    over = np.diag([1.0, 1, 1, 1] if eye[2] > mouth[2] else [-1.0, 1, -1, 1])
-    eye, mouth = eye * (1, 1, over[2, 2]), mouth * (1, 1, over[2, 2])
-    change = upright(np.array([eye, eye * (-1, 1, 1), mouth]), np.array([EYE, EYE * (-1, 1, 1), MOUTH]))
-    return skin.reframed(change @ over), carried(change, eye), carried(change, mouth)
+    for widening in 1, 2, 3:  # a few keys move much less than a face
+        front = _facing_front(skin, widening)
+        lips = parting(front, take_picture(front, steps(-1, 1, 0.05), steps(-2.5, 2.5, 0.01)), 0, 1 / 50)
+        if lips is not None and (eye := rough_eye(front, mouth := front.locate(lips).mean(0))) is not None:
+            return _levelled(front, eye, mouth)
+    raise not_a_face("no mouth with a pair of eyes above it was found")
 
 
 def upright(points: Floats, reference: Floats) -> Floats:
     """The similarity that carries points, (P, 3), nearest to the reference and keeps the plane x = 0."""
     return procrustes(np.r_[points, points * (-1, 1, 1)], np.r_[reference, reference * (-1, 1, 1)])
+
+
+def _levelled(skin: Skin, eye: Floats, mouth: Floats) -> tuple[Skin, Floats, Floats]:
+    over = np.diag([1.0, 1, 1, 1] if eye[2] > mouth[2] else [-1.0, 1, -1, 1])
+    eye, mouth = eye * (1, 1, over[2, 2]), mouth * (1, 1, over[2, 2])
+    change = upright(np.array([eye, eye * (-1, 1, 1), mouth]), np.array([EYE, EYE * (-1, 1, 1), MOUTH]))
+    return skin.reframed(change @ over), carried(change, eye), carried(change, mouth)
 
 
 def _by_placed(skin: Skin, points: Floats, reference: Floats) -> Skin:
@@ -58,17 +59,17 @@ def _by_placed(skin: Skin, points: Floats, reference: Floats) -> Skin:
     return skin.reframed(_onto_plane(_plane(skin, weights, np.array([1.0, 0, 0, 0])), np.array([0, -1.0, 0])))
 
 
-def _facing_front(skin: Skin) -> Skin:
-    """Midline at x = 0, facing about -Y, either way up; what the keys move is centred, at an rms radius of 1."""
+def _facing_front(skin: Skin, widening: float) -> Skin:
+    """Midline at x = 0, facing about -Y, either way up; what the keys move is centred, of rms radius 1 / widening."""
     moving = skin.areas * np.sqrt(skin.activity) * skin.mask
     centre = np.average(skin.points, 0, moving)
-    radius = np.sqrt(np.average(np.square(skin.points - centre).sum(1), 0, moving))
+    radius = widening * np.sqrt(np.average(np.square(skin.points - centre).sum(1), 0, moving))
     if np.count_nonzero(moving) < 20:
         raise not_a_face("its keys move only a few vertices")
     skin = skin.reframed(similarity(np.eye(3) / radius, centre, np.zeros(3)))
-    forward = moving @ skin.surface.vertex_normals() / moving.sum()
-    # The keys say only where the face is: they may all be on one side of it.
-    plane = _plane(skin, skin.areas * skin.mask * np.exp(-np.square(skin.points).sum(1) / 2))
+    # The keys say only where the face is: they may all be on one side of it, or on the tops of the lids.
+    about = skin.areas * skin.mask * np.exp(-np.square(skin.points).sum(1) / 2)
+    forward, plane = about @ skin.surface.vertex_normals() / about.sum(), _plane(skin, about)
     if np.linalg.norm(np.cross(forward, plane[:3])) < 0.01:
         raise not_a_face("its keys move it on all sides alike")
     # Which way is up is settled later; until then it must depend on the face alone, not on how it lay.

@@ -12,7 +12,7 @@ from ..geometry.surface import Surface
 from ..geometry.winding import inward_triangles, pieces, sides
 from .model import Face
 from .survey import Role
-from .validation import FEWEST_SKIN_VERTICES, not_a_face
+from .validation import not_a_face, validate_skin
 
 
 class Spots(NamedTuple):
@@ -74,8 +74,7 @@ class Skin:
 
 def key_motions(face: Face, vertices: Ints) -> Floats:
     """Every key's displacement of these vertices, (K, P, 3)."""
-    columns = (3 * vertices[:, None] + np.arange(3)).ravel()
-    return face.keys[:, columns].toarray().reshape(len(face.key_names), len(vertices), 3).astype(np.float64)
+    return face.keys_of(vertices).toarray().reshape(len(face.key_names), len(vertices), 3).astype(np.float64)
 
 
 def find_skin(face: Face, roles: Ints) -> Skin:
@@ -91,8 +90,7 @@ def find_skin(face: Face, roles: Ints) -> Skin:
         chosen = parts == np.bincount(parts, areas * np.sqrt(activity) * (roles < 0)).argmax()
     mask = chosen & np.isin(roles, (-1, Role.SKIN))
     triangles = np.flatnonzero(mask[face.triangles].all(1))
-    if (moving := np.count_nonzero(areas[mask])) < FEWEST_SKIN_VERTICES:
-        raise not_a_face(f"the surface that its keys move has only {moving} vertices")
+    validate_skin(np.count_nonzero(areas[mask]))
     if not (areas * activity)[mask].any():
         raise not_a_face("no key moves its skin")
     outward = face.triangles.copy()

@@ -19,7 +19,7 @@ from .roles import find_roles
 from .skin import find_skin
 from .survey import Survey
 from .validation import not_a_face, validate, validate_hints
-from .welding import weld, welded_face
+from .welding import weld, welded_face, widest_cracks
 
 
 def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}), roles: Ints | None = None) -> Survey:
@@ -52,6 +52,11 @@ def with_keys(survey: Survey, face: Face) -> Survey:
     if len(face.neutral) != len(survey.welded):
         raise RigError("The mesh has been edited since Build. Build again.")
     validate(face)
+    cracks = widest_cracks(face, survey.welded) * np.linalg.norm(survey.to_canonical[0, :3])
+    if cracks.max() > 0.5:  # mm
+        raise RigError(
+            f'The shape key "{face.key_names[cracks.argmax()]}" parts vertices that Build took for one. Build again.'
+        )
     keys = _turned(welded_face(face, survey.welded).keys, survey.to_canonical)
     canonical = replace(survey.face, keys=keys, key_names=face.key_names)
     motions = fit_key_motions(canonical, survey.roles, survey.lining, survey.features, survey.jaw.centre)

@@ -11,6 +11,7 @@ from .model import Face
 from .survey import Role
 
 MOST_VERTICES = 2_000_000
+MOST_SKIN_VERTICES = 500_000
 MOST_KEYS = 1_000
 FEWEST_SKIN_VERTICES = 200
 
@@ -39,6 +40,16 @@ def validate(face: Face) -> None:
         raise RigError("The mesh has no polygons. Select the mesh of the face's skin.")
     if np.abs(face.keys.data).max(initial=0) <= 1e-6 * np.ptp(face.neutral, axis=0).max():
         raise RigError("No shape key moves the face. Give it shape keys for its expressions, or transfer some to it.")
+
+
+def validate_skin(vertex_count: int) -> None:
+    if vertex_count < FEWEST_SKIN_VERTICES:
+        raise not_a_face(f"the surface that its keys move has only {vertex_count} vertices")
+    if vertex_count > MOST_SKIN_VERTICES:
+        raise RigError(
+            f"The skin has {vertex_count:,} vertices, and the limit is {MOST_SKIN_VERTICES:,}. "
+            "Build on a lighter mesh, and subdivide it with a modifier."
+        )
 
 
 def validate_hints(face: Face, placed: Mapping[str, Floats], roles: Ints | None) -> None:

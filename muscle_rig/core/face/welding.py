@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..geometry.winding import pieces, sides, twin_sides
 from .model import Face
 
@@ -25,9 +25,8 @@ def weld(face: Face) -> Ints:
     # A seam has one triangle on either side. What merely touches the skin, as tear lines do, stays a part of its own.
     edges = sides(face.triangles)
     seams = edges[twin_sides(groups[face.triangles]), 0].T
-    groups = np.unique((pieces(np.r_[edges, seams], len(groups)).astype(np.int64) << 32) + groups, return_inverse=True)[
-        1
-    ]
+    parts = pieces(np.r_[edges, seams], len(groups)).astype(np.int64)
+    groups = np.unique((parts << 32) + groups, return_inverse=True)[1]
     return np.argsort(np.argsort(first_occurrences(groups)))[groups]
 
 
@@ -36,12 +35,21 @@ def first_occurrences(welded: Ints) -> Ints:
     return np.unique(welded, return_index=True)[1]
 
 
+def widest_cracks(face: Face, welded: Ints) -> Floats:
+    """How far each key parts vertices that were welded, along any axis, (K,)."""
+    twins = first_occurrences(welded)[welded]
+    copies = np.flatnonzero(twins != np.arange(len(welded)))
+    if not len(copies):
+        return np.zeros(len(face.key_names))
+    return abs(face.keys_of(copies) - face.keys_of(twins[copies])).max(axis=1).toarray().ravel()
+
+
 def welded_face(face: Face, welded: Ints) -> Face:
     kept = first_occurrences(welded)
     return replace(
         face,
         neutral=face.neutral[kept].astype(np.float64),
         triangles=welded[face.triangles],
-        keys=face.keys[:, (3 * kept[:, None] + np.arange(3)).ravel()],
+        keys=face.keys_of(kept),
         skin_weights=face.skin_weights[kept],
     )
