@@ -8,7 +8,8 @@ from .anatomy.morphs import Morphs
 from .arrays import Floats
 from .physics.lbfgs import Lbfgs
 from .physics.model import Model
-from .physics.preconditioner import Preconditioner
+from .physics.newton import Newton
+from .physics.predictor import Predictor
 from .physics.settings import Settings
 from .pose import Pose
 from .rig import Rig
@@ -20,20 +21,28 @@ class Solution:
     activations: Floats  # (M,)
     converged: bool
     contact_resolved: bool
+    u: Floats  # (N, 3): X - X_morphed
 
 
 class Simulation:
-    def __init__(self, rig: Rig, morphs: Morphs, settings: Settings) -> None:
-        self._model = Model(rig, morphs, settings, np.float32)
-        self._precondition = Preconditioner(self._model.scalar_stiffness())
+    """Solving poses in the order of a shot is faster, and gives the same results."""
 
-    def solve(self, pose: Pose) -> Solution:
-        problem, solver = self._model.posed(pose), Lbfgs(self._precondition)
-        embedding = self._model.rig.flesh.embedding
-        u = np.zeros(self._model.rig.flesh.nodes.shape, np.float32)
-        for _ in range(60):
-            before, u = u, solver.iterate(problem.terms, u, 10)
-            if moved := np.abs(embedding @ (u - before)).max() < self._model.settings.tolerance / 4:
+    def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
+        self.model = Model(rig, morphs, settings, solver.dtype)
+        self.solver = solver(self.model)
+        self._embedding = rig.flesh.embedding.astype(solver.dtype)
+        self._predictor = Predictor()
+
+    def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
+        """start: a u to begin from, in place of one predicted from the earlier poses."""
+        problem, solver = self.model.posed(pose), self.solver
+        u = self._predictor.start(problem.morph) if start is None else start.astype(solver.dtype)
+        correction, converged = self._embedding @ u, False
+        solver.restart()
+        for _ in range(solver.most_advances):
+            u, telling = solver.advance(problem.terms, u)
+            before, correction = correction, self._embedding @ u
+            if converged := telling and np.abs(correction - before).max() < solver.settled * self.model.settings.tolerance:
                 break
-        self.u, self.count = u, solver.count
-        return Solution(embedding @ u, problem.activations, bool(moved), True)
+        self._predictor.remember(problem.morph, u)
+        return Solution(correction, problem.activations, bool(converged), True, u)

@@ -9,7 +9,8 @@ from ..arrays import Floats, Ints, Sparse
 from ..geometry import tetrahedra
 from ..geometry.cholesky import factorised
 
-_PENALTY = 30.0  # over the size of a cell. Stiffer would fling the nodes of cells that the skin barely cuts
+# Over the size of a cell. Softer hides part of a lip's swelling; stiffer flings the nodes of barely cut cells.
+_PENALTY = 200.0
 _LEAST_FRACTION = 0.25
 
 

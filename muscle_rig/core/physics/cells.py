@@ -10,13 +10,13 @@ from ..compiled.elements import Elements
 from ..geometry import tetrahedra
 from ..geometry.lattice import TETS_PER_CELL
 from .elastic import Elastic
-from .material import Number, cofactors, compression, mooney_rivlin
+from .material import OWN_BULK, Number, cofactors, compression, mooney_rivlin
 
 # Corners 0 to 3 are the central tetrahedron's, and corner 4 + k lies across the cell from corner k.
 _TETS = np.array([(4, 1, 2, 3), (5, 0, 2, 3), (6, 0, 1, 3), (7, 0, 1, 2), (0, 1, 2, 3)])
 _LEAST_FRACTION = 0.1  # nodes outside the flesh still need something to hold them
 _STRAINED = 2.0  # stress, in shear moduli
-_LARGEST_REQUEST = 1.2
+_LARGEST_REQUEST = 3.0  # change of volume ratio; a morph asks for more only in cells that bridge a crease
 
 
 class Cells:
@@ -88,7 +88,7 @@ def _at_morph(
     gradients: Floats,
     shear: Floats,
     shares: Floats,
-    _bulk: Number,
+    bulk: Number,
     follow: Number,
     is_lid: Number,
     target: Number,
@@ -106,7 +106,8 @@ def _at_morph(
         linear.append(follow * strained / (1 + strained))
         subtracted.append(stress * (weight * follow * (1 - linear[-1])) + deformation * (weight * linear[-1]))
     morphed = _mean_volume(deformations, shares)
-    request = (1 - is_lid) * (target - morphed)
+    # Following the sculpt holds on to the morph's volume too. Asking for that much more cancels it.
+    request = (1 - is_lid) * (target - morphed) * (1 + follow * OWN_BULK * (sum(shear) / (bulk + 1e-9)).clip(0, 0.05))
     request = request / np.sqrt(np.sqrt(1 + (request / _LARGEST_REQUEST) ** 4))
     return _to_corners(subtracted, gradients), np.array(linear), morphed + request
 

@@ -17,7 +17,7 @@ _C1, _C2 = 3 / 8, 1 / 8  # of the shear modulus, which is 2 (c1 + c2)
 _CRUSHED = 0.5
 # Volume is kept cell by cell, or linear tetrahedra would lock. This much of the shear modulus keeps one tetrahedron
 # from collapsing while the others of its cell swell.
-_OWN_BULK = 2.0
+OWN_BULK = 2.0
 
 
 def cofactors(matrix: Floats) -> Floats:
@@ -37,9 +37,9 @@ def mooney_rivlin(deformation: Floats) -> tuple[Number, Floats]:
     slope = -2 / 3 * root**5
     scale = root**2 + slope * (volume - held)  # J^(-2/3)
 
-    energy = _C1 * (scale * first - 3) + _C2 * (scale**2 * second - 3) + _OWN_BULK / 2 * (volume - 1) ** 2
+    energy = _C1 * (scale * first - 3) + _C2 * (scale**2 * second - 3) + OWN_BULK / 2 * (volume - 1) ** 2
     by_first, by_second = 2 * _C1 * scale, 2 * _C2 * scale**2
-    by_volume = slope * (_C1 * first + 2 * _C2 * scale * second) + _OWN_BULK * (volume - 1)
+    by_volume = slope * (_C1 * first + 2 * _C2 * scale * second) + OWN_BULK * (volume - 1)
     cubed = deformation @ (deformation.T @ deformation)
     return energy, deformation * (by_first + by_second * first) - cubed * by_second + cofactor * by_volume
 

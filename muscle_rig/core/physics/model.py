@@ -18,6 +18,8 @@ from .settings import Settings
 from .springs import Tracks
 from .terms import Term
 
+_STIFFENING = 2.0  # stands in for the volume term, which a scalar matrix cannot hold
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -25,6 +27,7 @@ class Problem:
 
     terms: tuple[Term, ...]
     activations: Floats  # (M,)
+    morph: Floats  # (N, 3): X_morphed - X_rest
 
 
 class Model:
@@ -47,7 +50,7 @@ class Model:
     def scalar_stiffness(self) -> Sparse:
         """A Laplacian with the springs, (N, N): what the Hessian would be if x, y and z did not act on each other."""
         flesh = self.rig.flesh
-        matrix = tetrahedra.laplacian(flesh.nodes, flesh.tets, LAP * self._cells.shear_weights)
+        matrix = tetrahedra.laplacian(flesh.nodes, flesh.tets, _STIFFENING * self._cells.shear_weights)
         matrix.setdiag(matrix.diagonal() + self._tracks.stiffness)
         return matrix
 
@@ -61,7 +64,7 @@ class Model:
             self._fibres.posed(morph, own, total),
             self._tracks.posed(self._pin_offsets(pose, morph) - self._pins(pose.weights), total - own, self.dtype),
         )
-        return Problem(terms, total)
+        return Problem(terms, total, morph)
 
     def _morph(self, pose: Pose) -> Floats:
         return (self._morphs.positions(self.rig.survey, self.rig.flesh, pose) - self.rig.flesh.nodes).astype(self.dtype)
@@ -77,5 +80,3 @@ class Model:
         poisson = self.rig.flesh.poisson() if any(painted is not None for painted in maps) else None
         unpainted = np.ones(len(self.rig.flesh.nodes))
         return [poisson.morph(painted) if poisson and painted is not None else unpainted for painted in maps]
-
-LAP = 2.0
