@@ -12,6 +12,7 @@ from bpy.types import Action, Depsgraph, Object, Scene
 
 from ..core.errors import RigError
 from . import anatomy, staleness, storage
+from .display import frame_states
 from .frame_store import load_index
 from .meshes import mesh_of
 from .rigged import own_parts, properties, rigged_faces
@@ -78,9 +79,13 @@ def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
             # A script can edit and then set the frame, and Blender reports only the latter.
             if not _is_playing():
                 staleness.forget_conditions(face)
+            before = frame_states(face)
             if _follow(face, scene, depsgraph) or bpy.app.background or face.session_uid in _tweaked:
                 _tweaked.discard(face.session_uid)
                 check_later(face)
+            if frame_states(face) != before and depsgraph != bpy.context.view_layer.depsgraph:
+                # A render or an export now copies the face anew, and would not animate the copy unless the time is set.
+                scene.frame_current = scene.frame_current
 
 
 @persistent

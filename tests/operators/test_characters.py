@@ -1,0 +1,162 @@
+"""A rigged character is duplicated, renamed, appended, linked and overridden; and is left as it was."""
+
+import bpy
+import pytest
+
+from characters import JAW, drive, keys_of, paint
+from muscle_rig.scene.rigged import is_rigged
+from operators.shots import (
+    EXACT,
+    PUCKER,
+    SMILE,
+    VISIBLE,
+    add_ball,
+    correction,
+    keyframe,
+    ops,
+    reopen,
+    save,
+    size,
+    snapshot,
+    solved_count,
+    stale_frames,
+)
+from sample_scenes.objects import activate
+
+
+def load_character(path, link):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 4
+    with bpy.data.libraries.load(str(path), link=link) as (_, wanted):
+        wanted.collections = ["Character"]
+    bpy.context.scene.collection.children.link(wanted.collections[0])
+    return wanted.collections[0]
+
+
+def override(path):
+    linked = load_character(path, link=True)
+    scene = bpy.context.scene
+    collection = linked.override_hierarchy_create(scene, bpy.context.view_layer)
+    if linked.name in scene.collection.children and scene.user_of_id(linked):
+        scene.collection.children.unlink(linked)
+    activate(collection.objects["skin"])
+    return collection.objects["skin"]
+
+
+def test_remove_leaves_the_artists_data_exactly_as_it_was(character_files, scene):
+    skin = reopen(character_files / "plain.blend", "skin")
+    paint(skin, "mask", 0.5)
+    keys_of(skin)["cheekPuff"].vertex_group = "mask"
+    drive(keys_of(skin)["browInnerUp"], "value", "x / 2", x=(skin.data.shape_keys, 'key_blocks["jawOpen"].value'))
+    skin.modifiers.new("Subdivision", "SUBSURF")
+    bpy.context.scene.frame_set(SMILE)
+    before = snapshot()
+    ops.run_all(quality="DRAFT", frame_start=PUCKER, frame_end=PUCKER)
+    assert bpy.context.scene.frame_current == SMILE
+    ops.show_anatomy()
+    skin.muscle_rig.keyframe_influence(1)
+    skin.muscle_rig.muscles[0].keyframe_insert("extra_activation")
+    ops.remove()
+    assert snapshot() == before
+    assert not any(obj.is_property_set("muscle_rig") for obj in bpy.data.objects)
+
+
+def test_operators_work_from_any_part(skin, capfd):
+    activate(bpy.data.objects["lower_teeth"])
+    assert solved_count(capfd) == 0
+    ops.remove()
+    assert not is_rigged(skin)
+
+
+def test_renaming_changes_nothing(skin, capfd):
+    expected = correction(skin, PUCKER)
+    for number, data in enumerate((*bpy.data.objects, *bpy.data.meshes, skin.modifiers[0])):
+        data.name = f'"renamed" {number}'
+    assert stale_frames(skin) == []
+    assert solved_count(capfd) == 0
+    assert size(correction(skin, PUCKER) - expected) == 0
+
+
+def test_a_duplicate_is_a_second_rig_with_a_performance_of_its_own(skin, capfd):
+    expected = correction(skin, PUCKER)
+    bpy.ops.object.select_all(action="SELECT")
+    bpy.ops.object.duplicate()
+    twin = bpy.data.objects["skin.001"]
+    twin.parent.location.x = 1
+    assert size(correction(twin, PUCKER) - expected) < EXACT
+
+    activate(twin)
+    twin.parent.pose.bones[JAW].rotation_euler.x = 0.1
+    assert solved_count(capfd, frame_start=PUCKER, frame_end=PUCKER) == 1
+    assert size(correction(twin, PUCKER) - expected) > 0.01
+    assert size(correction(skin, PUCKER) - expected) == 0
+
+    activate(skin)
+    ops.remove()
+    activate(twin)
+    assert solved_count(capfd, frame_start=PUCKER, frame_end=PUCKER) == 0
+    assert size(correction(twin, PUCKER)) > VISIBLE
+
+
+def test_an_appended_character_brings_its_rig_and_its_frames(character_files, scene, capfd):
+    skin = load_character(character_files / "simulated.blend", link=False).objects["skin"]
+    assert size(correction(skin, PUCKER)) > VISIBLE
+    activate(skin)
+    assert solved_count(capfd) == 0
+
+
+def test_a_linked_character_plays_but_asks_for_an_override(character_files, scene):
+    skin = load_character(character_files / "simulated.blend", link=True).objects["skin"]
+    assert size(correction(skin, PUCKER)) > VISIBLE
+    activate(skin)
+    with pytest.raises(RuntimeError, match="Library Override"):
+        ops.simulate()
+
+
+def test_an_override_keeps_its_colliders_settings_and_frames_in_the_shot_file(character_files, scene, tmp_path, capfd):
+    skin = override(character_files / "asset.blend")
+    with pytest.raises(RuntimeError, match="file that it is linked from"):
+        ops.build()
+    add_ball(skin, (0.2, 0, 0))
+    skin.muscle_rig.follow_sculpt = 0.75
+    skin.muscle_rig.muscles[3].strength = 2
+    ops.simulate()
+    skin.muscle_rig.influence = 0.5
+    expected = correction(skin, PUCKER)
+    assert size(expected) > VISIBLE
+
+    for _ in range(2):
+        skin = reopen(save(tmp_path / "shot.blend"), ("skin", None))
+        data = skin.muscle_rig
+        assert (data.colliders.name, data.follow_sculpt, data.muscles[3].strength) == ("Props", 0.75, 2)
+        assert len(data.muscles) == 60
+        assert size(correction(skin, PUCKER) - expected) == 0
+        assert solved_count(capfd) == 0
+
+
+def test_undo_and_redo(face):
+    def step(operator, **arguments):
+        operator(**arguments)
+        bpy.ops.ed.undo_push()
+
+    def after(action):
+        action()
+        return bpy.data.objects["Face"]
+
+    first = correction(face, SMILE)
+    bpy.ops.ed.undo_push()
+    keyframe(face, "mouthSmileLeft", SMILE, 0.6)
+    step(ops.simulate)
+    second = correction(face, SMILE)
+    assert size(second - first) > 0.01
+    step(ops.remove)
+
+    assert size(correction(after(bpy.ops.ed.undo), SMILE) - second) == 0
+    assert size(correction(after(bpy.ops.ed.undo), SMILE) - first) == 0
+    assert size(correction(after(bpy.ops.ed.redo), SMILE) - second) == 0
+    assert not is_rigged(after(bpy.ops.ed.redo))
+
+
+def test_every_operator_can_be_undone(scene):
+    for name in dir(ops):
+        assert "UNDO" in getattr(ops, name).bl_options
