@@ -70,7 +70,7 @@ def bind(obj, armature, weights):
 
 def head_weights(points):
     """Smooth weights that add up to 1. Neck and chest reach only what is below the chin or behind the ears."""
-    x, y, z = points.T
+    _, y, z = points.T
     body = np.maximum(((-0.12 - z) / 0.02).clip(0, 1), ((y - 0.09) / 0.03).clip(0, 1) * (z < -0.03))
     jaw = ((-0.06 - z) / 0.02).clip(0, 1) * ((0.07 - y) / 0.04).clip(0, 1) * (1 - body)
     brow = (1 - np.linalg.norm(points - (0.03, -0.01, 0.025), axis=1) / 0.025).clip(0, 1)

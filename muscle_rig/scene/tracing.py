@@ -1,14 +1,14 @@
 """Follow drivers, constraints and parents back to what the animator touches."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 from bpy.types import DriverVariable, Object, PoseBone
 
 from .channels import Channel, channel_at
 
-Mover = Object | PoseBone
+Mover: TypeAlias = Object | PoseBone
 _KINDS = {"LOC": "location", "ROT": "rotation", "SCALE": "scale"}
 _RIGID = ("location", "rotation")
 

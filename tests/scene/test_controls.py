@@ -107,7 +107,9 @@ def test_the_jaw_bones_derivatives_predict_what_blender_shows(mode):
     values = rig.values({f"{c.JAW}: {turns[0]}": 0.2, "mouthPucker": 0.5, "jawOpen": 0.2})
     step = np.random.default_rng(0).uniform(0, 0.004, len(values)) * [control.span for control in rig.controls]
     pose, slopes = pose_at(*rig.arguments, values), pose_derivatives(*rig.arguments, values)
-    predicted = rig.face.positions(pose.weights + step @ slopes.weights, pose.bones + np.tensordot(step, slopes.bones, 1))
+    predicted = rig.face.positions(
+        pose.weights + step @ slopes.weights, pose.bones + np.tensordot(step, slopes.bones, 1)
+    )
     set_controls(rig.controls, values)
     before = c.shown(parts)
     set_controls(rig.controls, values + step)
