@@ -23,9 +23,7 @@ def find_roles(skin: Skin, features: FeaturePoints, lining: Bools, opening: Floa
     if not loose.any():
         return roles
 
-    close = loose & (points[:, 1] < features["ear_front.L"][1])
-    close[close] = KDTree(points[skin.mask & ~lining]).query(points[close], distance_upper_bound=15)[0] < 15
-    roles[loose & (_mean(skin, close) > 0.6)] = Role.HAIR
+    roles[_hair(skin, loose, lining, features)] = Role.HAIR
 
     balls = eyeballs(skin)
     for side, role in (".R", Role.RIGHT_EYE), (".L", Role.LEFT_EYE):
@@ -47,6 +45,18 @@ def find_roles(skin: Skin, features: FeaturePoints, lining: Bools, opening: Floa
 def _mean(skin: Skin, values: Floats) -> Floats:
     """The mean over each vertex's part, (V,)."""
     return (np.bincount(skin.parts, values) / np.bincount(skin.parts))[skin.parts]
+
+
+def _hair(skin: Skin, loose: Bools, lining: Bools, features: FeaturePoints) -> Bools:
+    """Parts that lie on the face, and beards of any length, which hang from its lower half."""
+    _, y, z = skin.points.T
+    before_ears = loose & (y < features["ear_front.L"][1])
+    distances = np.full(len(y), np.inf)
+    outer = KDTree(skin.points[skin.mask & ~lining])
+    distances[before_ears] = outer.query(skin.points[before_ears], distance_upper_bound=15)[0]
+    roots = (distances < 5) & (z > features["chin"][2] - 10)
+    beard = (_mean(skin, roots) > 0) & (_mean(skin, (z > 0) | (y > features["ear_front.L"][1] + 30)) == 0)
+    return ~skin.mask & (beard | (_mean(skin, distances < 15) > 0.6))
 
 
 def _eye(skin: Skin, loose: Bools, balls: Bools, rim: Floats) -> Bools:

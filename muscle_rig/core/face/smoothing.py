@@ -1,8 +1,8 @@
 """Blurring along the skin, which never leaks across closed lips."""
 
 import numpy as np
-from scipy.sparse import csc_array, diags
-from scipy.sparse.linalg import splu
+from scipy.sparse import diags_array
+from scipy.sparse.linalg import cg
 
 from ..arrays import Floats
 from ..geometry.surface import Surface
@@ -13,6 +13,6 @@ def smoothed(surface: Surface, values: Floats, length: float) -> Floats:
     """values: (V,). Screened Poisson, with positive weights, so the result stays within the values' range."""
     graph = edge_lengths(surface)
     graph.data = (length / graph.data.clip(0.1 * length)) ** 2 * 2 / 3
-    system = csc_array(diags(1 + graph.sum(1)) - graph)
-    options = {"SymmetricMode": True}
-    return splu(system, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve(values)
+    diagonal = 1 + graph.sum(1)
+    # The clip bounds the condition number, so this converges quickly however fine the mesh.
+    return cg(diags_array(diagonal) - graph, values, values, rtol=1e-8, M=diags_array(1 / diagonal))[0]
