@@ -29,7 +29,7 @@ def load(file: IO[bytes], hint: Any) -> Any:
 def fingerprint(value: Any, hint: Any) -> str:
     digest = hashlib.sha256()
     for array in pack(value, hint).values():
-        digest.update(array.tobytes())
+        digest.update(repr(array.shape).encode() + array.tobytes())
     return digest.hexdigest()
 
 
@@ -58,12 +58,12 @@ def _outline(value: Any, hint: Any, arrays: Arrays) -> Any:
         matrix = csr_array(value)
         names = [_outline(part, np.ndarray, arrays) for part in (matrix.data, matrix.indices, matrix.indptr)]
         return {"arrays": names, "shape": [int(size) for size in matrix.shape]}
-    if is_dataclass(kind):
+    if _is_record(kind):
         return {name: _outline(getattr(value, name), inner, arrays) for name, inner in _field_hints(kind).items()}
     if kind in (tuple, list):
         return [_outline(item, inner, arrays) for item, inner in _hinted(value, kind, arguments)]
     if kind is dict:
-        return {name: _outline(item, arguments[1], arrays) for name, item in value.items()}
+        return [[_scalar(key, arguments[0]), _outline(item, arguments[1], arrays)] for key, item in value.items()]
     return _scalar(value, kind)
 
 
@@ -77,13 +77,13 @@ def _value(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         matrix = csr_array(tuple(arrays[name] for name in outline["arrays"]), shape=tuple(outline["shape"]))
         matrix.check_format()
         return matrix
-    if is_dataclass(kind):
+    if _is_record(kind):
         hints = _field_hints(kind)
-        return kind(**{name: _value(outline[name], inner, arrays) for name, inner in hints.items()})  # type: ignore[operator]
+        return kind(**{name: _value(outline[name], inner, arrays) for name, inner in hints.items()})
     if kind in (tuple, list):
         return kind(_value(item, inner, arrays) for item, inner in _hinted(outline, kind, arguments))
     if kind is dict:
-        return {name: _value(item, arguments[1], arrays) for name, item in dict(outline).items()}
+        return {_scalar(key, arguments[0]): _value(item, arguments[1], arrays) for key, item in outline}
     return _scalar(outline, kind)
 
 
@@ -94,10 +94,15 @@ def _split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     return get_origin(hint) or hint, get_args(hint)
 
 
+def _is_record(kind: Any) -> bool:
+    """A dataclass or a named tuple."""
+    return is_dataclass(kind) or hasattr(kind, "_fields")
+
+
 @cache
 def _field_hints(kind: Any) -> dict[str, Any]:
     hints = get_type_hints(kind)
-    return {field.name: hints[field.name] for field in fields(kind) if field.init}
+    return {field.name: hints[field.name] for field in fields(kind) if field.init} if is_dataclass(kind) else hints
 
 
 def _hinted(items: Any, kind: type, arguments: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
