@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..core.arrays import Floats, Ints
 
 
@@ -20,10 +22,13 @@ class Binding:
     mesh_hash: str
 
     key_names: tuple[str, ...]
+    # Keys that give the character its build are part of the neutral at these values, and their weights count from them.
+    rest_values: dict[str, float]
     # One entry for each shape key that makes up a key of the face.
     source_keys: Ints  # (S,): the key of the face
     source_parts: Ints  # (S,)
     source_names: tuple[str, ...]
+    hair_parts: tuple[int, ...]  # they only ride on the skin, so their keys may differ from their namesakes
 
     bone_names: tuple[str, ...]
     bone_parts: Ints  # (B,)
@@ -31,3 +36,7 @@ class Binding:
     head_part: int
     carriers: Ints  # (P,): the part whose bones each part uses; it must keep its place on that part
     carrier_bones: tuple[str, ...]  # the carrier's bone that each part is parented to, or ""
+
+    def rest_weights(self) -> Floats:
+        """`rest_values` for every key, (K,)."""
+        return np.array([self.rest_values.get(name, 0.0) for name in self.key_names])

@@ -4,7 +4,7 @@ The raw frame is the world as it was at rest when the face was first read, with 
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import bpy
@@ -15,12 +15,12 @@ from scipy.sparse import csr_array, vstack
 from ..core.arrays import Floats, Sparse
 from ..core.errors import RigError
 from ..core.face.model import Face
-from ..core.face.survey import Survey
+from ..core.face.survey import Role, Survey
 from .binding import Binding
 from .head_bone import choose_bones
 from .meshes import basis, gather, mesh_of, transformed, triangles
 from .placement import carrier, main_bone, placement, rest_matrix
-from .shape_keys import Keys, key_blocks, keyed_region, masks, read_keys
+from .shape_keys import Keys, key_blocks, keyed_region, masks, read_keys, rest_values, shaped_basis, shapes
 from .skinning import Skin, deformer, inverse, read_skin, world_matrix
 from .vetting import check_parts, motionless
 
@@ -30,14 +30,15 @@ __all__ = ["Binding", "keys_hash", "mesh_hash", "read_face", "rebind", "settle_b
 def read_face(parts: Sequence[Object]) -> tuple[Face, Binding]:
     """The face with all of its bones, and a first guess at which is the head; see `settle_bones`."""
     check_parts(parts)
-    bpy.context.evaluated_depsgraph_get()  # brings every matrix up to date
+    depsgraph = bpy.context.evaluated_depsgraph_get()  # brings every matrix up to date
     face, region = parts[0], keyed_region(parts[0])
     if not len(region):
         raise motionless(face, "has only empty shape keys")
     skins = [read_skin(part) for part in parts]
     head_bone = main_bone(skins[0], region)
 
-    keyed = transformed(rest_matrix(face), basis(face)[region])
+    build = rest_values(face, depsgraph)
+    keyed = transformed(rest_matrix(face), shaped_basis(face, build)[region])
     to_face = np.array([placement(p, main_bone(skin), face, head_bone) for p, skin in zip(parts, skins, strict=True)])
     to_face[:, :3, 3] -= keyed.mean(axis=0)
     starts = np.cumsum([0] + [len(mesh_of(part).vertices) for part in parts])
@@ -53,11 +54,13 @@ def read_face(parts: Sequence[Object]) -> tuple[Face, Binding]:
         to_face=to_face,
         to_armature=to_armature,
         size=float(np.linalg.norm(np.ptp(keyed, axis=0))),
-        mesh_hash=_mesh_hash(parts, skins),
+        mesh_hash=_mesh_hash(parts, skins, build),
         key_names=keys.names,
+        rest_values=build,
         source_keys=keys.source_keys,
         source_parts=keys.source_parts,
         source_names=keys.source_names,
+        hair_parts=(),
         bone_names=tuple(name for _, name in bones),
         bone_parts=np.array([part for part, _ in bones], int),
         head_bone=head_bone,
@@ -72,8 +75,9 @@ def rebind(parts: Sequence[Object], binding: Binding) -> tuple[Face, Binding]:
     """Read the face again, in the same frame and with the same bones, after its keys were edited."""
     check_parts(parts)
     skins = [read_skin(part) for part in parts]
-    if _mesh_hash(parts, skins) != binding.mesh_hash:
-        raise RigError(f'The mesh of "{parts[0].name}" or its bone weights were edited after Build. Build again.')
+    if _mesh_hash(parts, skins, binding.rest_values) != binding.mesh_hash:
+        what = ", its bone weights or the keys that shape its body" if binding.rest_values else " or its bone weights"
+        raise RigError(f'The mesh of "{parts[0].name}"{what} were edited after Build. Build again.')
     keys = read_keys(parts, binding.starts, binding.to_face)
     binding = replace(
         binding,
@@ -87,6 +91,9 @@ def rebind(parts: Sequence[Object], binding: Binding) -> tuple[Face, Binding]:
 
 def settle_bones(face: Face, binding: Binding, survey: Survey) -> tuple[Survey, Binding]:
     """Make the bone that carries the cranium the head, and drop those that do not reach the face."""
+    roles = np.split(survey.roles[survey.welded], binding.starts[1:-1])
+    hair = (index for index, found in enumerate(roles) if np.isin(found, (Role.HAIR, Role.OTHER)).all())
+    binding = replace(binding, hair_parts=tuple(hair))
     if not face.bone_names:
         return survey, binding
     head, kept = choose_bones(survey)
@@ -100,9 +107,9 @@ def settle_bones(face: Face, binding: Binding, survey: Survey) -> tuple[Survey, 
     )
 
 
-def mesh_hash(parts: Sequence[Object]) -> str:
-    """Changes with the basis, the polygons and the bone weights."""
-    return _mesh_hash(parts, [read_skin(part) for part in parts])
+def mesh_hash(parts: Sequence[Object], rest_keys: Collection[str] = ()) -> str:
+    """Changes with the basis, the polygons, the bone weights and the keys that are part of the neutral."""
+    return _mesh_hash(parts, [read_skin(part) for part in parts], rest_keys)
 
 
 def keys_hash(parts: Sequence[Object]) -> str:
@@ -118,12 +125,14 @@ def keys_hash(parts: Sequence[Object]) -> str:
     return digest.hexdigest()
 
 
-def _mesh_hash(parts: Sequence[Object], skins: list[Skin]) -> str:
+def _mesh_hash(parts: Sequence[Object], skins: list[Skin], rest_keys: Collection[str]) -> str:
     digest = hashlib.sha256()
     for part, (bones, weights) in zip(parts, skins, strict=True):
         mesh = mesh_of(part)
         digest.update(repr((len(mesh.vertices), len(mesh.polygons), bones)).encode())
         digest.update(basis(part).tobytes())
+        for shape in shapes(part, rest_keys):
+            digest.update(shape.name.encode() + shape.moved.astype(np.int32).tobytes() + shape.displacements.tobytes())
         digest.update(gather(mesh.polygons, "loop_start", np.int32).tobytes())
         digest.update(gather(mesh.loops, "vertex_index", np.int32).tobytes())
         # Fixed types and order, so that the hash is the same under every SciPy.
@@ -140,8 +149,9 @@ def _to_armature(part: Object, to_face: Floats) -> Floats:
 
 def _assemble(parts: Sequence[Object], binding: Binding, keys: Keys, skins: list[Skin]) -> Face:
     placed = list(zip(parts, binding.to_face, binding.starts, strict=False))
+    bases = np.concatenate([transformed(matrix, basis(part)) for part, matrix, _ in placed])
     return Face(
-        neutral=np.concatenate([transformed(matrix, basis(part)) for part, matrix, _ in placed]),
+        neutral=bases + (binding.rest_weights() @ keys.matrix).reshape(-1, 3),
         triangles=np.concatenate([triangles(mesh_of(part), matrix) + start for part, matrix, start in placed]),
         keys=keys.matrix,
         key_names=keys.names,

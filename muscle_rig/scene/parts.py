@@ -10,9 +10,9 @@ from mathutils.bvhtree import BVHTree
 from ..core.arrays import Floats
 from ..core.errors import RigError
 from ..core.geometry.surface import Surface, unit
-from .meshes import basis, is_display, mesh_of, transformed, triangles
+from .meshes import is_display, mesh_of, transformed, triangles
 from .placement import lineage, main_bone, placement, rest_matrix, skeleton
-from .shape_keys import key_blocks, keyed_region, plain_name
+from .shape_keys import key_blocks, keyed_region, plain_name, rest_values, shaped_basis
 from .skinning import deformer, read_skin
 from .vetting import check_face, check_part
 
@@ -80,7 +80,8 @@ class _Head:
         self.face = face
         self.bone = main_bone(read_skin(face), region)
         self.key_names = {plain_name(block.name) for block in key_blocks(face)}
-        keyed = transformed(rest_matrix(face), basis(face)[region])
+        self.build = rest_values(face, bpy.context.evaluated_depsgraph_get())
+        keyed = transformed(rest_matrix(face), shaped_basis(face, self.build)[region])
         self.frame = np.c_[np.eye(3), -keyed.mean(axis=0)] / np.linalg.norm(np.ptp(keyed, axis=0)).clip(1e-30)
         skin = self._surface(face, self.bone)
         self.tree = _tree(skin)
@@ -105,7 +106,7 @@ class _Head:
 
     def _surface(self, part: Object, bone: str) -> Surface:
         matrix = self.frame @ placement(part, bone, self.face, self.bone)
-        return Surface(transformed(matrix, basis(part)), triangles(mesh_of(part), matrix[:, :3]))
+        return Surface(transformed(matrix, shaped_basis(part, self.build)), triangles(mesh_of(part), matrix[:, :3]))
 
     def _enclosure(self, points: Floats) -> float:
         """The share of rays from the points that meet the face."""

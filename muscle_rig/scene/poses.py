@@ -33,7 +33,7 @@ def read_pose(parts: Sequence[Object], binding: Binding, depsgraph: Depsgraph) -
     if not evaluated[0].is_evaluated:
         raise RigError(f'"{parts[0].name}" is disabled, so Blender does not animate it. Enable it in the Outliner.')
     bones, to_world = _Motions(evaluated, binding).read()
-    weights = _weights(parts, binding, depsgraph)
+    weights = _weights(parts, binding, depsgraph) - binding.rest_weights()
     if not np.isfinite(weights).all() or not np.isfinite(bones).all():
         raise RigError(f'A shape key or bone of "{parts[0].name}" has a value that is not a number. Check its driver.')
     return ScenePose(weights, bones, to_world, tuple(parts))
@@ -56,7 +56,8 @@ def _weights(parts: Sequence[Object], binding: Binding, depsgraph: Depsgraph) ->
         if name not in values[part]:
             raise RigError(f'"{parts[part].name}" no longer has the shape key "{name}". Precompute again.')
         lead, lead_name = first.setdefault(key, (part, name))
-        if live[part] and live[lead] and abs(values[part][name] - values[lead][lead_name]) > _SAME_VALUE:
+        must_agree = live[part] and live[lead] and part not in binding.hair_parts
+        if must_agree and abs(values[part][name] - values[lead][lead_name]) > _SAME_VALUE:
             raise RigError(
                 f'"{lead_name}" is {values[lead][lead_name]:.3g} on "{parts[lead].name}", but "{name}" is '
                 f'{values[part][name]:.3g} on "{parts[part].name}". Animate them alike or drive one by the other; '

@@ -1,7 +1,7 @@
 """Shape keys as Blender evaluates them: masks, Relative To, mute and the pin."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -48,11 +48,17 @@ def masks(part: Object) -> dict[str, Sparse]:
     return {name: weights[:, [column]] for column, name in enumerate(names)}
 
 
-def shapes(part: Object) -> Iterator[Shape]:
-    """What each key does at a value of 1."""
+def shapes(part: Object, only: Collection[str] | None = None) -> Iterator[Shape]:
+    """What each key does at a value of 1. only: the keys wanted, in any spelling."""
+    blocks = key_blocks(part)
+    if only is not None:
+        wanted = set(map(plain_name, only))
+        blocks = [block for block in blocks if plain_name(block.name) in wanted]
+    if not blocks:
+        return
     rest, part_masks = basis(part), masks(part)
     noise = _NOISE * np.ptp(rest, axis=0).max()
-    for block in key_blocks(part):
+    for block in blocks:
         relative = block.relative_key
         start = rest if relative == cast(Key, block.id_data).reference_key else _points(relative)
         delta = _points(block) - start
@@ -70,19 +76,43 @@ def shapes(part: Object) -> Iterator[Shape]:
 
 def keyed_region(part: Object) -> Ints:
     """The vertices that the face's keys move, leaving out keys that shape the body. Empty if every key is."""
+    return _sort_keys(part)[0]
+
+
+def rest_values(face: Object, depsgraph: Depsgraph) -> dict[str, float]:
+    """The keys in use that give the whole character its build, such as height and age, with their values now.
+
+    They carry the face along and are no expression, so the neutral is the face with these keys applied.
+    """
+    values = {name: value for name, value in key_values(face, depsgraph).items() if value and np.isfinite(value)}
+    return {name: values[name] for name in _sort_keys(face)[1] if name in values} if values else {}
+
+
+def shaped_basis(part: Object, values: Mapping[str, float]) -> Floats:
+    """The basis with those keys applied, in whatever spelling the part has them; (V, 3), local."""
+    points, plain_values = basis(part), {plain_name(name): value for name, value in values.items()}
+    for shape in shapes(part, values):
+        points[shape.moved] += plain_values[plain_name(shape.name)] * shape.displacements
+    return points
+
+
+def _sort_keys(part: Object) -> tuple[Ints, list[str]]:
+    """The region of the face's own keys, and the keys that move the face and reach far beyond it."""
     rest = basis(part)
-    regions = []
+    moved, regions = {}, {}
     for shape in shapes(part):
         if len(shape.moved):
             lengths = np.linalg.norm(shape.displacements, axis=1)
-            regions.append(shape.moved[lengths > 0.05 * lengths.max()].astype(np.int32))
+            moved[shape.name] = shape.moved.astype(np.int32)
+            regions[shape.name] = moved[shape.name][lengths > 0.05 * lengths.max()]
     if not regions:
-        return np.empty(0, int)
+        return np.empty(0, int), []
     # No spot of a character has as many keys as the face.
-    busiest = np.bincount(np.concatenate(regions)).argmax()
-    reaches = np.array([np.linalg.norm(rest[region] - rest[busiest], axis=1).max() for region in regions])
-    usual = np.median(reaches[[busiest in region for region in regions]])
-    return np.unique(np.concatenate([r for r, reach in zip(regions, reaches, strict=True) if reach <= 4 * usual]))
+    busiest = np.bincount(np.concatenate(list(regions.values()))).argmax()
+    reaches = {name: np.linalg.norm(rest[region] - rest[busiest], axis=1).max() for name, region in regions.items()}
+    limit = 4 * np.median([reaches[name] for name, region in regions.items() if busiest in region])
+    region = np.unique(np.concatenate([regions[name] for name in regions if reaches[name] <= limit]))
+    return region, [name for name in regions if reaches[name] > limit and busiest in moved[name]]
 
 
 def read_keys(parts: Sequence[Object], starts: Ints, to_face: Floats) -> Keys:

@@ -1,5 +1,6 @@
 """Armatures as Blender evaluates them: who is moved by which bone, and how far."""
 
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -19,15 +20,16 @@ class Skin(NamedTuple):
 
 
 def armature_modifiers(part: Object) -> list[ArmatureModifier]:
-    """Those that can move the part."""
+    """Those that can move the part, without any that only blend in another way of skinning by the same bones."""
     groups = part.vertex_groups
-    return [
+    found = [
         modifier
         for modifier in part.modifiers
         if isinstance(modifier, ArmatureModifier) and modifier.show_viewport and modifier.object
         if modifier.use_bone_envelopes
         or (modifier.use_vertex_groups and any(_deforms(modifier.object, group.name) for group in groups))
     ]
+    return found[:1] + [second for first, second in pairwise(found) if not _blends_with(second, first)]
 
 
 def deformer(part: Object) -> Object | None:
@@ -95,6 +97,12 @@ def inverse(matrix: Floats, owner: Object) -> Floats:
             "Correct the transform of the object, its parents and its bones."
         )
     return np.linalg.inv(matrix)
+
+
+def _blends_with(second: ArmatureModifier, first: ArmatureModifier) -> bool:
+    """The usual way to preserve volume only in places, as on MakeHuman's characters."""
+    same_bones = second.object == first.object and not second.use_bone_envelopes
+    return second.use_multi_modifier and same_bones and not first.vertex_group
 
 
 def _deforms(armature: Object, name: str) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import characters as c
+from core.face import variants
 from heads import add_object, procedural_head, procedural_part_vertices
 from muscle_rig.core.errors import RigError
 from muscle_rig.core.face.surveying import survey_face
@@ -145,6 +146,34 @@ def test_rebind_keeps_the_frame_and_the_untouched_keys():
     nudge(c.keys_of(parts[0])[0].data[0])
     with pytest.raises(RigError, match="Build again"):
         rebind(parts, binding)
+
+
+def test_a_key_that_shapes_the_body_is_part_of_the_neutral():
+    obj = add_object(variants.tube(procedural_head(), (0, 0.08, -0.9), (0.2, 0.1), 1.4))
+    height = obj.shape_key_add(name="height", from_mix=False)
+    height.data.foreach_set("co", (c.local(obj) * 1.2 + (0, 0, 0.32)).ravel())
+    height.value = 0.5
+    shaped = c.shown([obj])
+    c.set_keys([obj], mouthPucker=1)
+    face, binding = read_face([obj])
+    assert centred(face.neutral) == pytest.approx(centred(shaped), abs=1e-6)
+    assert np.flatnonzero(c.pose_of([obj], binding).weights) == face.key_names.index("mouthPucker")
+    height.value = 0.9
+    assert c.misses([obj], *rebind([obj], binding)).max() < 3e-6
+    nudge(height.data[0])
+    with pytest.raises(RigError, match="keys that shape its body"):
+        rebind([obj], binding)
+
+
+def test_the_keys_of_hair_need_not_keep_up_with_the_skin():
+    head = procedural_head()
+    brow = c.piece(head, np.flatnonzero(np.linalg.norm(head.neutral - (0.03, -0.01, 0.03), axis=1) < 0.02), "brow")
+    brow.location.y = -0.001
+    parts = [add_object(head), brow]
+    face, binding = read_face(parts)
+    _, binding = settle_bones(face, binding, survey_face(face))
+    c.set_keys(parts[:1], browInnerUp=0.5)
+    assert c.pose_of(parts, binding).weights[face.key_names.index("browInnerUp")] == 0.5
 
 
 def test_settling_keeps_the_faces_bones_and_turning_the_head_changes_none():

@@ -55,6 +55,13 @@ def inverted_mask(armature, parts):
 
 
 @change
+def second_modifier_that_blends_with_the_first(armature, parts):
+    c.paint(parts[0], "blend", (c.local(parts[0])[:, 0] * 20).clip(0, 1))
+    second = parts[0].modifiers.new("Blend", "ARMATURE")
+    second.object, second.use_multi_modifier, second.vertex_group = armature, True, "blend"
+
+
+@change
 def stretched_and_mirrored(armature, parts):
     armature.matrix_world = c.transform((1, 0, 1), (1, 2, 3), (-1.2, 0.7, 1.5))
 
