@@ -33,6 +33,7 @@ def add_sample_face() -> bpy.types.Object:
         mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", vectors.ravel())
 
     eye = _graded_material("Eye", "from_pupil", _EYE_COLOURS, roughness=0.12)
+    eye.diffuse_color = _EYE_COLOURS[max(_EYE_COLOURS)]  # solid shading shows one colour
     teeth = plain_material("Teeth", (0.8, 0.76, 0.66, 1), roughness=0.3)
     materials = {
         "skin": _graded_material("Skin", "lips", {0.1: SKIN_COLOUR, 0.9: _LIP_COLOUR}, roughness=0.45),

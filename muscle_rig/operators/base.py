@@ -86,6 +86,7 @@ class LongOperator(FaceOperator):
         running = Running(self.work(active_face(context), in_worker), Progress(0.0, "Starting"))
         self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
+        _show_progress(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
@@ -95,10 +96,12 @@ class LongOperator(FaceOperator):
             return {"CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
-        outcome = "CANCELLED"
+        outcome, shown = "CANCELLED", running.progress
         try:
             _advance(running)
             outcome = "RUNNING_MODAL"
+            if running.progress != shown:
+                _show_progress(context)
         except StopIteration:
             outcome = "FINISHED"
         except RigError as error:
@@ -108,7 +111,6 @@ class LongOperator(FaceOperator):
         finally:
             if outcome != "RUNNING_MODAL":
                 self.cancel(context)
-        _show_progress(context)
         return {outcome}
 
     def cancel(self, context: Context) -> None:
