@@ -16,7 +16,8 @@ from .shape_keys import shapes
 
 
 def read_conditions(rigged: Rigged, scene: Scene) -> Conditions:
-    general = rigged.built.build_id, mesh_hash(rigged.parts), read_settings(rigged), time_stretch(scene)
+    mesh = mesh_hash(rigged.parts, rigged.built.binding.rest_values)
+    general = rigged.built.build_id, mesh, read_settings(rigged), time_stretch(scene)
     return Conditions(packing.fingerprint(general, tuple[str, str, Settings, float]), _key_hashes(rigged))
 
 

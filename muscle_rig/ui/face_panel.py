@@ -27,7 +27,7 @@ class ReportPanel(FacePanel):
         row.operator("muscle_rig.edit_feature_points", icon="EMPTY_AXIS", depress=shown).show = not shown
         row.operator("muscle_rig.reset_feature_points", text="", icon="LOOP_BACK")
         if shown:
-            paragraph(layout, "Move the points that are wrong, then Build.", "INFO")
+            paragraph(layout, "With every key at 0, move the points that are wrong. Then Build.", "INFO")
 
 
 class PartsPanel(FacePanel):
