@@ -41,7 +41,9 @@ def find_eye(skin: Skin, near: Floats, balls: Surface) -> Eye | None:
 
     lids = parting(skin, take_picture(skin, x, near[2] + steps(-14, 14, PIXEL)), near[0], 1)
     if lids is not None and (gaps := key_gaps(skin, lids)).max() > SHUT:
-        opening = skin.displacement(widest(gaps)) * smoothstep(side * skin.points[:, :1], -5, 5)  # one key may open both
+        opening = skin.displacement(widest(gaps)) * smoothstep(
+            side * skin.points[:, :1], -5, 5
+        )  # one key may open both
         opening *= GAP / max(GAP, float(widest(gaps) @ gaps))
         if opened := opening_in(take_picture(skin, x, z, skin.points + opening)):
             return Eye(opened, opening)

@@ -13,9 +13,10 @@ from .eyeballs import eyeballs
 from .eyes import Eye, find_eye
 from .feature_points import NAMES, REFERENCE
 from .mouth import Mouth, find_mouth
-from .orientation import orient, upright
+from .orientation import orientations, upright
 from .profile import midline_points, nose_wing
 from .skin import Skin, Spots
+from .validation import not_a_face
 
 SIDES = {".R": -1, ".L": 1}
 # The points that every face has and shows plainly. The frame rests on these alone.
@@ -45,8 +46,21 @@ class Sightings:
 
 
 def sight(skin: Skin, placed: Mapping[str, Floats]) -> Sightings:
+    """The first orientation in which every central point is seen, else the one in which most are."""
+    partial = []
+    for guess in orientations(skin, placed):
+        seen = _settle(*guess, placed)
+        if seen.points.keys() >= set(CENTRAL):
+            return seen
+        if placed or len(seen.points) >= 12:
+            partial.append(seen)
+    if not partial:
+        raise not_a_face("its eyes, nose and mouth were not found")
+    return max(partial, key=lambda seen: len(seen.points))
+
+
+def _settle(skin: Skin, eye: Floats, mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
     """Look, settle the frame on what was seen, and look again in that frame."""
-    skin, eye, mouth = orient(skin, placed)
     balls = skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)]
     for _ in range(2):
         seen = _look(skin, balls, eye, mouth, placed)

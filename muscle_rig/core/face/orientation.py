@@ -1,10 +1,10 @@
 """A first frame for a face in any unit and attitude: its plane of symmetry, then its mouth, then its eyes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import RigError
 from ..geometry.alignment import carried, procrustes, similarity
 from ..geometry.surface import unit
@@ -14,24 +14,22 @@ from .feature_points import NAMES, REFERENCE
 from .parting import parting
 from .picture import steps, take_picture
 from .skin import Skin
-from .validation import not_a_face
 
 # The middle of the left eye's opening, and of the lips, in the canonical frame.
 EYE = REFERENCE[[NAMES.index(name + ".L") for name in ("eye_inner", "eye_outer", "lid_upper", "lid_lower")]].mean(0)
 MOUTH = REFERENCE[[NAMES.index("upper_lip_inner"), NAMES.index("lower_lip_inner")]].mean(0)
 
 
-def orient(skin: Skin, placed: Mapping[str, Floats]) -> tuple[Skin, Floats, Floats]:
-    """The skin in a nearly canonical frame, and in that frame its left eye and its mouth, roughly."""
+def orientations(skin: Skin, placed: Mapping[str, Floats]) -> Iterator[tuple[Skin, Floats, Floats]]:
+    """Guesses, the likeliest first: the skin in a nearly canonical frame, and there its left eye and its mouth."""
     reference = REFERENCE[[NAMES.index(name) for name in placed]]
     if len(placed) >= 3 and np.linalg.svd(reference - reference.mean(0), compute_uv=False)[1] > 20:
-        return _by_placed(skin, np.array([*placed.values()], float), reference), EYE, MOUTH
-    for widening in 1, 2, 3:  # a few keys move much less than a face
-        front = _facing_front(skin, widening)
+        yield _by_placed(skin, np.array([*placed.values()], float), reference), EYE, MOUTH
+        return
+    for front in _fronts(skin):
         lips = parting(front, take_picture(front, steps(-1, 1, 0.05), steps(-2.5, 2.5, 0.01)), 0, 1 / 50)
         if lips is not None and (eye := rough_eye(front, mouth := front.locate(lips).mean(0))) is not None:
-            return _levelled(front, eye, mouth)
-    raise not_a_face("no mouth with a pair of eyes above it was found")
+            yield _levelled(front, eye, mouth)
 
 
 def upright(points: Floats, reference: Floats) -> Floats:
@@ -59,21 +57,42 @@ def _by_placed(skin: Skin, points: Floats, reference: Floats) -> Skin:
     return skin.reframed(_onto_plane(_plane(skin, weights, np.array([1.0, 0, 0, 0])), np.array([0, -1.0, 0])))
 
 
-def _facing_front(skin: Skin, widening: float) -> Skin:
-    """Midline at x = 0, facing about -Y, either way up; what the keys move is centred, of rms radius 1 / widening."""
+def _fronts(skin: Skin) -> Iterator[Skin]:
+    """Frames in which to look for the face, the likeliest first."""
     moving = skin.areas * np.sqrt(skin.activity) * skin.mask
-    centre = np.average(skin.points, 0, moving)
-    radius = widening * np.sqrt(np.average(np.square(skin.points - centre).sum(1), 0, moving))
-    if np.count_nonzero(moving) < 20:
-        raise not_a_face("its keys move only a few vertices")
-    skin = skin.reframed(similarity(np.eye(3) / radius, centre, np.zeros(3)))
+    busiest = moving * _busiest_region(skin, moving)
+    for weights in [busiest] if busiest.sum() > 0.9 * moving.sum() else [busiest, moving]:
+        centre, radius = _extent(skin.points, weights)
+        for widening in (1, 2, 3) if np.count_nonzero(weights) >= 20 else ():  # a few keys move less than a face
+            if front := _facing_front(skin.reframed(similarity(np.eye(3) / radius / widening, centre, np.zeros(3)))):
+                yield front
+
+
+def _busiest_region(skin: Skin, moving: Floats) -> Bools:
+    """Grown from where most keys act until it levels off, which leaves out a body's own morphs and correctives."""
+    distances = np.linalg.norm(skin.points - skin.points[(skin.activity * (moving > 0)).argmax()], axis=1)
+    region = distances <= np.quantile(distances[moving > 0], 0.05)
+    for _ in range(20):
+        centre, radius = _extent(skin.points, moving * skin.activity * region)
+        region |= np.linalg.norm(skin.points - centre, axis=1) < 3 * radius
+    return region
+
+
+def _extent(points: Floats, weights: Floats) -> tuple[Floats, float]:
+    """The centre and the rms radius."""
+    centre = np.average(points, 0, weights)
+    return centre, np.sqrt(np.average(np.square(points - centre).sum(1), 0, weights))
+
+
+def _facing_front(skin: Skin) -> Skin | None:
+    """The skin within about 1 of the origin, turned to have its midline at x = 0 and face -Y, either way up."""
     # The keys say only where the face is: they may all be on one side of it, or on the tops of the lids.
     about = skin.areas * skin.mask * np.exp(-np.square(skin.points).sum(1) / 2)
     forward, plane = about @ skin.surface.vertex_normals() / about.sum(), _plane(skin, about)
     if np.linalg.norm(np.cross(forward, plane[:3])) < 0.01:
-        raise not_a_face("its keys move it on all sides alike")
+        return None
     # Which way is up is settled later; until then it must depend on the face alone, not on how it lay.
-    if moving @ (skin.points @ np.cross(plane[:3], forward)) ** 3 > 0:
+    if about @ (skin.points @ np.cross(plane[:3], forward)) ** 3 > 0:
         plane = -plane
     return skin.reframed(_onto_plane(plane, forward))
 

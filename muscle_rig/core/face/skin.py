@@ -118,7 +118,7 @@ def _activity(face: Face, areas: Floats) -> Floats:
             shares.append((moved, squares[moved] / largest))
             spans.append(areas[moved] @ shares[-1][1])
     # A key that reshapes the whole body counts for no more than an ordinary expression.
-    ordinary = np.median(spans) if spans else 0
+    ordinary = np.quantile(spans, 0.25) if spans else 0
     for (moved, share), span in zip(shares, spans, strict=True):
         activity[moved] += share / (1 + (span / (10 * ordinary)) ** 2)
     return activity

@@ -1,6 +1,5 @@
 """Blurring along the skin, which never leaks across closed lips."""
 
-import numpy as np
 from scipy.sparse import diags_array
 from scipy.sparse.linalg import cg
 

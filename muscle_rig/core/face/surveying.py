@@ -18,7 +18,7 @@ from .model import Face
 from .roles import find_roles
 from .skin import find_skin
 from .survey import Survey
-from .validation import not_a_face, validate, validate_hints
+from .validation import validate, validate_hints
 from .welding import weld, welded_face, widest_cracks
 
 
@@ -32,8 +32,6 @@ def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}),
         np.maximum.at(given, welded, roles)
     seen = sight(find_skin(welded_face(face, welded), given), placed)
     skin = seen.skin
-    if not placed and len(seen.points) < 12:
-        raise not_a_face("its eyes, nose and mouth were not found")
 
     holes = [hole for hole in (seen.mouth, *seen.eyes.values()) if hole]
     opening = sum((hole.opening for hole in holes), np.zeros_like(skin.points))

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import heads
 from muscle_rig.core.face.model import Face
-from muscle_rig.core.geometry.surface import unit
+from muscle_rig.core.geometry.surface import Surface, unit
 from muscle_rig.core.geometry.winding import pieces, sides
 
 
@@ -205,3 +205,14 @@ def decimated(face, vertices):
     result = keyed_mesh(points, [polygon.vertices[:] for polygon in light.polygons], np.array(keys))
     bpy.data.batch_remove([obj, mesh])
     return result
+
+
+def bearded(face, length):
+    """With cards that hang outward from the skin round the mouth. The face must lie as the procedural head does."""
+    roots = face.neutral[heads.procedural_part_vertices()["skin"]]
+    normals = Surface(face.neutral, face.triangles).vertex_normals()[: len(roots)]
+    _, y, z = roots.T
+    chosen = (z < -0.085) & (z > -0.115) & (y < 0) & (normals[:, 1] < -0.3)
+    roots, tips = roots[chosen], roots[chosen] + length * unit(normals[chosen] + (0, 0, -1))
+    points = np.stack([roots, tips + (0.001, 0, 0), tips - (0.001, 0, 0)], 1).reshape(-1, 3)
+    return joined(face, points, len(face.neutral) + np.arange(len(points)))
