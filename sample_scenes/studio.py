@@ -42,7 +42,7 @@ def set_stage(pixels: int = 400, samples: int = 12) -> None:
     scene.view_settings.view_transform = "Standard"
 
     scene.world = bpy.data.worlds.new("Studio")
-    scene.world.use_nodes = True
+    _use_nodes(scene.world)
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.07, 0.08, 0.1, 1)
     for name, (yaw, pitch, strength, colour) in _LIGHTS.items():
         sun = bpy.data.lights.new(name, "SUN")
@@ -80,7 +80,7 @@ def subdivide(obj: bpy.types.Object) -> None:
 
 def plain_material(name: str, colour: tuple[float, ...] = SKIN_COLOUR, roughness: float = 0.45) -> bpy.types.Material:
     material = bpy.data.materials.new(name)
-    material.use_nodes = True
+    _use_nodes(material)
     material.diffuse_color = colour
     inputs = material.node_tree.nodes["Principled BSDF"].inputs
     inputs["Base Color"].default_value = colour
@@ -99,6 +99,11 @@ def _without_standard_output() -> Iterator[None]:
     finally:
         os.dup2(saved, 1)
         os.close(saved)
+
+
+def _use_nodes(data: bpy.types.ID) -> None:
+    if data.node_tree is None:  # before Blender 5.0
+        data.use_nodes = True
 
 
 def _link(data: bpy.types.ID) -> bpy.types.Object:

@@ -16,18 +16,20 @@ from .shape_keys import shapes
 
 
 def read_conditions(rigged: Rigged, scene: Scene) -> Conditions:
-    mesh = mesh_hash(rigged.parts, rigged.built.binding.rest_values)
-    general = rigged.built.build_id, mesh, read_settings(rigged), time_stretch(scene)
-    return Conditions(packing.fingerprint(general, tuple[str, str, Settings, float]), _key_hashes(rigged))
-
-
-def _key_hashes(rigged: Rigged) -> dict[str, str]:
     binding = rigged.built.binding
     key_of = dict(zip(zip(binding.source_parts.tolist(), binding.source_names), binding.source_keys))
     digests: dict[str, hashlib._Hash] = defaultdict(hashlib.sha256)
+    new_keys = []
     for number, part in enumerate(rigged.parts):
-        for name, *arrays in shapes(part):
+        for name, moved, displacements in shapes(part):
             if (number, name) in key_of:
-                for array in arrays:
-                    digests[binding.key_names[key_of[number, name]]].update(array.tobytes())
-    return {name: digest.hexdigest()[:16] for name, digest in digests.items()}
+                digests[binding.key_names[key_of[number, name]]].update(moved.tobytes() + displacements.tobytes())
+            elif len(moved):
+                new_keys.append((number, name))
+    mesh = mesh_hash(rigged.parts, binding.rest_values)
+    general = rigged.built.build_id, mesh, read_settings(rigged), time_stretch(scene)
+    return Conditions(
+        packing.fingerprint(general, tuple[str, str, Settings, float]),
+        {name: digest.hexdigest()[:16] for name, digest in digests.items()},
+        tuple(new_keys),
+    )

@@ -21,6 +21,7 @@ class Conditions:
 
     general: str = ""  # of the rig, the mesh and the settings
     keys: dict[str, str] = field(default_factory=dict)  # of each key's shape, which matters only where it is in use
+    new_keys: tuple[tuple[int, str], ...] = ()  # part and name of the keys that move it and that the rig does not know
 
 
 @dataclass(frozen=True)

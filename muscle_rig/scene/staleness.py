@@ -108,14 +108,9 @@ def _conditions(rigged: Rigged, scene: Scene) -> Conditions:
 
 
 def _uses_new_key(rigged: Rigged, depsgraph: Depsgraph) -> bool:
-    """Whether a key that the rig does not know yet shapes the face."""
-    binding = rigged.built.binding
-    known = set(zip(binding.source_parts.tolist(), binding.source_names))
-    return any(
-        abs(value) > WEIGHT_STEP and (number, name) not in known
-        for number, part in enumerate(rigged.parts)
-        for name, value in key_values(part, depsgraph).items()
-    )
+    new_keys = _conditions(rigged, depsgraph.scene).new_keys
+    values = (key_values(rigged.parts[part], depsgraph).get(name, 0.0) for part, name in new_keys)
+    return any(abs(value) > WEIGHT_STEP for value in values)
 
 
 @contextmanager

@@ -76,6 +76,13 @@ def test_a_new_key_matters_only_where_it_is_used(face, capfd):
     assert solved_count(capfd) == 1
 
 
+def test_an_empty_key_of_another_part_makes_nothing_stale(skin):
+    """Exporters give every part all the keys, and animate them all."""
+    teeth = bpy.data.objects["lower_teeth"]
+    teeth.shape_key_add(name="mouthPucker", from_mix=False).value = 1
+    assert stale_frames(skin) == []
+
+
 def test_a_setting_makes_every_frame_stale_until_it_is_set_back(face):
     face.muscle_rig.muscles[0].strength = 2
     assert stale_frames(face) == [1, 2, 3, 4]
