@@ -18,6 +18,7 @@ from ..core.face.model import Face
 from ..core.face.survey import Role, Survey
 from .binding import Binding
 from .head_bone import choose_bones
+from .masking import without_hidden_pieces
 from .meshes import basis, gather, mesh_of, transformed, triangles
 from .placement import carrier, main_bone, placement, rest_matrix
 from .shape_keys import Keys, key_blocks, keyed_region, masks, read_keys, rest_values, shaped_basis, shapes
@@ -152,7 +153,9 @@ def _assemble(parts: Sequence[Object], binding: Binding, keys: Keys, skins: list
     bases = np.concatenate([transformed(matrix, basis(part)) for part, matrix, _ in placed])
     return Face(
         neutral=bases + (binding.rest_weights() @ keys.matrix).reshape(-1, 3),
-        triangles=np.concatenate([triangles(mesh_of(part), matrix) + start for part, matrix, start in placed]),
+        triangles=np.concatenate(
+            [without_hidden_pieces(p, triangles(mesh_of(p), m)) + start for p, m, start in placed]
+        ),
         keys=keys.matrix,
         key_names=keys.names,
         skin_weights=csr_array(vstack([_bound_weights(index, skin, binding) for index, skin in enumerate(skins)])),

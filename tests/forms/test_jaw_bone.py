@@ -6,8 +6,8 @@ from mathutils import Matrix
 from scipy.linalg import expm, logm
 
 import characters as c
-from forms.trials import perform, rms, run
-from heads import add_object, procedural_head
+from forms.trials import assert_small, corrected, perform, rms, run
+from heads import add_object, procedural_head, procedural_part_vertices
 from procedural.keys import jaw_opening
 from sample_scenes.before_and_after import empty_scene_with_add_on
 
@@ -16,11 +16,14 @@ SAME_SKIN = 0.5  # mm rms
 
 
 def opened(share):
-    """The jaw's rigid motion, in metres, when it has turned by a share of the key's angle."""
+    """The jaw's rigid motion at a share of the key's angle, with the teeth where the key's straight path has them."""
     origin, *axes = jaw_opening(np.eye(4, 3, -1))
     whole = np.eye(4)
     whole[:3] += np.c_[np.transpose(axes - origin), origin / 1000]
-    return Matrix(expm(share * logm(whole)).real.tolist())
+    turn = expm(share * logm(whole)).real
+    teeth = procedural_head().neutral[procedural_part_vertices()["lower_teeth"]].mean(axis=0)
+    turn[:3, 3] += teeth + share * (c.moved(whole, teeth) - teeth) - c.moved(turn, teeth)
+    return Matrix(turn.tolist())
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +54,7 @@ def test_a_jaw_bone_gives_the_skin_that_the_key_gives(keyed, scene, bones_share)
 
     boned = run([obj])
     moving = np.linalg.norm(keyed.simulated - keyed.neutral, axis=2).max(axis=0) > 1
-    result = rms((boned.simulated - keyed.simulated)[:, moving])
-    print(f"The skins differ by {result:.3f} mm rms; by {rms((boned.keyed - keyed.keyed)[:, moving]):.3f} unsimulated.")
-    assert result < SAME_SKIN
+    skins = rms((boned.simulated - keyed.simulated)[:, moving])
+    print(f"The skins differ by {skins:.3f} mm rms; by {rms((boned.keyed - keyed.keyed)[:, moving]):.3f} unsimulated.")
+    assert skins < SAME_SKIN
+    assert_small((boned.corrections - keyed.corrections)[:, corrected(keyed)])

@@ -38,14 +38,6 @@ def test_the_plain_face(plain):
     assert_lips_keep_their_volume(plain)
 
 
-def test_a_dense_skin():
-    face = procedural_head()
-    for _ in range(3):
-        face = variants.subdivided(face)
-    assert len(face.neutral) > 150_000
-    assert_lips_keep_their_volume(simulated(face))
-
-
 def test_a_skin_of_500_vertices():
     full = procedural_head()
     light = variants.decimated(full, 500)
@@ -77,7 +69,7 @@ def test_huge_eyes_with_a_tiny_nose_and_mouth():
     assert_lips_keep_their_volume(simulated(variants.warped(procedural_head(), warp)))
 
 
-def test_visemes_only():
+def test_a_dense_skin_with_visemes_only():
     visemes = {
         "aa": {"jawOpen": 0.7},
         "ih": {"jawOpen": 0.2, "mouthSmileLeft": 0.3, "mouthSmileRight": 0.3},
@@ -87,8 +79,12 @@ def test_visemes_only():
     }
     face = procedural_head()
     keys = [sum(value * variants.key(face, name) for name, value in mix.items()) for mix in visemes.values()]
+    face = variants.rekeyed(face, keys)
+    for _ in range(3):
+        face = variants.subdivided(face)
+    assert len(face.neutral) > 170_000
     poses = [{}, {"ou": 1.0}, {"oh": 0.6, "ih": 0.4}]
-    assert_lips_keep_their_volume(simulated(variants.rekeyed(face, keys), poses, list(visemes)))
+    assert_lips_keep_their_volume(simulated(face, poses, list(visemes)))
 
 
 def test_a_body_whose_build_is_a_key(plain):

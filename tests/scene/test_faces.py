@@ -105,6 +105,18 @@ def test_modifiers_around_the_armature_change_nothing(kind, position):
     assert np.array_equal(c.pose_of(parts, binding).bones, bones)
 
 
+@pytest.mark.parametrize("inverted", [False, True])
+def test_only_pieces_that_a_mask_hides_wholly_are_left_out(inverted):
+    head, eyes = procedural_head(), procedural_part_vertices()["eyes"]
+    obj = add_object(head)
+    hidden = head.neutral[:, 1] > 0.1
+    hidden[eyes] = True
+    c.paint(obj, "mask", 1.0 * (hidden == inverted))
+    mask = obj.modifiers.new("Mask", "MASK")
+    mask.vertex_group, mask.invert_vertex_group = "mask", inverted
+    assert np.array_equal(read_face([obj])[0].triangles, head.triangles[~np.isin(head.triangles[:, 0], eyes)])
+
+
 def nudge(point):
     point.co.x += 0.001
 
