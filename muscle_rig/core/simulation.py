@@ -6,13 +6,18 @@ import numpy as np
 
 from .anatomy.morphs import Morphs
 from .arrays import Floats
+from .contact.model import Contact, PosedContact
 from .physics.lbfgs import Lbfgs
-from .physics.model import Model
+from .physics.model import Model, Problem
 from .physics.newton import Newton
 from .physics.predictor import Predictor
 from .physics.settings import Settings
 from .pose import Pose
 from .rig import Rig
+
+# Contact is measured anew before each advance. If that goes on for long, it is rocking between two states, and
+# measuring at a point that lags behind the flesh calms it.
+_PATIENCE, _LAG = 12, 0.7
 
 
 @dataclass(frozen=True)
@@ -29,20 +34,34 @@ class Simulation:
 
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
         self.model = Model(rig, morphs, settings, solver.dtype)
+        self.contact = Contact(rig, settings, self.model.morph) if settings.contact else None
         self.solver = solver(self.model)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
         self._predictor = Predictor()
 
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
         """start: a u to begin from, in place of one predicted from the earlier poses."""
-        problem, solver = self.model.posed(pose), self.solver
-        u = self._predictor.start(problem.morph) if start is None else start.astype(solver.dtype)
-        correction, converged = self._embedding @ u, False
+        problem = self.model.posed(pose)
+        contact = self.contact.posed(pose, problem.morph) if self.contact else None
+        start = self._predictor.start(problem.morph) if start is None else start.astype(self.solver.dtype)
+        u, converged = self._equilibrium(problem, contact, start)
+        resolved = not contact or contact.resolved()
+        if converged and resolved:
+            self._predictor.remember(problem.morph, u)
+        else:
+            self._predictor.forget()
+        return Solution(self._embedding @ u, problem.activations, converged, resolved, u)
+
+    def _equilibrium(self, problem: Problem, contact: PosedContact | None, u: Floats) -> tuple[Floats, bool]:
+        solver, measured_at = self.solver, u
         solver.restart()
-        for _ in range(solver.most_advances):
-            u, telling = solver.advance(problem.terms, u)
-            before, correction = correction, self._embedding @ u
-            if converged := telling and np.abs(correction - before).max() < solver.settled * self.model.settings.tolerance:
-                break
-        self._predictor.remember(problem.morph, u)
-        return Solution(correction, problem.activations, bool(converged), True, u)
+        for advance in range(solver.most_advances):
+            measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
+            terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
+            before, (u, telling) = u, solver.advance(terms, u)
+            motion = np.sqrt(np.square(self._embedding @ (u - before)).sum(axis=1).max())
+            if not np.isfinite(motion):
+                return before, False
+            if telling and motion < solver.settled * self.model.settings.tolerance:
+                return u, True
+        return u, False

@@ -12,12 +12,13 @@ from ..geometry.distance_field import DistanceField, tabulate
 from ..geometry.ramps import smoothstep
 from ..geometry.samples import Samples, sample_surface
 from ..geometry.surface import Surface
+from ..geometry.triangle_tree import TriangleTree
 from ..geometry.tubes import tube
 from .template import Template
 from .tissue import Tissue, skin_triangles
 
 _LEAST_DEPTH = 2.5
-_FIELD_SPACING = 3.0
+_FIELD_SPACING, _FIELD_REACH = 3.0, 25.0
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,14 @@ def _fitted(rings: Floats, skin: Samples, tissue: Tissue) -> Surface:
 
 
 def _with_field(surface: Surface, tissue: Tissue) -> Bone:
-    samples = sample_surface(surface, 2.0)
-    reachable = surface.vertices.clip(tissue.low, tissue.high)
-    return Bone(surface, tabulate(lambda points: samples.signed_distances(points)[0], reachable, 9, _FIELD_SPACING))
+    tree, normals = TriangleTree(surface), surface.area_vectors()
+
+    def signed_distances(points: Floats) -> Floats:
+        # Fitting can fold a thin bone through itself, so no one normal can be trusted to tell the inside.
+        exits = np.zeros(len(points))
+        for direction in np.vstack([np.eye(3), -np.eye(3)]):
+            hit = tree.cast(points, np.tile(direction, (len(points), 1)), 500, False).triangles
+            exits += (hit >= 0) & (normals[hit] @ direction > 0)
+        return np.where(exits > 3, -1, 1) * tree.nearest(points, np.full(len(points), _FIELD_REACH)).distances
+
+    return Bone(surface, tabulate(signed_distances, surface.vertices.clip(tissue.low, tissue.high), 9, _FIELD_SPACING))

@@ -60,7 +60,9 @@ class Tissue:
             through = (under_skin[beyond] + to_lining - _LINING_REACH * depth[beyond]) / 2
             too_deep[beyond] = np.minimum(too_deep[beyond], through)
         # Nothing lies beside the edge of an open mesh, or a mouth without a bag would fill up.
-        sideways = np.linalg.norm(np.cross(points - self.samples.points[anchors], self.samples.normals[anchors]), axis=1)
+        sideways = np.linalg.norm(
+            np.cross(points - self.samples.points[anchors], self.samples.normals[anchors]), axis=1
+        )
         off_edge = np.where(self._on_border[anchors], sideways - self.samples.spacing, -np.inf)
         return np.maximum.reduce([to_skin, too_deep, off_edge]), anchors
 

@@ -67,7 +67,9 @@ class Elements:
         code, shapes = self._compiled(formula, input_shapes, differential)
         outputs = np.empty((len(blocks), _size(shapes), LANES), self._dtype)
         at_nodes = np.ascontiguousarray(at_nodes, self._dtype)
-        sums = _evaluate(code.address, self._corners, at_nodes, self._constants.blocks, blocks, outputs, get_num_threads())
+        sums = _evaluate(
+            code.address, self._corners, at_nodes, self._constants.blocks, blocks, outputs, get_num_threads()
+        )
         return sums, Packed(outputs, shapes)
 
     def _compiled(self, formula: Formula, input_shapes: Shapes, differential: bool) -> tuple[Compiled, Shapes]:

@@ -9,6 +9,7 @@ from numba import njit
 from ..arrays import Floats
 
 FAR = 100.0
+_UNMOVED = np.eye(3, 4)
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,13 @@ class DistanceField:
     spacing: float
     values: Floats  # (X, Y, Z), negative inside
 
-    def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
-        """Distances, (P,), and their gradients, (P, 3). Off the grid they are FAR and 0."""
-        distances, gradients = _spline(self.values, (points - self.origin) / self.spacing)
-        return distances, gradients / self.spacing
+    def evaluate(self, points: Floats, motion: Floats = _UNMOVED, reach: float = FAR) -> tuple[Floats, Floats]:
+        """Distances, (P,), and their gradients, (P, 3). Off the grid, or well past `reach`, they are FAR and 0.
+
+        motion: the solid's rigid motion, (3, 4).
+        """
+        to_grid = np.c_[motion[:, :3].T, -motion[:, 3] @ motion[:, :3] - self.origin] / self.spacing
+        return _spline(self.values, to_grid, points, reach + 2 * self.spacing)
 
 
 def tabulate(distance: Callable[[Floats], Floats], around: Floats, margin: float, spacing: float) -> DistanceField:
@@ -32,18 +36,19 @@ def tabulate(distance: Callable[[Floats], Floats], around: Floats, margin: float
 
 
 @njit(cache=True, fastmath=True)
-def _spline(values: Floats, coordinates: Floats) -> tuple[Floats, Floats]:
-    distances, gradients = np.full(len(coordinates), FAR), np.zeros((len(coordinates), 3))
-    weight, slope, first = np.empty((3, 4)), np.empty((3, 4)), np.empty(3, np.int64)
-    for point in range(len(coordinates)):
-        on_grid = True
+def _spline(values: Floats, to_grid: Floats, points: Floats, reach: float) -> tuple[Floats, Floats]:
+    distances, gradients = np.full(len(points), FAR), np.zeros((len(points), 3))
+    weight, slope, first, at = np.empty((3, 4)), np.empty((3, 4)), np.empty(3, np.int64), np.empty(3)
+    for point in range(len(points)):
+        on_grid, x, y, z = True, points[point, 0], points[point, 1], points[point, 2]
         for axis in range(3):
-            on_grid &= 1 <= coordinates[point, axis] < values.shape[axis] - 2
-        if not on_grid:
+            at[axis] = to_grid[axis, 0] * x + to_grid[axis, 1] * y + to_grid[axis, 2] * z + to_grid[axis, 3]
+            on_grid &= 1 <= at[axis] < values.shape[axis] - 2
+        if not on_grid or values[int(at[0]), int(at[1]), int(at[2])] > reach:
             continue
         for axis in range(3):
-            first[axis] = int(coordinates[point, axis]) - 1
-            t = coordinates[point, axis] - first[axis] - 1
+            first[axis] = int(at[axis]) - 1
+            t = at[axis] - first[axis] - 1
             s = 1 - t
             weight[axis, 0], weight[axis, 1] = s**3 / 6, 2 / 3 - t * t + t**3 / 2
             weight[axis, 3], weight[axis, 2] = t**3 / 6, 2 / 3 - s * s + s**3 / 2
@@ -62,5 +67,6 @@ def _spline(values: Floats, coordinates: Floats) -> tuple[Floats, Floats]:
                 along_y += column * weight[0, i] * slope[1, j]
                 along_z += column_slope * weight[0, i] * weight[1, j]
         distances[point] = total
-        gradients[point, 0], gradients[point, 1], gradients[point, 2] = along_x, along_y, along_z
+        for axis in range(3):
+            gradients[point, axis] = along_x * to_grid[0, axis] + along_y * to_grid[1, axis] + along_z * to_grid[2, axis]
     return distances, gradients

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from ..arrays import Floats, Ints
 
@@ -18,11 +19,26 @@ class Surface:
         return np.cross(b - a, c - a) / 2
 
     def vertex_normals(self) -> Floats:
-        sums = np.zeros((len(self.vertices), 3))
-        np.add.at(sums, self.triangles, self.area_vectors()[:, None])
-        return unit(sums)
+        return _vertex_normals(np.ascontiguousarray(self.vertices, float), np.ascontiguousarray(self.triangles, np.int64))
 
 
 def unit(vectors: Floats) -> Floats:
     """The vectors at length 1; zero stays zero."""
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30)
+
+
+@njit(cache=True)
+def _vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
+    sums = np.zeros_like(vertices)
+    for triangle in range(len(triangles)):
+        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+        for axis, i, j in (0, 1, 2), (1, 2, 0), (2, 0, 1):
+            area = (vertices[b, i] - vertices[a, i]) * (vertices[c, j] - vertices[a, j])
+            area -= (vertices[b, j] - vertices[a, j]) * (vertices[c, i] - vertices[a, i])
+            for corner in a, b, c:
+                sums[corner, axis] += area
+    for vertex in range(len(sums)):
+        length = max(np.sqrt(sums[vertex, 0] ** 2 + sums[vertex, 1] ** 2 + sums[vertex, 2] ** 2), 1e-30)
+        for axis in range(3):
+            sums[vertex, axis] /= length
+    return sums

@@ -14,7 +14,7 @@ from .material import OWN_BULK, Number, cofactors, compression, mooney_rivlin
 
 # Corners 0 to 3 are the central tetrahedron's, and corner 4 + k lies across the cell from corner k.
 _TETS = np.array([(4, 1, 2, 3), (5, 0, 2, 3), (6, 0, 1, 3), (7, 0, 1, 2), (0, 1, 2, 3)])
-_LEAST_FRACTION = 0.1  # nodes outside the flesh still need something to hold them
+_LEAST_FRACTION = 0.2  # nodes outside the flesh still need something to hold them
 _STRAINED = 2.0  # stress, in shear moduli
 _LARGEST_REQUEST = 3.0  # change of volume ratio; a morph asks for more only in cells that bridge a crease
 

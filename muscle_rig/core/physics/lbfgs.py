@@ -65,7 +65,9 @@ class Lbfgs:
             step, slope = step * self.dtype(share), slope * share
         return step, total_gradient(terms, u + step)
 
-    def _remember(self, step: Floats, before: Floats, after: Floats, smooth_before: Floats, smooth_after: Floats) -> None:
+    def _remember(
+        self, step: Floats, before: Floats, after: Floats, smooth_before: Floats, smooth_after: Floats
+    ) -> None:
         slot = min(set(range(_MEMORY + 1)) - set(self._recent))
         memory = self._memories[slot].reshape(3, *step.shape)
         memory[0] = step

@@ -44,7 +44,7 @@ class Model:
         for key in range(len(rig.survey.face.key_names)):
             slides = np.maximum(slides, np.linalg.norm(self._pin_offsets(lone_key(rig, key)), axis=1))
         self._tracks = Tracks(rig, settings, settings.flesh_tracks * flesh_tracks.clip(0), slides)
-        self._volumes = Sculpted(rig, settings, lambda pose: self._cells.volume_ratios(self._morph(pose)))
+        self._volumes = Sculpted(rig, settings, lambda pose: self._cells.volume_ratios(self.morph(pose)))
         self._pins = Sculpted(rig, settings, self._pin_offsets)
 
     def scalar_stiffness(self) -> Sparse:
@@ -55,7 +55,7 @@ class Model:
         return matrix
 
     def posed(self, pose: Pose) -> Problem:
-        rig, morph = self.rig, self._morph(pose)
+        rig, morph = self.rig, self.morph(pose)
         jaw = rig.survey.jaw.motion(pose.weights, pose.bones)
         own = activations(rig.muscles, centre_lines(rig.muscles, morph, jaw), self.settings)
         total = (own + pose.extra_activations).clip(0, 1)
@@ -66,11 +66,11 @@ class Model:
         )
         return Problem(terms, total, morph)
 
-    def _morph(self, pose: Pose) -> Floats:
+    def morph(self, pose: Pose) -> Floats:
         return (self._morphs.positions(self.rig.survey, self.rig.flesh, pose) - self.rig.flesh.nodes).astype(self.dtype)
 
     def _pin_offsets(self, pose: Pose, morph: Floats | None = None) -> Floats:
-        pins, morph = self.rig.pins, self._morph(pose) if morph is None else morph
+        pins, morph = self.rig.pins, self.morph(pose) if morph is None else morph
         jaw = self.rig.survey.jaw.motion(pose.weights, pose.bones) - np.eye(3, 4)
         return pins.on_jaw[:, None] * (self.rig.flesh.nodes[pins.nodes] @ jaw[:, :3].T + jaw[:, 3]) - morph[pins.nodes]
 

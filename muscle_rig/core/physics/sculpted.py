@@ -15,7 +15,9 @@ class Sculpted:
 
     def __init__(self, rig: Rig, settings: Settings, measure: Callable[[Pose], Floats]) -> None:
         names = rig.survey.face.key_names
-        shares = np.array([settings.leave_all_as_sculpted or settings.as_sculpted.get(name, 0) for name in names], float)
+        shares = np.array(
+            [settings.leave_all_as_sculpted or settings.as_sculpted.get(name, 0) for name in names], float
+        )
         self._keys = np.flatnonzero(shares)
         self._at_rest = measure(lone_key(rig, None))
         changes = [shares[key] * (measure(lone_key(rig, key)) - self._at_rest) for key in self._keys]

@@ -1,0 +1,79 @@
+"""Which kinds of contact a face has, and which probes take part in each."""
+
+import numpy as np
+
+from ..anatomy.flesh import lid_weights
+from ..arrays import Ints
+from ..face.survey import Role, Survey
+from ..geometry.surface import Surface
+from ..rig import Rig
+from .bones import Sliding
+from .folds import Folds
+from .gaps import Detector
+from .probes import Probes, part_of
+from .props import Props
+from .seams import find_seam
+from .solids import Solid, Teeth, forward_directions
+
+_LIP_REACH, _LID_REACH = 18.0, 5.0  # mm along the skin
+_PROP, _TONGUE = (1500.0, 40.0), (300.0, 8.0)  # push, and how deep in the flesh each is looked for
+_LEAST_VERTICES = 4  # of a solid
+
+
+def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
+    """All but the props. Each is named as a report would name it."""
+    survey, found = rig.survey, dict[str, Detector]()
+    in_lid = lid_weights(survey, probes.rest.points)
+    lips = "upper_lip_inner", "lower_lip_inner", "mouth_corner.R", "mouth_corner.L"
+    if seam := find_seam(probes, survey.features, lips, _LIP_REACH, 0.5):
+        found["lips"] = seam
+    on_lips = seam.probes if seam else np.zeros(0, int)
+    visible = ~probes.is_lining
+    visible[on_lips] = True
+    found["folds"] = Folds(probes, visible * (1 - in_lid[: probes.on_skin]), on_lips)
+    found |= _teeth(survey, probes)
+    if len(tongue := _triangles_of(survey, Role.TONGUE)) and len(on_lips):
+        found["tongue"] = _tongue(survey, tongue, on_lips)
+
+    for side, role in (".R", Role.RIGHT_EYE), (".L", Role.LEFT_EYE):
+        lids = "lid_upper" + side, "lid_lower" + side, "eye_inner" + side, "eye_outer" + side
+        if seam := find_seam(probes, survey.features, lids, _LID_REACH, 0):
+            found["lids" + side] = seam
+        # Only the outside of a lid is kept off the eye: it is thinner than a cell, and its lining is never seen.
+        if len(eye := np.flatnonzero(survey.roles == role)) >= _LEAST_VERTICES:
+            found["eye" + side] = Solid(
+                probes, np.flatnonzero(~probes.is_lining), survey.face, eye, forward_directions(24)
+            )
+
+    nodes = probes.on_skin + np.flatnonzero((in_lid[probes.on_skin :] == 0) & ~rig.flesh.is_border)
+    found["cranium"], found["jaw"] = Sliding(probes, nodes, rig.cranium, False), Sliding(probes, nodes, rig.jaw, True)
+    return found
+
+
+def prop_detector(probes: Probes) -> Detector:
+    return Props(np.arange(probes.on_skin), lambda pose: pose.props, *_PROP)
+
+
+def _teeth(survey: Survey, probes: Probes) -> dict[str, Teeth]:
+    rows = {
+        name: Teeth(probes, np.arange(probes.on_skin), survey.face, vertices, toward_bite)
+        for name, role, toward_bite in (("upper teeth", Role.UPPER_TEETH, -1), ("lower teeth", Role.LOWER_TEETH, 1))
+        if len(vertices := np.flatnonzero(survey.roles == role)) >= _LEAST_VERTICES
+    }
+    if len(rows) == 2:
+        upper, lower = rows.values()
+        upper.opposite, lower.opposite = lower, upper
+    return rows
+
+
+def _tongue(survey: Survey, triangles: Ints, on_lips: Ints) -> Detector:
+    vertices, corners = np.unique(triangles, return_inverse=True)
+    tongue, corners = part_of(survey.face, vertices), corners.reshape(-1, 3)
+    # Only the skin's triangles are known to face outward.
+    if np.linalg.det((tongue.neutral - tongue.neutral.mean(axis=0))[corners]).sum() < 0:
+        corners = corners[:, ::-1]
+    return Props(on_lips, lambda pose: [Surface(tongue.positions(pose.weights, pose.bones), corners)], *_TONGUE)
+
+
+def _triangles_of(survey: Survey, role: Role) -> Ints:
+    return survey.face.triangles[(survey.roles[survey.face.triangles] == role).all(axis=1)]

@@ -1,0 +1,62 @@
+"""All the contact of a rig, made ready for one pose after another."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Floats
+from ..geometry.samples import blend_matrix
+from ..physics.sculpted import Sculpted
+from ..physics.settings import Settings
+from ..pose import Pose
+from ..rig import Rig
+from .detectors import find_detectors, prop_detector
+from .gaps import Gaps
+from .pairs import Pairing
+from .penalty import Penalty
+from .probes import Probes, Sculpt
+
+
+class Contact:
+    def __init__(self, rig: Rig, settings: Settings, morph_of: Callable[[Pose], Floats]) -> None:
+        self.probes = Probes(rig, settings.subdivided)
+        self.detectors, self._props = find_detectors(rig, self.probes), prop_detector(self.probes)
+        self._starts = np.cumsum([len(detector.probes) for detector in self.detectors.values()])[:-1]
+        self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(pose, morph_of(pose))))
+
+    def posed(self, pose: Pose, morph: Floats) -> "PosedContact":
+        sculpt, areas = self.probes.sculpt(pose, morph), self.probes.areas
+        meant = np.split(self._meant(pose.weights).clip(0), self._starts)
+        pairings = {name: Pairing(kind, sculpt, own, areas) for (name, kind), own in zip(self.detectors.items(), meant)}
+        if pose.props:
+            pairings["props"] = Pairing(self._props, sculpt, np.zeros(len(self._props.probes)), areas)
+        return PosedContact(self.probes, sculpt, pairings)
+
+    def _overlaps(self, sculpt: Sculpt) -> Floats:
+        """How far each detector's probes are inside its margin, end to end."""
+        found = [(detector, detector.posed(sculpt)(sculpt.points)) for detector in self.detectors.values()]
+        return np.concatenate([(kind.margin - gaps.distances).clip(0) * (gaps.weights > 0) for kind, gaps in found])
+
+
+class PosedContact:
+    def __init__(self, probes: Probes, sculpt: Sculpt, pairings: dict[str, Pairing]) -> None:
+        self._probes, self._sculpt, self._pairings = probes, sculpt, pairings
+        self._gaps: dict[str, Gaps] = {}
+
+    def penalty(self, u: Floats) -> Penalty:
+        """Measure all gaps at u."""
+        moved = self._probes.embedding @ u.astype(float)
+        points = self._sculpt.points + moved
+        self._gaps = {name: pairing.measure(points) for name, pairing in self._pairings.items()}
+        pairs = [own for name, pairing in self._pairings.items() for own in pairing.pairs(self._gaps[name], moved)]
+        joined, shares, *columns = (np.concatenate(column) for column in zip(*pairs))
+        blend = blend_matrix(joined, shares, len(points))
+        blend.eliminate_zeros()
+        return Penalty(blend @ self._probes.embedding, *columns)
+
+    def overlaps(self) -> dict[str, float]:
+        """At the last measurement, the deepest overlap of each kind beyond what was meant, mm."""
+        return {name: pairing.deepest(self._gaps[name]) for name, pairing in self._pairings.items()}
+
+    def resolved(self) -> bool:
+        return all(depth <= self._pairings[name].detector.excess for name, depth in self.overlaps().items())

@@ -1,0 +1,78 @@
+"""From one detector's gaps to springs: the push, and for lips and lids the seal and the grip."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..geometry.ramps import smoothstep
+from .gaps import WATCHED, Detector, Gaps
+from .probes import Sculpt
+
+_CLOSED = 0.8, 0.2  # mm: the gaps in the sculpt between which the seal takes hold
+_GRIP = 150.0  # kPa for each mm of slip
+_GRIPPED = 2.0  # mm: the overlap in the sculpt at which the grip is whole
+_SINKING = 0.03  # the share of the sculpt's overlap that the push leaves, and so begins earlier by
+
+
+class Pairs(NamedTuple):
+    """The probes that each spring joins, (C, 4), and their shares; then the columns of a Penalty."""
+
+    joined: Ints
+    shares: Floats
+    normals: Floats
+    gaps: Floats
+    pushes: Floats
+    pulls: Floats
+    slacks: Floats
+
+
+class Pairing:
+    """One detector in one pose."""
+
+    def __init__(self, detector: Detector, sculpt: Sculpt, meant: Floats, areas: Floats) -> None:
+        """meant: the overlaps that the sculptor made, which are left alone. areas: of all probes."""
+        self.detector, self.measure, self._meant, self._areas = detector, detector.posed(sculpt), meant, areas
+        self._least = detector.margin - meant
+        self._pulls = self._slacks = np.zeros(len(meant))
+        self._grip: list[Pairs] = []
+        if detector.seal:
+            sculpted = self.measure(sculpt.points)
+            overlaps = (self._least - sculpted.distances).clip(0) * sculpted.weights
+            self._least += _SINKING * overlaps.clip(max=6)
+            self._pulls = detector.seal * smoothstep(sculpted.distances, *_CLOSED)
+            self._slacks = (sculpted.distances - self._least).clip(0)
+            self._grip = self._gripping(sculpted, smoothstep(overlaps, 0, _GRIPPED))
+
+    def pairs(self, gaps: Gaps, moved: Floats) -> list[Pairs]:
+        """moved: how far each probe was from the sculpt when the gaps were measured."""
+        near = np.flatnonzero(((gaps.distances < WATCHED) | (self._pulls > 0)) & (gaps.weights > 0))
+        (joined, shares), normals = self._joined(gaps, near), gaps.normals[near]
+        opened = np.einsum("cj,cji,ci->c", shares, moved[joined], normals)
+        areas = self._areas[joined[:, 0]] * gaps.weights[near]
+        springs = areas * self.detector.push, areas * self._pulls[near], self._slacks[near]
+        return [
+            Pairs(joined, shares, normals, gaps.distances[near] - self._least[near] - opened, *springs),
+            *self._grip,
+        ]
+
+    def deepest(self, gaps: Gaps) -> float:
+        return float(np.max(-(gaps.distances + self._meant) * gaps.weights, initial=0))
+
+    def _gripping(self, sculpted: Gaps, weights: Floats) -> list[Pairs]:
+        """Lips that are pressed together stick. Without that they would creep over each other and never settle."""
+        near = np.flatnonzero(weights)
+        (joined, shares), normals = self._joined(sculpted, near), sculpted.normals[near]
+        stiffness, zeros = _GRIP * self._areas[joined[:, 0]] * weights[near], np.zeros(len(near))
+        forward = np.cross(normals, (1, 0, 0))
+        return [
+            Pairs(joined, shares, way, zeros, stiffness, stiffness, zeros)
+            for way in (forward, np.cross(normals, forward))
+        ]
+
+    def _joined(self, gaps: Gaps, rows: Ints) -> tuple[Ints, Floats]:
+        joined, shares = np.zeros((len(rows), 4), int), np.zeros((len(rows), 4))
+        joined[:, 0], shares[:, 0] = self.detector.probes[rows], 1
+        if gaps.partners:
+            joined[:, 1:], shares[:, 1:] = gaps.partners[0][rows], -gaps.partners[1][rows]
+        return joined, shares

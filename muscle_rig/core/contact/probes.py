@@ -1,0 +1,97 @@
+"""The points where contact is tested: the visible skin's vertices, more on its large triangles, and the nodes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, eye_array, vstack
+
+from ..anatomy.tissue import skin_triangles
+from ..arrays import Floats, Ints, Sparse
+from ..face.model import Face
+from ..geometry import tetrahedra
+from ..geometry.samples import sample_surface
+from ..geometry.surface import Surface, unit
+from ..pose import Pose
+from ..rig import Rig
+
+_LARGE = 5.0  # mm: a triangle with a longer edge gets probes of its own
+_SPACING = 4.5
+
+
+@dataclass(frozen=True)
+class Sculpt:
+    """The probes in a pose, before any correction."""
+
+    pose: Pose
+    points: Floats  # (P, 3)
+    normals: Floats  # (S, 3), of those on the skin
+    jaw: Floats  # (3, 4)
+
+
+class Probes:
+    """The first are the skin's vertices, which `triangles` joins; the first `on_skin` lie on the skin."""
+
+    def __init__(self, rig: Rig, subdivided: bool) -> None:
+        survey, flesh = rig.survey, rig.flesh
+        self._jaw, self._nodes = survey.jaw, flesh.nodes
+        carried = np.zeros(len(survey.roles), bool)
+        carried[flesh.moved] = flesh.embedding.sum(axis=1) > 0.99
+        triangles = skin_triangles(survey, flesh.nodes.min(axis=0), flesh.nodes.max(axis=0))
+        vertices, triangles = np.unique(triangles[carried[triangles].all(axis=1)], return_inverse=True)
+        self.triangles, self.vertex_count = triangles.reshape(-1, 3), len(vertices)
+        self._face = part_of(survey.face, vertices)
+
+        surface = Surface(self._face.neutral, self.triangles)
+        self.blend, skin_areas = _spread(surface)
+        self.on_skin = len(skin_areas)
+        self.is_lining = self.blend @ survey.lining[vertices].astype(float) > 0.5
+        self._shown = self.blend @ _limit_surface(surface) if subdivided else self.blend
+        on_nodes = self._shown @ flesh.embedding[np.searchsorted(flesh.moved, vertices)]
+        self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
+
+        volumes = tetrahedra.volumes(flesh.nodes, flesh.tets)
+        node_volumes = tetrahedra.to_nodes(flesh.tets, volumes * flesh.fractions, len(flesh.nodes))
+        self.areas = np.r_[skin_areas, node_volumes / np.cbrt(5 * volumes.mean())]
+        neutral = Pose(np.zeros(len(survey.face.key_names)), np.zeros((0, 3, 4)), np.zeros(0))
+        self.rest = self._sculpt(neutral, np.zeros_like(flesh.nodes), np.eye(3, 4))
+
+    def sculpt(self, pose: Pose, morph: Floats) -> Sculpt:
+        return self._sculpt(pose, morph, self._jaw.motion(pose.weights, pose.bones))
+
+    def _sculpt(self, pose: Pose, morph: Floats, jaw: Floats) -> Sculpt:
+        skin = self._shown @ self._face.positions(pose.weights, pose.bones)
+        normals = Surface(skin[: self.vertex_count], self.triangles).vertex_normals()
+        return Sculpt(pose, np.vstack([skin, self._nodes + morph]), unit(self.blend @ normals), jaw)
+
+
+def part_of(face: Face, vertices: Ints) -> Face:
+    """The model of some vertices only, without triangles."""
+    keys = face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()]
+    return replace(
+        face,
+        neutral=face.neutral[vertices],
+        triangles=face.triangles[:0],
+        keys=csr_array(keys, dtype=float),
+        skin_weights=face.skin_weights[vertices],
+    )
+
+
+def _spread(surface: Surface) -> tuple[Sparse, Floats]:
+    """The skin's probes as blends of its vertices, and the area that each stands for."""
+    corners = surface.vertices[surface.triangles]
+    large = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1) > _LARGE
+    areas = np.linalg.norm(surface.area_vectors(), axis=1) * np.where(large, 0.5, 1)
+    vertices = eye_array(len(surface.vertices), format="csr")
+    vertex_areas = np.bincount(surface.triangles.ravel(), np.repeat(areas / 3, 3))
+    if not large.any():
+        return vertices, vertex_areas
+    samples = sample_surface(Surface(surface.vertices, surface.triangles[large]), _SPACING)
+    return vstack([vertices, samples.blend], "csr"), np.r_[vertex_areas, samples.areas / 2]
+
+
+def _limit_surface(surface: Surface) -> Sparse:
+    """Where subdivision takes each vertex. On a regular grid, Loop's rule shrinks as much as Catmull and Clark's."""
+    starts, ends = surface.triangles.ravel(), np.roll(surface.triangles, 1, axis=1).ravel()
+    edges = csr_array((np.ones(len(starts)), (starts, ends)), shape=(len(surface.vertices),) * 2)
+    shares = np.where(abs(edges - edges.T).sum(axis=1) == 0, 0.5, 0)  # an open edge stays
+    return (diags_array(1 - shares) + diags_array(shares / edges.sum(axis=1)) @ edges).tocsr()

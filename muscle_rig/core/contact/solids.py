@@ -1,0 +1,113 @@
+"""The skin against teeth, gums and eyeballs.
+
+Each is taken as a convex solid that reaches back into the head without end. So a lip bridges the gaps between teeth, as
+real lips do, and from however deep it starts, the way out is to the front.
+"""
+
+import numpy as np
+from numba import njit, prange
+
+from ..arrays import Floats, Ints
+from ..face.model import Face
+from ..geometry.alignment import best_rotations, similarity
+from ..geometry.distance_field import DistanceField, tabulate
+from ..geometry.ramps import smoothstep
+from ..geometry.surface import unit
+from .gaps import WATCHED, Gaps, Measure
+from .probes import Probes, Sculpt, part_of
+
+_SPACING = 1.25  # mm
+_NEAR = 22.0  # mm: skin further from a solid at rest never reaches it
+_BURIED = 2.0  # mm: skin that lies deeper than this at rest belongs there
+_WEDGE = 0.6  # the sine of the angle by which the teeth's sides may lean toward a shut bite
+_BITE = 12.0, 3.0  # mm between the rows of teeth: from where a lip fits between them, to where it cannot
+
+
+class Solid:
+    margin, push, seal, excess = 0.15, 3000.0, 0.0, 1.0
+
+    def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, directions: Floats) -> None:
+        """chosen: the probes that may touch it. directions: (D, 3), the normals that its sides may have."""
+        self._points = face.neutral[vertices]
+        self._marks = part_of(face, vertices[:: len(vertices) // 64 + 1])
+        self._field = _convex_field(self._points, directions)
+        rest = probes.rest.points[chosen]
+        near = np.linalg.norm(rest - rest.clip(self._points.min(axis=0), self._points.max(axis=0)), axis=1) < _NEAR
+        heights = _convex_distances(rest, directions, (directions @ self._points.T).max(axis=1))
+        self.probes = chosen[near & (heights > -_BURIED) & (heights < _NEAR)]
+
+    def motion(self, sculpt: Sculpt) -> Floats:
+        """The rigid motion from rest, (3, 4)."""
+        rest, posed = self._marks.neutral, self._marks.positions(sculpt.pose.weights, sculpt.pose.bones)
+        rotation = best_rotations((posed - posed.mean(axis=0)).T @ (rest - rest.mean(axis=0)))
+        return similarity(rotation, rest.mean(axis=0), posed.mean(axis=0))[:3]
+
+    def posed(self, sculpt: Sculpt) -> Measure:
+        return field_measure(self._field, self.motion(sculpt), self.probes)
+
+
+class Teeth(Solid):
+    """One row with its gums. While the bite is shut, its edge goes on as a wedge, which keeps the lips out of the bite."""
+
+    opposite: "Teeth | None" = None
+
+    def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, toward_bite: float) -> None:
+        """toward_bite: -1 for the upper teeth, 1 for the lower."""
+        directions = forward_directions()
+        super().__init__(probes, chosen, face, vertices, directions)
+        self._wedged = _convex_field(self._points, directions[toward_bite * directions[:, 2] < _WEDGE])
+        self._toward_bite = toward_bite
+        self._edge = np.r_[self._points[(self._points @ (0, -1, toward_bite)).argmax()], 1]
+
+    def posed(self, sculpt: Sculpt) -> Measure:
+        motion, field = self.motion(sculpt), self._field
+        if self.opposite:
+            bite = self._toward_bite * (self.opposite.motion(sculpt) @ self.opposite._edge - motion @ self._edge)[2]
+            shut = float(smoothstep(bite, *_BITE))
+            field = DistanceField(field.origin, field.spacing, field.values * (1 - shut) + self._wedged.values * shut)
+        return field_measure(field, motion, self.probes)
+
+
+def field_measure(field: DistanceField, motion: Floats, probes: Ints) -> Measure:
+    """Gaps to a rigid body that has moved by `motion`, (3, 4)."""
+    weights = np.ones(len(probes))
+
+    def measure(points: Floats) -> Gaps:
+        return Gaps(*field.evaluate(points.take(probes, axis=0), motion, WATCHED), weights)
+
+    return measure
+
+
+def forward_directions(rings: int = 40) -> Floats:
+    """Even over the half of the sphere that faces the front, and their own mirror image."""
+    directions = []
+    for elevation in np.linspace(-np.pi / 2, np.pi / 2, rings + 1):
+        around = np.linspace(0, np.pi, int(2 * rings * np.cos(elevation)) + 2)
+        directions.append(np.c_[np.cos(around), -np.sin(around), np.full(len(around), np.tan(elevation))])
+    return unit(np.vstack(directions))
+
+
+def _convex_field(points: Floats, directions: Floats) -> DistanceField:
+    supports = (directions @ points.T).max(axis=1)
+    return tabulate(lambda grid: _convex_distances(grid, directions, supports), points, 7, _SPACING)
+
+
+@njit(cache=True, fastmath=True, parallel=True)
+def _convex_distances(points: Floats, directions: Floats, supports: Floats) -> Floats:
+    """How far each point is beyond the furthest of the planes n . x = support."""
+    x, y, z = points.T.astype(np.float32).copy()
+    distances = np.full(len(points), -1e9, np.float32)
+    for block in prange(len(points) // 512 + 1):
+        own = slice(512 * block, 512 * block + 512)
+        own_x, own_y, own_z, best = x[own].copy(), y[own].copy(), z[own].copy(), distances[own].copy()
+        for plane in range(len(supports)):
+            a, b, c = (
+                np.float32(directions[plane, 0]),
+                np.float32(directions[plane, 1]),
+                np.float32(directions[plane, 2]),
+            )
+            support = np.float32(supports[plane])
+            for p in range(len(best)):
+                best[p] = max(best[p], a * own_x[p] + b * own_y[p] + c * own_z[p] - support)
+        distances[own] = best
+    return distances

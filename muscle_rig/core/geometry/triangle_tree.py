@@ -1,0 +1,189 @@
+"""A tree of boxes over a triangle mesh, for rays and nearest points. The mesh may move after it is made."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numba import njit, prange
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Ints
+from .surface import Surface
+
+_LEAF = 4  # triangles, at most
+_SLACK = 1e-9  # so that a ray along a shared edge cannot slip between its triangles
+
+Vector: TypeAlias = tuple[float, float, float]
+Hit: TypeAlias = tuple[int, float, float, float, float]  # triangle, barycentrics, distance
+
+
+class Hits(NamedTuple):
+    triangles: Ints  # (P,), -1 for a miss
+    barycentric: Floats  # (P, 3), 0 for a miss
+    distances: Floats  # (P,), the reach for a miss
+
+
+class TriangleTree:
+    """Box 1 is the root, and box n holds boxes 2 n and 2 n + 1."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._order = KDTree(surface.vertices[surface.triangles].mean(axis=1), _LEAF).indices
+        self._triangles = surface.triangles[self._order].astype(np.int64)
+        self._boxes = np.empty((2 << (len(self._order) // _LEAF).bit_length(), 2, 3))
+        self._corners = np.empty((len(self._order), 3, 3))
+        self.move(surface.vertices)
+
+    def move(self, vertices: Floats) -> None:
+        _refit(vertices, self._triangles, self._corners, self._boxes)
+
+    def cast(self, origins: Floats, directions: Floats, reach: float, fronts_only: bool) -> Hits:
+        """What each ray meets first. directions: (P, 3), of length 1."""
+        return self._hits(_cast(self._boxes, self._corners, origins, directions, float(reach), fronts_only))
+
+    def nearest(self, points: Floats, reaches: Floats) -> Hits:
+        return self._hits(_nearest(self._boxes, self._corners, points, reaches))
+
+    def _hits(self, rows: Floats) -> Hits:
+        found = rows[:, 0].astype(int)
+        return Hits(np.where(found < 0, -1, self._order[found]), rows[:, 1:4], rows[:, 4])
+
+
+@njit(cache=True, fastmath=True)
+def _held(leaf: int, box_count: int, triangle_count: int) -> tuple[int, int]:
+    leaves = box_count // 2
+    return (leaf - leaves) * triangle_count // leaves, (leaf - leaves + 1) * triangle_count // leaves
+
+
+@njit(cache=True, fastmath=True)
+def _refit(vertices: Floats, triangles: Ints, corners: Floats, boxes: Floats) -> None:
+    for box in range(len(boxes) - 1, len(boxes) // 2 - 1, -1):
+        first, last = _held(box, len(boxes), len(corners))
+        for axis in range(3):
+            low, high = 1e30, -1e30
+            for triangle in range(first, last):
+                for corner in range(3):
+                    corners[triangle, corner, axis] = value = vertices[triangles[triangle, corner], axis]
+                    low, high = min(low, value), max(high, value)
+            boxes[box, 0, axis], boxes[box, 1, axis] = low - 1e-6, high + 1e-6
+    for box in range(len(boxes) // 2 - 1, 0, -1):
+        for axis in range(3):
+            boxes[box, 0, axis] = min(boxes[2 * box, 0, axis], boxes[2 * box + 1, 0, axis])
+            boxes[box, 1, axis] = max(boxes[2 * box, 1, axis], boxes[2 * box + 1, 1, axis])
+
+
+@njit(cache=True, fastmath=True)
+def _after(box: int) -> int:
+    """The next box that is not inside this one; 0 when there is none."""
+    box += 1
+    while box & 1 == 0:
+        box >>= 1
+    return box if box > 1 else 0
+
+
+@njit(cache=True, fastmath=True)
+def _row(points: Floats, number: int) -> Vector:
+    return points[number, 0], points[number, 1], points[number, 2]
+
+
+@njit(cache=True, fastmath=True)
+def _from(corners: Floats, triangle: int, corner: int, point: Vector) -> Vector:
+    x, y, z = corners[triangle, corner, 0], corners[triangle, corner, 1], corners[triangle, corner, 2]
+    return x - point[0], y - point[1], z - point[2]
+
+
+@njit(cache=True, fastmath=True)
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@njit(cache=True, fastmath=True)
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@njit(cache=True, fastmath=True)
+def _first_hit(boxes: Floats, corners: Floats, origin: Vector, along: Vector, reach: float, fronts_only: bool) -> Hit:
+    inverse = 1 / (along[0] or 1e-20), 1 / (along[1] or 1e-20), 1 / (along[2] or 1e-20)
+    best, box = (-1, 0.0, 0.0, 0.0, reach), 1
+    while box:
+        enter, leave = 0.0, best[4]
+        for axis in range(3):
+            low = (boxes[box, 0, axis] - origin[axis]) * inverse[axis]
+            high = (boxes[box, 1, axis] - origin[axis]) * inverse[axis]
+            enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
+        if enter <= leave and box < len(boxes) // 2:
+            box *= 2
+            continue
+        first, last = _held(box, len(boxes), len(corners)) if enter <= leave else (0, 0)
+        for t in range(first, last):
+            a, b, c = _from(corners, t, 0, origin), _from(corners, t, 1, origin), _from(corners, t, 2, origin)
+            u, v, w = _dot(_cross(b, c), along), _dot(_cross(c, a), along), _dot(_cross(a, b), along)
+            facing = u + v + w
+            if abs(facing) < 1e-12 or (fronts_only and facing > 0):
+                continue
+            u, v, w = u / facing, v / facing, w / facing
+            distance = u * _dot(a, along) + v * _dot(b, along) + w * _dot(c, along)
+            if min(u, v, w) >= -_SLACK and 0 <= distance < best[4]:
+                best = t, u, v, w, distance
+        box = _after(box)
+    return best
+
+
+@njit(cache=True, parallel=True)
+def _cast(boxes: Floats, corners: Floats, origins: Floats, directions: Floats, reach: float, fronts_only: bool) -> Floats:
+    hits = np.empty((len(origins), 5))
+    for ray in prange(len(origins)):
+        hit = _first_hit(boxes, corners, _row(origins, ray), _row(directions, ray), reach, fronts_only)
+        hits[ray, 0], hits[ray, 1], hits[ray, 2], hits[ray, 3], hits[ray, 4] = hit
+    return hits
+
+
+@njit(cache=True, fastmath=True)
+def _on_edge(a: Vector, b: Vector) -> tuple[float, float]:
+    """The squared distance from the origin to an edge, and how far along it the nearest point is."""
+    aa, ab, bb = _dot(a, a), _dot(a, b), _dot(b, b)
+    t = min(max((aa - ab) / (aa - 2 * ab + bb + 1e-30), 0.0), 1.0)
+    return (1 - t) ** 2 * aa + 2 * t * (1 - t) * ab + t * t * bb, t
+
+
+@njit(cache=True, fastmath=True)
+def _on_triangle(a: Vector, b: Vector, c: Vector) -> tuple[float, float, float, float]:
+    """The squared distance from the origin to a triangle, and the barycentrics of the nearest point."""
+    bc, ca, ab = _cross(b, c), _cross(c, a), _cross(a, b)
+    normal = bc[0] + ca[0] + ab[0], bc[1] + ca[1] + ab[1], bc[2] + ca[2] + ab[2]
+    u, v, w = _dot(bc, normal), _dot(ca, normal), _dot(ab, normal)
+    total = u + v + w
+    if min(u, v, w) >= 0 and total > 1e-20:
+        return _dot(a, normal) ** 2 / total, u / total, v / total, w / total
+    (to_ab, r), (to_bc, s), (to_ca, t) = _on_edge(a, b), _on_edge(b, c), _on_edge(c, a)
+    if to_ab <= min(to_bc, to_ca):
+        return to_ab, 1 - r, r, 0.0
+    return (to_bc, 0.0, 1 - s, s) if to_bc <= to_ca else (to_ca, t, 0.0, 1 - t)
+
+
+@njit(cache=True, fastmath=True)
+def _nearest_hit(boxes: Floats, corners: Floats, point: Vector, reach: float) -> Hit:
+    best, least, box = (-1, 0.0, 0.0, 0.0, reach), reach**2, 1
+    while box:
+        to_box = 0.0
+        for axis in range(3):
+            to_box += max(boxes[box, 0, axis] - point[axis], point[axis] - boxes[box, 1, axis], 0.0) ** 2
+        if to_box < least and box < len(boxes) // 2:
+            box *= 2
+            continue
+        first, last = _held(box, len(boxes), len(corners)) if to_box < least else (0, 0)
+        for t in range(first, last):
+            a, b, c = _from(corners, t, 0, point), _from(corners, t, 1, point), _from(corners, t, 2, point)
+            square, u, v, w = _on_triangle(a, b, c)
+            if square < least:
+                best, least = (t, u, v, w, np.sqrt(max(square, 0.0))), square
+        box = _after(box)
+    return best
+
+
+@njit(cache=True, parallel=True)
+def _nearest(boxes: Floats, corners: Floats, points: Floats, reaches: Floats) -> Floats:
+    hits = np.empty((len(points), 5))
+    for p in prange(len(points)):
+        hit = _nearest_hit(boxes, corners, _row(points, p), reaches[p])
+        hits[p, 0], hits[p, 1], hits[p, 2], hits[p, 3], hits[p, 4] = hit
+    return hits
