@@ -97,6 +97,7 @@ class _Graph:
 
         slot = self.math("SUBTRACT", number, 1)
         switch = self.tree.nodes.new("GeometryNodeIndexSwitch")
+        switch.data_type = "GEOMETRY"
         while len(switch.index_switch_items) < len(self.chunks):
             switch.index_switch_items.new()
         which = self.math("FLOOR", self.math("DIVIDE", slot, layout.slots_per_chunk))

@@ -53,12 +53,14 @@ def test_it_is_also_that_under_a_turned_head_and_a_jaw_bone(skin):
 
 def test_subframes_interpolate_and_other_frames_are_plain(face):
     between = 0.75 * correction(face, PUCKER) + 0.25 * correction(face, SMILE)
+    assert size(between) > VISIBLE
     assert size(correction(face, PUCKER, 0.25) - between) < EXACT
     assert size(correction(face, 9)) == size(correction(face, -3)) == 0
 
 
 def test_a_store_split_into_chunks_shows_the_same(face, monkeypatch):
     whole = [correction(face, frame) for frame in (PUCKER, SMILE, MIX)]
+    assert min(map(size, whole)) > VISIBLE
     monkeypatch.setattr(frame_store, "CHUNK_POINTS", len(frame_store.stored_vertices(load_rigged(face))))
     ops.simulate()
     for frame, expected in zip((PUCKER, SMILE, MIX), whole):
@@ -67,6 +69,7 @@ def test_a_store_split_into_chunks_shows_the_same(face, monkeypatch):
 
 def test_influence_can_be_keyframed_and_outlives_another_simulation(face):
     full = correction(face, PUCKER), correction(face, SMILE)
+    assert min(map(size, full)) > VISIBLE
     for frame, influence in ((PUCKER, 0.25), (SMILE, 1.0)):
         face.muscle_rig.influence = influence
         face.muscle_rig.keyframe_influence(frame)
