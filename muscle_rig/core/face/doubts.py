@@ -8,7 +8,7 @@ from ..geometry.surface import Surface
 from .attaching import asymmetry
 from .feature_points import NAMES, REFERENCE
 from .jaw_fitting import is_keyed, teeth_are_keyed
-from .locating import CENTRAL, SIDES, Sightings
+from .locating import CENTRAL, SIDES, USUAL, Sightings
 from .survey import Role, Survey
 
 _CHECK = "Check the feature points, move any that are wrong, and build again."
@@ -26,7 +26,7 @@ def _of_points(survey: Survey, seen: Sightings, placed: Collection[str]) -> Iter
     if adrift := [name for name in placed if features.inferred[NAMES.index(name)]]:
         yield f"These placed feature points are far from the skin: {', '.join(adrift)}. Move them onto it."
     errors = dict(zip(NAMES, np.linalg.norm(features.positions - REFERENCE, axis=1)))
-    if unusual := [name for name in CENTRAL if errors[name] > (25 if name in placed else 12)]:
+    if unusual := [name for name in CENTRAL if errors[name] > (25 if name in placed else USUAL)]:
         yield f"These feature points are far from where a human face has them: {', '.join(unusual)}. {_CHECK}"
     crossed = any(sign * features[name][0] <= 0 for side, sign in SIDES.items() for name in NAMES if side in name)
     if crossed or (np.diff([features[name][2] for name in _DOWNWARD]) >= 0).any():

@@ -44,7 +44,7 @@ def find_eye(skin: Skin, near: Floats, balls: Surface) -> Eye | None:
         opening = skin.displacement(widest(gaps)) * smoothstep(
             side * skin.points[:, :1], -5, 5
         )  # one key may open both
-        opening *= GAP / max(GAP, float(widest(gaps) @ gaps))
+        opening = opening * GAP / max(GAP, float(widest(gaps) @ gaps))
         if opened := opening_in(take_picture(skin, x, z, skin.points + opening)):
             return Eye(opened, opening)
     aperture = aperture or _swept(skin, neutral, near)

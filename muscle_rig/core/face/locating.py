@@ -21,6 +21,7 @@ from .validation import not_a_face
 SIDES = {".R": -1, ".L": 1}
 # The points that every face has and shows plainly. The frame rests on these alone.
 CENTRAL = tuple(name for name in NAMES if not name.startswith(("forehead", "brow", "ear", "jaw")))
+USUAL = 12.0  # mm: how far from the average adult's they may lie without doubt
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,20 @@ def sight(skin: Skin, placed: Mapping[str, Floats]) -> Sightings:
     partial = []
     for guess in orientations(skin, placed):
         seen = _settle(*guess, placed)
-        if seen.points.keys() >= set(CENTRAL):
-            return seen
-        if placed or len(seen.points) >= 12:
+        if placed or _is_face(seen):
+            if seen.points.keys() >= set(CENTRAL):
+                return seen
             partial.append(seen)
     if not partial:
         raise not_a_face("its eyes, nose and mouth were not found")
     return max(partial, key=lambda seen: len(seen.points))
+
+
+def _is_face(seen: Sightings) -> bool:
+    """Keys can mimic lips and lids on any blob. A face has real openings, or else human proportions."""
+    openings = sum(not hole.aperture.sealed for hole in (seen.mouth, *seen.eyes.values()) if hole and hole.aperture)
+    misses = [np.linalg.norm(point - REFERENCE[NAMES.index(name)]) for name, point in seen.points.items()]
+    return len(misses) >= 12 and (openings >= 2 or np.count_nonzero(np.less(misses, USUAL)) >= 17)
 
 
 def _settle(skin: Skin, eye: Floats, mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:

@@ -14,6 +14,7 @@ from core.face.surveys import own_points, plain
 from muscle_rig.core.errors import RigError
 from muscle_rig.core.face import validation
 from muscle_rig.core.face.surveying import survey_face, with_keys
+from muscle_rig.core.geometry.surface import unit
 
 HEAD = heads.procedural_head()
 
@@ -75,6 +76,15 @@ def test_badly_placed_points_are_refused(message, change):
     placed = {name: change(points[name]) for name in points if name.startswith(("eye_outer", "mouth_corner"))}
     with pytest.raises(RigError, match=message):
         survey_face(HEAD, placed)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_ball_with_keys_on_one_side_is_refused(seed):
+    random = np.random.default_rng(seed)
+    points, centres = unit(random.normal(size=(3000, 3))), unit(random.normal(size=(6, 1, 3)) - np.array([0, 1.5, 0]))
+    keys = np.exp(-10 * np.square(points - centres).sum(2, keepdims=True)) * random.normal(0, 0.2, (6, 1, 3))
+    with pytest.raises(RigError, match="does not look like a face"):
+        survey_face(variants.keyed_mesh(points, ConvexHull(points).simplices, keys))
 
 
 def test_unknown_points_and_roles_are_refused():

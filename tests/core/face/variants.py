@@ -214,5 +214,6 @@ def bearded(face, length):
     _, y, z = roots.T
     chosen = (z < -0.085) & (z > -0.115) & (y < 0) & (normals[:, 1] < -0.3)
     roots, tips = roots[chosen], roots[chosen] + length * unit(normals[chosen] + (0, 0, -1))
-    points = np.stack([roots, tips + (0.001, 0, 0), tips - (0.001, 0, 0)], 1).reshape(-1, 3)
+    across = np.array([0.001, 0, 0])
+    points = np.stack([roots, tips + across, tips - across], 1).reshape(-1, 3)
     return joined(face, points, len(face.neutral) + np.arange(len(points)))
