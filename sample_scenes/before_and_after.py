@@ -56,6 +56,7 @@ def compare(name: str, face: bpy.types.Object, shots: Sequence[Shot], moments: M
     print("Rendering the simulation.", flush=True)
     columns = []
     for shot, before in zip(shots, plain):
-        columns += [("Plain keys", before), ("Simulated", render(shot, moments))]
+        note = f", {shot.hidden.lower()} hidden" if shot.hidden else ""
+        columns += [(f"Plain keys{note}", before), (f"Simulated{note}", render(shot, moments))]
     labelled_sheet(columns, list(moments.values())).save(picture)
     print(f"Wrote {blend} and {picture}", flush=True)

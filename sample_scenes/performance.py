@@ -10,9 +10,9 @@ def both(name: str, weight: float) -> dict[str, float]:
 
 
 MOMENTS = {
-    8: ("Smile", {**both("mouthSmile", 0.9), **both("cheekSquint", 0.5), "jawOpen": 0.1}),
-    16: ("Pucker", {"mouthPucker": 1.0, "mouthFunnel": 0.3, "browInnerUp": 0.6}),
-    24: ("Pressed lips and a blink", {**both("mouthPress", 1.0), "mouthShrugLower": 0.6, **both("eyeBlink", 1.0)}),
+    8: ("Smile", {**both("mouthSmile", 0.8), **both("mouthUpperUp", 0.3), **both("cheekSquint", 0.4), "jawOpen": 0.1}),
+    16: ("Pucker", {"mouthPucker": 1.0, "mouthFunnel": 0.5, "browInnerUp": 0.6}),
+    24: ("Pressed lips and a blink", {"jawOpen": 0.25, "mouthClose": 0.5, **both("eyeBlink", 1.0)}),
     32: ("Open jaw", {"jawOpen": 0.6, **both("mouthStretch", 0.5), **both("browOuterUp", 0.6)}),
 }
 LAST_FRAME = 40

@@ -13,12 +13,12 @@ CLEARANCE = 0.012
 # By frame: a label, a point under the skin, the direction from it to the finger, and how deep the finger presses.
 PRESSES = {
     8: ("Finger on the cheek", (0.036, 0.004, -0.058), (0.8, -0.6, -0.15), 0.006),
-    22: ("Finger on the lips", (0.004, -0.03, -0.071), (0.35, -1, -0.25), 0.004),
+    22: ("Finger on the lips", (0.004, -0.03, -0.073), (0.35, -1, -0.25), 0.004),
 }
 FRAMES_TO_PRESS = 6
 SHOTS = (
-    Shot(target=(0.005, 0, -0.035), width=0.21, yaw=-8),
-    Shot(target=(0.018, -0.02, -0.064), width=0.11, yaw=-12, pitch=15),
+    Shot(target=(0.012, -0.01, -0.05), width=0.15, yaw=-8),
+    Shot(target=(0.018, -0.015, -0.064), width=0.1, yaw=22, pitch=5, hidden="Finger"),
 )
 
 

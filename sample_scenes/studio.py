@@ -29,6 +29,7 @@ class Shot:
     width: float  # of the picture at the target, in metres
     yaw: float = 0  # degrees towards the character's left
     pitch: float = 0  # degrees above the target
+    hidden: str = ""  # the name of an object to leave out
 
 
 def set_stage(pixels: int = 400, samples: int = 12) -> None:
@@ -62,6 +63,9 @@ def render(shot: Shot, frames: Iterable[int]) -> list[Image.Image]:
     """One picture of the scene for each frame. `set_stage` comes first."""
     aim(shot)
     pictures = []
+    hidden = bpy.data.objects.get(shot.hidden)
+    if hidden:
+        hidden.hide_render = True
     with tempfile.TemporaryDirectory() as folder, _without_standard_output():
         path = Path(folder, "frame.png")
         for frame in frames:
@@ -70,6 +74,8 @@ def render(shot: Shot, frames: Iterable[int]) -> list[Image.Image]:
             bpy.data.images["Render Result"].save_render(str(path))
             with Image.open(path) as picture:
                 pictures.append(picture.convert("RGB"))
+    if hidden:
+        hidden.hide_render = False
     return pictures
 
 

@@ -14,7 +14,7 @@ from muscle_rig.core.simulation import Simulation
 from muscle_rig.scene.meshes import transformed
 from muscle_rig.scene.rigged import is_rigged, load_rigged
 from muscle_rig.scene.status import frame_findings
-from operators.shots import PUCKER, add_ball, ops, reopen, solved_count, stale_frames
+from operators.shots import PUCKER, add_ball, correction, evaluated, ops, reopen, size, solved_count, stale_frames
 
 
 def report(face):
@@ -120,6 +120,25 @@ def test_open_empty_and_non_mesh_colliders_are_named(face, capfd):
         assert expected in text
     face.muscle_rig.colliders = bpy.data.collections.new("Unfilled")
     assert "hold no mesh" in warnings(capfd, frame_start=1, frame_end=1)[0]
+
+
+def test_a_prop_dents_the_skin_which_returns_and_one_inside_the_skull_is_reported(face, capfd):
+    face.data.shape_keys.animation_data_clear()
+    radius, depth = 0.012, 0.002
+    _, touch, outward, _ = face.ray_cast((0.035, -1, -0.055), (0, 1, 0))
+    ball = add_ball(face, touch, radius)
+    for frame, height in ((1, radius - depth), (2, 2 * radius)):
+        ball.location = touch + height * outward
+        ball.keyframe_insert("location", frame=frame)
+    assert warnings(capfd, frame_start=1, frame_end=2) == []
+    assert size(correction(face, 1)) > 500 * depth
+    assert np.linalg.norm(evaluated(face) - 1000 * np.array(ball.location), axis=1).min() > 1000 * radius - 0.5
+    assert size(correction(face, 2)) < 0.05
+
+    ball.location, ball.scale = (0, 0.02, 0.04), (4, 4, 4)
+    ball.animation_data_clear()
+    assert any("not be resolved at frames 3." in line for line in warnings(capfd, frame_start=3, frame_end=3))
+    assert np.isfinite(correction(face, 3)).all()
 
 
 def test_moving_a_collider_makes_only_those_frames_stale(face, capfd):
