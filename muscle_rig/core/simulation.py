@@ -6,18 +6,19 @@ import numpy as np
 
 from .anatomy.morphs import Morphs
 from .arrays import Floats
+from .compiled.blends import blended
 from .contact.model import Contact, PosedContact
 from .physics.lbfgs import Lbfgs
 from .physics.model import Model, Problem
 from .physics.newton import Newton
-from .physics.predictor import Predictor
 from .physics.settings import Settings
 from .pose import Pose
 from .rig import Rig
 
 # Contact is measured anew before each advance. If that goes on for long, it is rocking between two states, and
 # measuring at a point that lags behind the flesh calms it.
-_PATIENCE, _LAG = 12, 0.7
+_PATIENCE, _LAG = 10, 0.7
+_NEAR = 1.5  # mm rms: the equilibrium of a pose further off than this is no better a start than the morph
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,23 @@ class Simulation:
         self.contact = Contact(rig, settings, self.model.morph) if settings.contact else None
         self.solver = solver(self.model)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
-        self._predictor = Predictor()
+        self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
 
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
-        """start: a u to begin from, in place of one predicted from the earlier poses."""
+        """start: a u to begin from, in place of the last equilibrium."""
         problem = self.model.posed(pose)
         contact = self.contact.posed(pose, problem.morph) if self.contact else None
-        start = self._predictor.start(problem.morph) if start is None else start.astype(self.solver.dtype)
+        start = self._warm_start(problem.morph) if start is None else start.astype(self.solver.dtype)
         u, converged = self._equilibrium(problem, contact, start)
         resolved = not contact or contact.resolved()
-        if converged and resolved:
-            self._predictor.remember(problem.morph, u)
-        else:
-            self._predictor.forget()
+        self._last = (problem.morph, u) if converged and resolved else None
         return Solution(self._embedding @ u, problem.activations, converged, resolved, u)
+
+    def _warm_start(self, morph: Floats) -> Floats:
+        """The neutral starts from nothing, so that it stays exact."""
+        if self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2:
+            return self._last[1]
+        return np.zeros_like(morph)
 
     def _equilibrium(self, problem: Problem, contact: PosedContact | None, u: Floats) -> tuple[Floats, bool]:
         solver, measured_at = self.solver, u
@@ -59,7 +63,7 @@ class Simulation:
             measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
             terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
             before, (u, telling) = u, solver.advance(terms, u)
-            motion = np.sqrt(np.square(self._embedding @ (u - before)).sum(axis=1).max())
+            motion = np.sqrt((blended(self._embedding, u - before) ** 2 @ np.ones(3)).max())
             if not np.isfinite(motion):
                 return before, False
             if telling and motion < solver.settled * self.model.settings.tolerance:

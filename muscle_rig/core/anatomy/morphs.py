@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from ..compiled.blends import mixed
 from ..face.model import Face, skinned
 from ..face.survey import Survey
 from ..pose import Pose
@@ -27,9 +28,7 @@ class Morphs:
 
     def positions(self, survey: Survey, flesh: Flesh, pose: Pose) -> Floats:
         """The morphed nodes, (N, 3)."""
-        keyed = np.zeros(flesh.nodes.shape)
-        for key in np.flatnonzero(pose.weights):
-            keyed += pose.weights[key] * self.displacements[key]
+        keyed = mixed(pose.weights, self.displacements.reshape(len(pose.weights), -1)).reshape(-1, 3)
         turned = self.jaw_levers @ (survey.jaw.keyed(pose.weights) - np.eye(3, 4)).T
         return skinned(flesh.nodes + keyed + turned, self.skin_weights, pose.bones)
 

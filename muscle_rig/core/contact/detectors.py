@@ -10,7 +10,7 @@ from ..rig import Rig
 from .bones import Sliding
 from .folds import Folds
 from .gaps import Detector
-from .probes import Probes, part_of
+from .probes import Part, Probes
 from .props import Props
 from .seams import find_seam
 from .solids import Solid, Teeth, forward_directions
@@ -31,19 +31,18 @@ def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
     visible = ~probes.is_lining
     visible[on_lips] = True
     found["folds"] = Folds(probes, visible * (1 - in_lid[: probes.on_skin]), on_lips)
-    found |= _teeth(survey, probes)
+    found |= _teeth(survey, probes, np.union1d(np.arange(probes.vertex_count), on_lips))
     if len(tongue := _triangles_of(survey, Role.TONGUE)) and len(on_lips):
         found["tongue"] = _tongue(survey, tongue, on_lips)
 
+    on_lids = np.flatnonzero(~probes.is_lining & (in_lid[: probes.on_skin] > 0.5))
     for side, role in (".R", Role.RIGHT_EYE), (".L", Role.LEFT_EYE):
         lids = "lid_upper" + side, "lid_lower" + side, "eye_inner" + side, "eye_outer" + side
         if seam := find_seam(probes, survey.features, lids, _LID_REACH, 0):
             found["lids" + side] = seam
         # Only the outside of a lid is kept off the eye: it is thinner than a cell, and its lining is never seen.
         if len(eye := np.flatnonzero(survey.roles == role)) >= _LEAST_VERTICES:
-            found["eye" + side] = Solid(
-                probes, np.flatnonzero(~probes.is_lining), survey.face, eye, forward_directions(24)
-            )
+            found["eye" + side] = Solid(probes, on_lids, survey.face, eye, forward_directions(24))
 
     nodes = probes.on_skin + np.flatnonzero((in_lid[probes.on_skin :] == 0) & ~rig.flesh.is_border)
     found["cranium"], found["jaw"] = Sliding(probes, nodes, rig.cranium, False), Sliding(probes, nodes, rig.jaw, True)
@@ -54,9 +53,9 @@ def prop_detector(probes: Probes) -> Detector:
     return Props(np.arange(probes.on_skin), lambda pose: pose.props, *_PROP)
 
 
-def _teeth(survey: Survey, probes: Probes) -> dict[str, Teeth]:
+def _teeth(survey: Survey, probes: Probes, chosen: Ints) -> dict[str, Teeth]:
     rows = {
-        name: Teeth(probes, np.arange(probes.on_skin), survey.face, vertices, toward_bite)
+        name: Teeth(probes, chosen, survey.face, vertices, toward_bite)
         for name, role, toward_bite in (("upper teeth", Role.UPPER_TEETH, -1), ("lower teeth", Role.LOWER_TEETH, 1))
         if len(vertices := np.flatnonzero(survey.roles == role)) >= _LEAST_VERTICES
     }
@@ -68,11 +67,11 @@ def _teeth(survey: Survey, probes: Probes) -> dict[str, Teeth]:
 
 def _tongue(survey: Survey, triangles: Ints, on_lips: Ints) -> Detector:
     vertices, corners = np.unique(triangles, return_inverse=True)
-    tongue, corners = part_of(survey.face, vertices), corners.reshape(-1, 3)
+    tongue, corners = Part(survey.face, vertices), corners.reshape(-1, 3)
     # Only the skin's triangles are known to face outward.
     if np.linalg.det((tongue.neutral - tongue.neutral.mean(axis=0))[corners]).sum() < 0:
         corners = corners[:, ::-1]
-    return Props(on_lips, lambda pose: [Surface(tongue.positions(pose.weights, pose.bones), corners)], *_TONGUE)
+    return Props(on_lips, lambda pose: [Surface(tongue.positions(pose), corners)], *_TONGUE)
 
 
 def _triangles_of(survey: Survey, role: Role) -> Ints:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Floats
+from ..compiled.blends import blended
 from ..geometry.samples import blend_matrix
 from ..physics.sculpted import Sculpted
 from ..physics.settings import Settings
@@ -45,7 +46,7 @@ class PosedContact:
 
     def penalty(self, u: Floats) -> Penalty:
         """Measure all gaps at u."""
-        moved = self._probes.embedding @ u.astype(float)
+        moved = blended(self._probes.embedding, u)
         points = self._sculpt.points + moved
         self._gaps = {name: pairing.measure(points) for name, pairing in self._pairings.items()}
         pairs = [own for name, pairing in self._pairings.items() for own in pairing.pairs(self._gaps[name], moved)]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from ..arrays import Floats, Ints
 from ..geometry.ramps import smoothstep
@@ -48,7 +49,7 @@ class Pairing:
         """moved: how far each probe was from the sculpt when the gaps were measured."""
         near = np.flatnonzero(((gaps.distances < WATCHED) | (self._pulls > 0)) & (gaps.weights > 0))
         (joined, shares), normals = self._joined(gaps, near), gaps.normals[near]
-        opened = np.einsum("cj,cji,ci->c", shares, moved[joined], normals)
+        opened = _openings(joined, shares, normals, moved)
         areas = self._areas[joined[:, 0]] * gaps.weights[near]
         springs = areas * self.detector.push, areas * self._pulls[near], self._slacks[near]
         return [
@@ -76,3 +77,14 @@ class Pairing:
         if gaps.partners:
             joined[:, 1:], shares[:, 1:] = gaps.partners[0][rows], -gaps.partners[1][rows]
         return joined, shares
+
+
+@njit(cache=True, fastmath=True)
+def _openings(joined: Ints, shares: Floats, normals: Floats, moved: Floats) -> Floats:
+    """How much of each gap is due to the probes' motion."""
+    openings = np.zeros(len(joined))
+    for pair in range(len(joined)):
+        for end in range(4):
+            for axis in range(3):
+                openings[pair] += shares[pair, end] * normals[pair, axis] * moved[joined[pair, end], axis]
+    return openings

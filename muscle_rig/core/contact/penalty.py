@@ -58,10 +58,12 @@ def _add_gradient(
 ) -> None:
     for contact in range(len(gaps)):
         gap, x, y, z = gaps[contact], normals[contact, 0], normals[contact, 1], normals[contact, 2]
-        for entry in range(starts[contact], starts[contact + 1]):
-            gap += shares[entry] * (x * u[nodes[entry], 0] + y * u[nodes[entry], 1] + z * u[nodes[entry], 2])
+        first, last = np.uint64(starts[contact]), np.uint64(starts[contact + 1])
+        for entry in range(first, last):
+            node = np.uint64(nodes[entry])
+            gap += shares[entry] * (x * u[node, 0] + y * u[node, 1] + z * u[node, 2])
         slope = pushes[contact] * min(gap, 0) + pulls[contact] * max(gap - slacks[contact], 0)
         if slope:
-            for entry in range(starts[contact], starts[contact + 1]):
+            for entry in range(first, last):
                 for axis in range(3):
-                    gradient[nodes[entry], axis] += slope * shares[entry] * normals[contact, axis]
+                    gradient[np.uint64(nodes[entry]), axis] += slope * shares[entry] * normals[contact, axis]

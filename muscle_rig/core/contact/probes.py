@@ -1,16 +1,17 @@
 """The points where contact is tested: the visible skin's vertices, more on its large triangles, and the nodes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from ..anatomy.tissue import skin_triangles
 from ..arrays import Floats, Ints, Sparse
-from ..face.model import Face
+from ..compiled.blends import blended
+from ..face.model import Face, skinned
 from ..geometry import tetrahedra
 from ..geometry.samples import sample_surface
-from ..geometry.surface import Surface, unit
+from ..geometry.surface import Surface
 from ..pose import Pose
 from ..rig import Rig
 
@@ -24,7 +25,7 @@ class Sculpt:
 
     pose: Pose
     points: Floats  # (P, 3)
-    normals: Floats  # (S, 3), of those on the skin
+    normals: Floats  # (S, 3), of those on the skin; a little short between vertices
     jaw: Floats  # (3, 4)
 
 
@@ -39,7 +40,7 @@ class Probes:
         triangles = skin_triangles(survey, flesh.nodes.min(axis=0), flesh.nodes.max(axis=0))
         vertices, triangles = np.unique(triangles[carried[triangles].all(axis=1)], return_inverse=True)
         self.triangles, self.vertex_count = triangles.reshape(-1, 3), len(vertices)
-        self._face = part_of(survey.face, vertices)
+        self._face = Part(survey.face, vertices)
 
         surface = Surface(self._face.neutral, self.triangles)
         self.blend, skin_areas = _spread(surface)
@@ -59,21 +60,20 @@ class Probes:
         return self._sculpt(pose, morph, self._jaw.motion(pose.weights, pose.bones))
 
     def _sculpt(self, pose: Pose, morph: Floats, jaw: Floats) -> Sculpt:
-        skin = self._shown @ self._face.positions(pose.weights, pose.bones)
+        skin = blended(self._shown, self._face.positions(pose))
         normals = Surface(skin[: self.vertex_count], self.triangles).vertex_normals()
-        return Sculpt(pose, np.vstack([skin, self._nodes + morph]), unit(self.blend @ normals), jaw)
+        return Sculpt(pose, np.vstack([skin, self._nodes + morph]), blended(self.blend, normals), jaw)
 
 
-def part_of(face: Face, vertices: Ints) -> Face:
-    """The model of some vertices only, without triangles."""
-    keys = face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()]
-    return replace(
-        face,
-        neutral=face.neutral[vertices],
-        triangles=face.triangles[:0],
-        keys=csr_array(keys, dtype=float),
-        skin_weights=face.skin_weights[vertices],
-    )
+class Part:
+    """The face model, for some of its vertices only."""
+
+    def __init__(self, face: Face, vertices: Ints) -> None:
+        self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
+        self._keys = csr_array(face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()].T, dtype=float)
+
+    def positions(self, pose: Pose) -> Floats:
+        return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)
 
 
 def _spread(surface: Surface) -> tuple[Sparse, Floats]:

@@ -27,37 +27,37 @@ class Seam:
 
     def __init__(self, probes: Probes, sides: tuple[Bools, Bools], fade: Floats, jaw_share: float) -> None:
         """sides: the vertices of the upper and the lower edge. fade: each vertex's weight."""
-        self._vertex_count, self._jaw_share, self._fade = probes.vertex_count, jaw_share, fade
-        self._around = probes.triangles[np.logical_or(*sides)[probes.triangles].any(axis=1)]
-        self._triangles = [probes.triangles[side[probes.triangles].all(axis=1)] for side in sides]
-        self._trees = [TriangleTree(Surface(probes.rest.points, triangles)) for triangles in self._triangles]
-        self._sides = [np.flatnonzero(probes.blend @ side.astype(float) > 0.99) for side in sides]
-        self._blends = [probes.blend[side] for side in self._sides]
-        self.probes = np.concatenate(self._sides)
+        around = probes.triangles[np.logical_or(*sides)[probes.triangles].any(axis=1)]
+        self._vertices, corners = np.unique(around, return_inverse=True)
+        self._around, self._jaw_share, self._fade = corners.reshape(-1, 3), jaw_share, fade[self._vertices]
+        self._triangles = [self._around[side[around].all(axis=1)] for side in sides]
+        self._trees = [TriangleTree(Surface(probes.rest.points[self._vertices], own)) for own in self._triangles]
+        upper, lower = (np.flatnonzero(probes.blend @ side.astype(float) > 0.99) for side in sides)
+        self.probes = np.r_[upper, lower]
+        self._blend = probes.blend[self.probes][:, self._vertices]
+        self._signs = np.repeat([1.0, -1.0], [len(upper), len(lower)])
 
     def posed(self, sculpt: Sculpt) -> Measure:
         up = unit((1 - self._jaw_share) * np.array([0, 0, 1.0]) + self._jaw_share * sculpt.jaw[:, 2])
-        normals = np.repeat([up, -up], [len(side) for side in self._sides], axis=0)
+        normals, count = self._signs[:, None] * up, len(self.probes)
 
         def measure(points: Floats) -> Gaps:
-            rising = Surface(points[: self._vertex_count], self._around).vertex_normals() @ up
-            facing = self._fade * smoothstep(np.abs(rising), *_FACING)
-            downward, upward = facing * (rising < 0), facing * (rising > 0)
-            columns = self._across(0, points, up, downward, upward), self._across(1, points, -up, upward, downward)
-            distances, weights, partners, shares = (np.concatenate(column) for column in zip(*columns))
-            return Gaps(distances, normals, weights, (partners, shares))
+            vertices = points.take(self._vertices, axis=0)
+            rising = Surface(vertices, self._around).vertex_normals() @ up
+            facing = self._fade * smoothstep(np.abs(rising), *_FACING) * np.sign(rising)
+            weights = (-self._signs * (self._blend @ facing)).clip(0)
+            distances, partners, shares = np.full(count, _FURTHEST), np.zeros((count, 3), int), np.zeros((count, 3))
+            for sign, tree, triangles in zip((-1, 1), self._trees, self._triangles):
+                rows = np.flatnonzero(weights * (self._signs == sign))
+                tree.move(vertices)
+                origins = points.take(self.probes[rows], axis=0) + sign * _DEEPEST * up
+                hits = tree.cast(origins, -normals.take(rows, axis=0), _DEEPEST + _FURTHEST, True)
+                distances[rows], shares[rows] = hits.distances - _DEEPEST, hits.barycentric
+                partners[rows] = triangles.take(hits.triangles, axis=0)
+            weights *= (self._signs * np.einsum("pc,pc->p", facing[partners], shares)).clip(0)
+            return Gaps(distances, normals, weights, (self._vertices[partners], shares))
 
         return measure
-
-    def _across(
-        self, side: int, points: Floats, away: Floats, own_weights: Floats, other_weights: Floats
-    ) -> tuple[Floats, Floats, Ints, Floats]:
-        own, tree = self._sides[side], self._trees[1 - side]
-        tree.move(points)
-        hits = tree.cast(points[own] + _DEEPEST * away, np.tile(-away, (len(own), 1)), _DEEPEST + _FURTHEST, True)
-        partners = self._triangles[1 - side][hits.triangles]
-        weights = (self._blends[side] @ own_weights) * np.einsum("pc,pc->p", other_weights[partners], hits.barycentric)
-        return hits.distances - _DEEPEST, weights, partners, hits.barycentric
 
 
 def find_seam(

@@ -14,7 +14,7 @@ from ..geometry.distance_field import DistanceField, tabulate
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import unit
 from .gaps import WATCHED, Gaps, Measure
-from .probes import Probes, Sculpt, part_of
+from .probes import Part, Probes, Sculpt
 
 _SPACING = 1.25  # mm
 _NEAR = 22.0  # mm: skin further from a solid at rest never reaches it
@@ -29,7 +29,7 @@ class Solid:
     def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, directions: Floats) -> None:
         """chosen: the probes that may touch it. directions: (D, 3), the normals that its sides may have."""
         self._points = face.neutral[vertices]
-        self._marks = part_of(face, vertices[:: len(vertices) // 64 + 1])
+        self._marks = Part(face, vertices[:: len(vertices) // 64 + 1])
         self._field = _convex_field(self._points, directions)
         rest = probes.rest.points[chosen]
         near = np.linalg.norm(rest - rest.clip(self._points.min(axis=0), self._points.max(axis=0)), axis=1) < _NEAR
@@ -38,7 +38,7 @@ class Solid:
 
     def motion(self, sculpt: Sculpt) -> Floats:
         """The rigid motion from rest, (3, 4)."""
-        rest, posed = self._marks.neutral, self._marks.positions(sculpt.pose.weights, sculpt.pose.bones)
+        rest, posed = self._marks.neutral, self._marks.positions(sculpt.pose)
         rotation = best_rotations((posed - posed.mean(axis=0)).T @ (rest - rest.mean(axis=0)))
         return similarity(rotation, rest.mean(axis=0), posed.mean(axis=0))[:3]
 

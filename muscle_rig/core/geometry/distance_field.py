@@ -24,7 +24,7 @@ class DistanceField:
         motion: the solid's rigid motion, (3, 4).
         """
         to_grid = np.c_[motion[:, :3].T, -motion[:, 3] @ motion[:, :3] - self.origin] / self.spacing
-        return _spline(self.values, to_grid, points, reach + 2 * self.spacing)
+        return _spline(self.values, to_grid, points, reach + 1.5 * self.spacing)
 
 
 def tabulate(distance: Callable[[Floats], Floats], around: Floats, margin: float, spacing: float) -> DistanceField:
@@ -44,7 +44,7 @@ def _spline(values: Floats, to_grid: Floats, points: Floats, reach: float) -> tu
         for axis in range(3):
             at[axis] = to_grid[axis, 0] * x + to_grid[axis, 1] * y + to_grid[axis, 2] * z + to_grid[axis, 3]
             on_grid &= 1 <= at[axis] < values.shape[axis] - 2
-        if not on_grid or values[int(at[0]), int(at[1]), int(at[2])] > reach:
+        if not on_grid or values[int(at[0] + 0.5), int(at[1] + 0.5), int(at[2] + 0.5)] > reach:
             continue
         for axis in range(3):
             first[axis] = int(at[axis]) - 1
@@ -68,5 +68,7 @@ def _spline(values: Floats, to_grid: Floats, points: Floats, reach: float) -> tu
                 along_z += column_slope * weight[0, i] * weight[1, j]
         distances[point] = total
         for axis in range(3):
-            gradients[point, axis] = along_x * to_grid[0, axis] + along_y * to_grid[1, axis] + along_z * to_grid[2, axis]
+            gradients[point, axis] = (
+                along_x * to_grid[0, axis] + along_y * to_grid[1, axis] + along_z * to_grid[2, axis]
+            )
     return distances, gradients

@@ -19,7 +19,9 @@ class Surface:
         return np.cross(b - a, c - a) / 2
 
     def vertex_normals(self) -> Floats:
-        return _vertex_normals(np.ascontiguousarray(self.vertices, float), np.ascontiguousarray(self.triangles, np.int64))
+        return _vertex_normals(
+            np.ascontiguousarray(self.vertices, float), np.ascontiguousarray(self.triangles, np.int64)
+        )
 
 
 def unit(vectors: Floats) -> Floats:

@@ -129,7 +129,9 @@ def _first_hit(boxes: Floats, corners: Floats, origin: Vector, along: Vector, re
 
 
 @njit(cache=True, parallel=True)
-def _cast(boxes: Floats, corners: Floats, origins: Floats, directions: Floats, reach: float, fronts_only: bool) -> Floats:
+def _cast(
+    boxes: Floats, corners: Floats, origins: Floats, directions: Floats, reach: float, fronts_only: bool
+) -> Floats:
     hits = np.empty((len(origins), 5))
     for ray in prange(len(origins)):
         hit = _first_hit(boxes, corners, _row(origins, ray), _row(directions, ray), reach, fronts_only)

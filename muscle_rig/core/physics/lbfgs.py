@@ -11,7 +11,7 @@ from .preconditioner import Preconditioner
 from .terms import Term, total_gradient
 
 _MEMORY = 5
-_ITERATIONS = 8  # in one advance
+_ITERATIONS = 10  # in one advance
 _LONGEST_STEP = 2.0  # mm
 _FIRST_SCALE = 0.1
 
@@ -20,8 +20,8 @@ class Lbfgs:
     """It never asks for the energy, which single precision cannot resolve near the equilibrium."""
 
     dtype = np.float32
-    settled = 0.25  # the share of the tolerance that the last advance may move the skin
-    most_advances = 100
+    settled = 0.35  # the share of the tolerance that the last advance may move the skin
+    most_advances = 80
 
     def __init__(self, model: Model) -> None:
         self._precondition = Preconditioner(model.scalar_stiffness())

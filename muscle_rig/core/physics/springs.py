@@ -20,14 +20,15 @@ _BORDER_LENGTH = 0.05
 
 @dataclass(frozen=True)
 class Springs:
-    stiffness: Floats  # (N, 1)
+    stiffness: Floats  # (N, 3), alike along all axes
     pull: Floats  # (N, 3): the force at u = 0
 
     def energy(self, u: Floats) -> float:
         return float(np.sum((self.stiffness * u / 2 - self.pull) * u, dtype=float))
 
     def add_gradient(self, u: Floats, gradient: Floats) -> None:
-        gradient += self.stiffness * u - self.pull
+        gradient += self.stiffness * u
+        gradient -= self.pull
 
     def add_hessian(self, u: Floats, hessian: Hessian) -> None:
         hessian.add_diagonal(self.stiffness[:, 0])
@@ -57,7 +58,7 @@ class Tracks:
         """pin_offsets: from the morph to each pin's place on its bone, (P, 3)."""
         pull = (self._shortening @ added_activations).reshape(-1, 3)
         pull[self._pin_nodes] += self._pin_stiffness[:, None] * pin_offsets
-        return Springs(self.stiffness[:, None].astype(dtype), pull.astype(dtype))
+        return Springs(np.repeat(self.stiffness.astype(dtype), 3).reshape(-1, 3), pull.astype(dtype))
 
 
 def _shortening_pulls(muscles: Muscles, tets: Floats, stiffness: Floats, node_count: int) -> Floats:
