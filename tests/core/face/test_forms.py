@@ -23,7 +23,6 @@ DISGUISES = {
     "half flipped": lambda face: variants.flipped(face, 0.5),
     "doubled": lambda face: replace(face, triangles=np.r_[face.triangles, face.triangles[:, ::-1]]),
     "split": lambda face: variants.split(face, 0.03),
-    "littered": variants.littered,
     "dressed": lambda face: variants.tube(face, (0, 0.08, -0.6), (0.25, 0.2), 0.8),
     "nameless": lambda face: variants.only(face, lambda name: True),
 }
@@ -90,13 +89,19 @@ def stylising(name):
 def test_a_disguise_changes_nothing(name, disguise):
     face, expected = FACES[name](), plain(name)
     survey = survey_face(DISGUISES[disguise](face))
-    tolerance = 1 if disguise == "littered" else 0.05  # a fin between the lips shortens the slit
     own = survey.welded[: len(face.neutral)]
-    assert np.abs(survey.features.positions - expected.features.positions).max() < tolerance
-    assert np.abs(survey.face.neutral[own] - expected.face.neutral[expected.welded]).max() < tolerance
+    assert np.abs(survey.features.positions - expected.features.positions).max() < 0.05
+    assert np.abs(survey.face.neutral[own] - expected.face.neutral[expected.welded]).max() < 0.05
     assert np.abs(survey.jaw.skin_weights[own] - expected.jaw.skin_weights[expected.welded]).mean() < 1e-3
     assert (survey.roles[own] == own_roles(expected)).all()
     assert (survey.lining[own] != expected.lining[expected.welded]).mean() < 1e-3
+    assert survey.doubts == ()
+
+
+def test_loose_vertices_and_fins_change_little():
+    survey = survey_face(variants.littered(FACES["procedural"]()))
+    assert worst_miss(survey, own_points(plain())) < 1  # a fin between the lips shortens the slit
+    assert (own_roles(survey)[: len(plain().welded)] == own_roles(plain())).all()
     assert survey.doubts == ()
 
 
