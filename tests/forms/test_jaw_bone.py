@@ -47,8 +47,9 @@ def test_a_jaw_bone_gives_the_skin_that_the_key_gives(keyed, scene, bones_share)
     perform([obj], [pose | {"jawOpen": (1 - bones_share) * pose.get("jawOpen", 0)} for pose in POSES])
     jaw = armature.pose.bones[c.JAW]
     for frame, pose in enumerate(POSES, 1):
-        rest = jaw.bone.matrix_local
-        jaw.matrix_basis = rest.inverted() @ opened(bones_share * pose.get("jawOpen", 0)) @ rest
+        rest, opening = jaw.bone.matrix_local, pose.get("jawOpen", 0)
+        remainder = opened(opening) @ opened((1 - bones_share) * opening).inverted()
+        jaw.matrix_basis = rest.inverted() @ remainder @ rest
         for field in ("location", "rotation_euler"):
             jaw.keyframe_insert(field, frame=frame)
 
