@@ -7,6 +7,7 @@ import pytest
 
 import characters as c
 from core.face import variants
+from exchange import round_trip
 from forms.trials import (
     POSES,
     SAME_CORRECTION,
@@ -39,16 +40,6 @@ def as_maya(name):
     return "blendShape1." + name.replace("Left", "_L")
 
 
-def round_trip(path):
-    exporter, importer = (
-        getattr(module, "fbx" if path.suffix == ".fbx" else "gltf")
-        for module in (bpy.ops.export_scene, bpy.ops.import_scene)
-    )
-    exporter(filepath=str(path))
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures])
-    importer(filepath=str(path))
-
-
 @pytest.mark.parametrize("suffix", ["fbx", "glb"])
 def test_a_rigged_character_through_an_exporter(plain, suffix, tmp_path):
     _, parts = c.rigged_head()
@@ -69,9 +60,7 @@ def test_a_whole_body_with_clothes_and_seams_through_gltf(plain_body, tmp_path):
     for name in "abc":
         obj.data.materials.append(bpy.data.materials.new(name))
     obj.data.polygons.foreach_set("material_index", (centres[:, 0] // 0.02 % 3).astype(np.int32))
-    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "body.glb"), export_morph_normal=False)
-    bpy.data.batch_remove([obj, obj.data])
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "body.glb"))
+    round_trip(tmp_path / "body.glb")
     obj = bpy.data.objects["Face"]
     assert len(obj.data.vertices) > len(body.neutral) + 3000
     perform([obj])

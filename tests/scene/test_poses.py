@@ -6,6 +6,7 @@ import pytest
 from mathutils import Matrix
 
 import characters as c
+from exchange import round_trip
 from heads import add_object, procedural_head
 from muscle_rig.core.errors import RigError
 from muscle_rig.scene import props
@@ -194,10 +195,7 @@ def test_a_round_trip_through_an_exporter(file_format, tmp_path):
     for part in parts:
         part.data.shade_flat()  # so that glTF splits the vertices
     original, _ = read_face(parts)
-    path = str(tmp_path / f"head.{file_format}")
-    (bpy.ops.export_scene.fbx if file_format == "fbx" else bpy.ops.export_scene.gltf)(filepath=path)
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures])
-    (bpy.ops.import_scene.fbx if file_format == "fbx" else bpy.ops.import_scene.gltf)(filepath=path)
+    round_trip(tmp_path / f"head.{file_format}")
 
     parts = find_parts(bpy.data.objects["skin"])
     assert [part.name for part in parts] == ["skin", "eyes", "lower_teeth", "upper_teeth"]
