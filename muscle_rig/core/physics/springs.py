@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.sparse import coo_array
 
+from ..anatomy.flesh import Flesh
 from ..anatomy.muscles import Muscles
 from ..arrays import Floats
 from ..geometry import tetrahedra
+from ..geometry.ramps import smoothstep
 from ..rig import Rig
 from .activation import muscle_settings
 from .hessian import Hessian
@@ -16,6 +19,8 @@ from .settings import Settings
 _PIN_LENGTH = 3.0  # mm, as a track's
 _PIN_SLACK = 1.5  # mm: where some key slides the flesh much further than this, the sculptor meant it to be loose
 _BORDER_LENGTH = 0.05
+_THIN = 3.2, 2.0  # mm of flesh under the skin: half the thickness of a lip
+_THIN_LENGTH = 16.0  # mm
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Tracks:
 
         filled = tetrahedra.to_nodes(flesh.tets, volumes * flesh.fractions, count)
         self.stiffness = tetrahedra.to_nodes(flesh.tets[fibres.tets], entries, count)
-        self.stiffness += mu / settings.flesh_track_length**2 * flesh_tracks * filled
+        self.stiffness += mu * flesh_tracks * (filled / settings.flesh_track_length**2 + _thin_skin(flesh, filled))
         self.stiffness += mu / _BORDER_LENGTH**2 * volumes.mean() * flesh.is_border
         self.stiffness[self._pin_nodes] += self._pin_stiffness
 
@@ -59,6 +64,16 @@ class Tracks:
         pull = (self._shortening @ added_activations).reshape(-1, 3)
         pull[self._pin_nodes] += self._pin_stiffness[:, None] * pin_offsets
         return Springs(np.repeat(self.stiffness.astype(dtype), 3).reshape(-1, 3), pull.astype(dtype))
+
+
+def _thin_skin(flesh: Flesh, volumes: Floats) -> Floats:
+    """A track for each unit of skin where the flesh is a thin flap, which would else buckle as its volume returns."""
+    areas, spacing = np.abs(flesh.skin.stiffness.sum(axis=1)), 2.0
+    at = (flesh.nodes / spacing - np.floor(flesh.nodes.min(axis=0) / spacing) + 1).T
+    sums = np.zeros((2, *(at.max(axis=1).astype(int) + 3)))
+    np.add.at(sums, (slice(None), *np.rint(at).astype(int)), [volumes, areas])
+    volume, area = (map_coordinates(gaussian_filter(grid, 4 / spacing, mode="constant"), at, order=1) for grid in sums)
+    return areas / _THIN_LENGTH * smoothstep(volume / (area + 1e-9), *_THIN)
 
 
 def _shortening_pulls(muscles: Muscles, tets: Floats, stiffness: Floats, node_count: int) -> Floats:
