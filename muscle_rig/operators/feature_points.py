@@ -10,6 +10,7 @@ from ..core.progress import Steps
 from ..scene import feature_handles
 from ..scene.corrections import choose_parts
 from ..scene.faces import read_face
+from ..scene.helpers import hand_over_active
 from ..scene.meshes import transformed
 from .base import FaceOperator, LongOperator, Runner
 from .check_face import require_local, surveyed
@@ -28,7 +29,7 @@ class EditFeaturePoints(LongOperator):
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         if not self.show:
-            bpy.context.view_layer.objects.active = face
+            hand_over_active(face)
             feature_handles.hide(face)
             return
         try:
@@ -54,5 +55,5 @@ class ResetFeaturePoints(FaceOperator):
             raise RigError("No feature point has been edited.")
 
     def apply(self, context: Context, face: Object) -> None:
-        context.view_layer.objects.active = face
+        hand_over_active(face)
         feature_handles.remove(face)

@@ -3,6 +3,7 @@
 from bpy.types import Context, Object
 
 from ..core.errors import RigError
+from ..scene.helpers import hand_over_active
 from ..scene.installation import clear_frames, uninstall
 from ..scene.rigged import check_rigged, load_rigged
 from .base import FaceOperator
@@ -21,6 +22,7 @@ class Remove(FaceOperator):
             raise RigError(f'"{face.name}" has no rig to remove.')
 
     def apply(self, context: Context, face: Object) -> None:
+        hand_over_active(face)
         uninstall(face)
 
 

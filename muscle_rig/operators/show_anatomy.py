@@ -4,6 +4,7 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Object
 
 from ..scene import anatomy
+from ..scene.helpers import hand_over_active
 from ..scene.rigged import check_rigged
 from .base import FaceOperator
 
@@ -20,7 +21,7 @@ class ShowAnatomy(FaceOperator):
         check_rigged(face)
 
     def apply(self, context: Context, face: Object) -> None:
-        context.view_layer.objects.active = face  # the active object may be one of those that go
+        hand_over_active(face)
         if self.show:
             anatomy.show(face, context.evaluated_depsgraph_get())
         else:

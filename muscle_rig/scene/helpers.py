@@ -22,6 +22,13 @@ def add_helper(face: Object, name: str, kind: str, mesh: Mesh | None = None) -> 
     return obj
 
 
+def hand_over_active(face: Object) -> None:
+    """Before helpers are hidden or removed, so that the panel stays on the face."""
+    objects = bpy.context.view_layer.objects
+    if objects.active and TAG in objects.active:
+        objects.active = face
+
+
 def remove_helpers(face: Object, kind: str) -> None:
     for obj in helpers(face, kind):
         if not obj.library:

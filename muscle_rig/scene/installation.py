@@ -11,6 +11,7 @@ from ..core.arrays import Floats
 from . import anatomy, display, feature_handles, staleness, storage, watcher
 from .frame_index import FrameIndex
 from .frame_store import load_index, new_store, time_stretch
+from .helpers import hand_over_active
 from .keyframes import remove_curves
 from .rigged import Rigged, own_parts, properties, save_rig
 
@@ -49,6 +50,7 @@ def install_build(rigged: Rigged, morphs: Morphs | None, scene: Scene) -> None:
         # The modifier comes now, because a library override could only put it last.
         install_frames(rigged, _readable_index(face).all_stale(), [], {}, scene)
     if anatomy.is_shown(face):
+        hand_over_active(face)
         anatomy.show(face, bpy.context.evaluated_depsgraph_get())
 
 

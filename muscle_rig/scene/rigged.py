@@ -79,11 +79,14 @@ def rigged_faces(objects: Iterable[Object]) -> list[Object]:
 
 
 def face_of(obj: Object | None) -> Object | None:
-    """The face that a part or one of our own objects belongs to; otherwise the object itself."""
+    """The face that a part, one of our own objects or a skeleton belongs to; otherwise the object itself."""
     if obj is None or is_rigged(obj):
         return obj
     if is_display(obj):
         return obj.parent or obj
+    if obj.type == "ARMATURE":  # it is the active object for as long as the animator poses
+        faces = rigged_faces(obj.children)
+        return faces[0] if len(faces) == 1 else obj
     owner = properties(obj).face if obj.is_property_set("muscle_rig") else None
     return owner if owner and owner.users_collection and obj in own_parts(owner) else obj
 

@@ -61,11 +61,29 @@ def test_remove_leaves_the_artists_data_exactly_as_it_was(character_files, scene
     assert not any(obj.is_property_set("muscle_rig") for obj in bpy.data.objects)
 
 
-def test_operators_work_from_any_part(skin, capfd):
-    activate(bpy.data.objects["lower_teeth"])
+def test_operators_work_from_any_part_and_while_posing(skin, capfd):
+    activate(skin.parent)
+    bpy.ops.object.mode_set(mode="POSE")
+    ops.show_anatomy()
     assert solved_count(capfd) == 0
+    assert bpy.context.mode == "POSE"
+    bpy.ops.object.mode_set(mode="OBJECT")
+    activate(bpy.data.objects["Muscles"])
+    ops.show_anatomy(show=False)
+    assert bpy.context.view_layer.objects.active == skin
+    activate(bpy.data.objects["lower_teeth"])
     ops.remove()
     assert not is_rigged(skin)
+
+
+def test_hair_is_corrected_with_the_skin_under_the_same_influence_and_staleness(skin):
+    hair = bpy.data.objects["moustache"]
+    full = correction(hair, PUCKER)
+    assert size(full) > VISIBLE
+    skin.muscle_rig.influence = 0.5
+    assert size(correction(hair, PUCKER) - full / 2) < EXACT
+    skin.muscle_rig.follow_sculpt = 0.5
+    assert size(correction(hair, PUCKER)) == 0
 
 
 def test_renaming_changes_nothing(skin, capfd):
@@ -84,6 +102,11 @@ def test_a_duplicate_is_a_second_rig_with_a_performance_of_its_own(skin, capfd):
     twin = bpy.data.objects["skin.001"]
     twin.parent.location.x = 1
     assert size(correction(twin, PUCKER) - expected) < EXACT
+
+    twin.muscle_rig.influence = 0
+    assert size(correction(bpy.data.objects["moustache.001"], PUCKER)) == 0
+    assert size(correction(bpy.data.objects["moustache"], PUCKER)) > VISIBLE
+    twin.muscle_rig.influence = 1
 
     activate(twin)
     twin.parent.pose.bones[JAW].rotation_euler.x = 0.1
@@ -122,8 +145,8 @@ def test_an_override_keeps_its_colliders_settings_and_frames_in_the_shot_file(ch
     skin.muscle_rig.muscles[3].strength = 2
     ops.simulate()
     skin.muscle_rig.influence = 0.5
-    expected = correction(skin, PUCKER)
-    assert size(expected) > VISIBLE
+    expected, of_hair = correction(skin, PUCKER), correction(bpy.data.objects["moustache", None])
+    assert min(size(expected), size(of_hair)) > VISIBLE / 2
 
     for _ in range(2):
         skin = reopen(save(tmp_path / "shot.blend"), ("skin", None))
@@ -131,6 +154,7 @@ def test_an_override_keeps_its_colliders_settings_and_frames_in_the_shot_file(ch
         assert (data.colliders.name, data.follow_sculpt, data.muscles[3].strength) == ("Props", 0.75, 2)
         assert len(data.muscles) == 60
         assert size(correction(skin, PUCKER) - expected) == 0
+        assert size(correction(bpy.data.objects["moustache", None]) - of_hair) == 0
         assert solved_count(capfd) == 0
 
 
