@@ -50,6 +50,10 @@ def compare(name: str, face: bpy.types.Object, shots: Sequence[Shot], moments: M
     BUILD.mkdir(exist_ok=True)
     blend, picture = BUILD / f"{name}.blend", BUILD / f"{name}.png"
     aim(shots[0])
+    for area in bpy.data.screens["Layout"].areas:
+        if area.type == "VIEW_3D":  # a head is a speck in the default view
+            area.spaces.active.region_3d.view_perspective = "CAMERA"
+            area.spaces.active.show_region_ui = True
     bpy.context.scene.frame_set(min(moments))
     bpy.ops.wm.save_as_mainfile(filepath=str(blend), compress=True)
 
