@@ -5,18 +5,16 @@ import numpy as np
 from ..anatomy.flesh import lid_weights
 from ..arrays import Ints
 from ..face.survey import Role, Survey
-from ..geometry.surface import Surface
 from ..rig import Rig
 from .bones import Sliding
 from .folds import Folds
 from .gaps import Detector
-from .probes import Part, Probes
-from .props import Props
+from .probes import Probes
+from .props import Tongue
 from .seams import find_seam
 from .solids import Solid, Teeth, forward_directions
 
 _LIP_REACH, _LID_REACH = 18.0, 5.0  # mm along the skin
-_PROP, _TONGUE = (1500.0, 40.0), (300.0, 8.0)  # push, and how deep in the flesh each is looked for
 _LEAST_VERTICES = 4  # of a solid
 
 
@@ -32,8 +30,9 @@ def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
     visible[on_lips] = True
     found["folds"] = Folds(probes, visible * (1 - in_lid[: probes.on_skin]), on_lips)
     found |= _teeth(survey, probes, np.union1d(np.arange(probes.vertex_count), on_lips))
-    if len(tongue := _triangles_of(survey, Role.TONGUE)) and len(on_lips):
-        found["tongue"] = _tongue(survey, tongue, on_lips)
+    tongue = survey.face.triangles[(survey.roles[survey.face.triangles] == Role.TONGUE).all(axis=1)]
+    if len(tongue) and len(on_lips):
+        found["tongue"] = Tongue(on_lips, survey.face, tongue)
 
     on_lids = np.flatnonzero(~probes.is_lining & (in_lid[: probes.on_skin] > 0.5))
     for side, role in (".R", Role.RIGHT_EYE), (".L", Role.LEFT_EYE):
@@ -49,10 +48,6 @@ def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
     return found
 
 
-def prop_detector(probes: Probes) -> Detector:
-    return Props(np.arange(probes.on_skin), lambda pose: pose.props, *_PROP)
-
-
 def _teeth(survey: Survey, probes: Probes, chosen: Ints) -> dict[str, Teeth]:
     rows = {
         name: Teeth(probes, chosen, survey.face, vertices, toward_bite)
@@ -63,16 +58,3 @@ def _teeth(survey: Survey, probes: Probes, chosen: Ints) -> dict[str, Teeth]:
         upper, lower = rows.values()
         upper.opposite, lower.opposite = lower, upper
     return rows
-
-
-def _tongue(survey: Survey, triangles: Ints, on_lips: Ints) -> Detector:
-    vertices, corners = np.unique(triangles, return_inverse=True)
-    tongue, corners = Part(survey.face, vertices), corners.reshape(-1, 3)
-    # Only the skin's triangles are known to face outward.
-    if np.linalg.det((tongue.neutral - tongue.neutral.mean(axis=0))[corners]).sum() < 0:
-        corners = corners[:, ::-1]
-    return Props(on_lips, lambda pose: [Surface(tongue.positions(pose), corners)], *_TONGUE)
-
-
-def _triangles_of(survey: Survey, role: Role) -> Ints:
-    return survey.face.triangles[(survey.roles[survey.face.triangles] == role).all(axis=1)]

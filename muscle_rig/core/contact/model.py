@@ -11,17 +11,18 @@ from ..physics.sculpted import Sculpted
 from ..physics.settings import Settings
 from ..pose import Pose
 from ..rig import Rig
-from .detectors import find_detectors, prop_detector
+from .detectors import find_detectors
 from .gaps import Gaps
 from .pairs import Pairing
 from .penalty import Penalty
 from .probes import Probes, Sculpt
+from .props import Props
 
 
 class Contact:
     def __init__(self, rig: Rig, settings: Settings, morph_of: Callable[[Pose], Floats]) -> None:
         self.probes = Probes(rig, settings.subdivided)
-        self.detectors, self._props = find_detectors(rig, self.probes), prop_detector(self.probes)
+        self.detectors, self._props = find_detectors(rig, self.probes), Props(np.arange(self.probes.on_skin))
         self._starts = np.cumsum([len(detector.probes) for detector in self.detectors.values()])[:-1]
         self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(pose, morph_of(pose))))
 

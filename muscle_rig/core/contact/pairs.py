@@ -13,7 +13,7 @@ from .probes import Sculpt
 _CLOSED = 0.8, 0.2  # mm: the gaps in the sculpt between which the seal takes hold
 _GRIP = 150.0  # kPa for each mm of slip
 _GRIPPED = 2.0  # mm: the overlap in the sculpt at which the grip is whole
-_SINKING = 0.03  # the share of the sculpt's overlap that the push leaves, and so begins earlier by
+_SINKING = 0.02  # the share of the sculpt's overlap that the push leaves, and so begins earlier by
 
 
 class Pairs(NamedTuple):

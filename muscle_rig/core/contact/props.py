@@ -1,29 +1,33 @@
 """The skin against meshes of any shape that go their own way: props, and the tongue."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..face.model import Face
 from ..geometry.surface import Surface, unit
 from ..geometry.triangle_tree import TriangleTree
 from ..pose import Pose
 from .gaps import WATCHED, Gaps, Measure
-from .probes import Sculpt
+from .probes import Part, Sculpt
 
 
 class Props:
-    margin, seal, excess = 0.25, 0.0, 1.0
+    margin, push, seal, excess = 0.25, 3000.0, 0.0, 1.0
+    depth = 40.0  # mm: how far into the flesh they are looked for
 
-    def __init__(self, probes: Ints, surfaces: Callable[[Pose], Sequence[Surface]], push: float, depth: float) -> None:
-        """depth: how far into the flesh they are looked for, mm."""
-        self.probes, self._surfaces, self.push, self._depth = probes, surfaces, push, depth
+    def __init__(self, probes: Ints) -> None:
+        self.probes = probes
+
+    def surfaces(self, pose: Pose) -> Sequence[Surface]:
+        return pose.props
 
     def posed(self, sculpt: Sculpt) -> Measure:
         start, outward = sculpt.points.take(self.probes, axis=0), unit(sculpt.normals.take(self.probes, axis=0))
-        low, high = start.min(axis=0) - self._depth, start.max(axis=0) + self._depth
-        near = [_within(surface, low, high) for surface in self._surfaces(sculpt.pose)]
-        props = [_Prop(surface, self._depth) for surface in near if len(surface.triangles)]
+        low, high = start.min(axis=0) - self.depth, start.max(axis=0) + self.depth
+        near = [_within(surface, low, high) for surface in self.surfaces(sculpt.pose)]
+        props = [_Prop(surface, self.depth) for surface in near if len(surface.triangles)]
 
         def measure(points: Floats) -> Gaps:
             distances, normals = np.full(len(start), WATCHED), np.zeros_like(start)
@@ -34,6 +38,23 @@ class Props:
             return Gaps(distances, normals, (distances < WATCHED).astype(float))
 
         return measure
+
+
+class Tongue(Props):
+    """It is soft, but keeps the shape that its keys give it. So it pushes less, and more overlap is no fault."""
+
+    push, excess, depth = 300.0, 3.0, 8.0
+
+    def __init__(self, probes: Ints, face: Face, triangles: Ints) -> None:
+        super().__init__(probes)
+        vertices, corners = np.unique(triangles, return_inverse=True)
+        self._part, self._triangles = Part(face, vertices), corners.reshape(-1, 3)
+        # Only the skin's triangles are known to face outward.
+        if np.linalg.det((self._part.neutral - self._part.neutral.mean(axis=0))[self._triangles]).sum() < 0:
+            self._triangles = self._triangles[:, ::-1]
+
+    def surfaces(self, pose: Pose) -> Sequence[Surface]:
+        return [Surface(self._part.positions(pose), self._triangles)]
 
 
 class _Prop:
