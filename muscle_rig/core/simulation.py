@@ -35,7 +35,7 @@ class Simulation:
 
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
         self.model = Model(rig, morphs, settings, solver.dtype)
-        self.contact = Contact(rig, settings, self.model.morph) if settings.contact else None
+        self.contact = Contact(rig, settings, lambda pose: self.model.drive(pose).morph) if settings.contact else None
         self.solver = solver(self.model)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
         self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
@@ -43,18 +43,19 @@ class Simulation:
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
         """start: a u to begin from, in place of the last equilibrium."""
         problem = self.model.posed(pose)
-        contact = self.contact.posed(pose, problem.morph) if self.contact else None
-        start = self._warm_start(problem.morph) if start is None else start.astype(self.solver.dtype)
+        morph = problem.drive.morph
+        contact = self.contact.posed(pose, morph) if self.contact else None
+        start = self._warm_start(morph) if start is None else start.astype(self.solver.dtype)
         u, converged = self._equilibrium(problem, contact, start)
         resolved = not contact or contact.resolved()
-        self._last = (problem.morph, u) if converged and resolved else None
-        return Solution(self._embedding @ u, problem.activations, converged, resolved, u)
+        self._last = (morph, u) if converged and resolved else None
+        return Solution(self._embedding @ u, problem.drive.activations, converged, resolved, u)
 
     def _warm_start(self, morph: Floats) -> Floats:
         """The neutral starts from nothing, so that it stays exact."""
         if self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2:
             return self._last[1]
-        return np.zeros_like(morph)
+        return np.zeros(morph.shape, self.solver.dtype)
 
     def _equilibrium(self, problem: Problem, contact: PosedContact | None, u: Floats) -> tuple[Floats, bool]:
         solver, measured_at = self.solver, u

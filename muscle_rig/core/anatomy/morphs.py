@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..compiled.blends import mixed
-from ..face.model import Face, skinned
+from ..face.model import Face, skinned, skinned_slope
 from ..face.survey import Survey
 from ..pose import Pose
 from ..progress import Progress, Steps
@@ -28,9 +28,20 @@ class Morphs:
 
     def positions(self, survey: Survey, flesh: Flesh, pose: Pose) -> Floats:
         """The morphed nodes, (N, 3)."""
-        keyed = mixed(pose.weights, self.displacements.reshape(len(pose.weights), -1)).reshape(-1, 3)
-        turned = self.jaw_levers @ (survey.jaw.keyed(pose.weights) - np.eye(3, 4)).T
-        return skinned(flesh.nodes + keyed + turned, self.skin_weights, pose.bones)
+        return skinned(self._unskinned(survey, flesh, pose.weights), self.skin_weights, pose.bones)
+
+    def slope(self, survey: Survey, flesh: Flesh, pose: Pose, weights: Floats, bones: Floats) -> Floats:
+        """The derivative of `positions` along a change of the weights, (K,), and the bones, (B, 3, 4)."""
+        unboned = np.broadcast_to(np.eye(3, 4), bones.shape)
+        slope = self._keyed(weights, survey.jaw.motion_slope(pose.weights, unboned, weights, 0 * bones))
+        return skinned_slope(self._unskinned(survey, flesh, pose.weights), slope, self.skin_weights, pose.bones, bones)
+
+    def _unskinned(self, survey: Survey, flesh: Flesh, weights: Floats) -> Floats:
+        return flesh.nodes + self._keyed(weights, survey.jaw.keyed(weights) - np.eye(3, 4))
+
+    def _keyed(self, weights: Floats, jaw_change: Floats) -> Floats:
+        keyed = mixed(weights, self.displacements.reshape(len(weights), -1)).reshape(-1, 3)
+        return keyed + self.jaw_levers @ jaw_change.T
 
 
 def morph_keys(survey: Survey, flesh: Flesh, earlier: Morphs | None = None) -> Steps[Morphs]:

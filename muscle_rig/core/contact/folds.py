@@ -45,9 +45,9 @@ class Folds:
         weights *= smoothstep(np.abs(hits.distances - _DEEPEST), _DEEPEST, _DEEPEST - 1)
         normals = -outward
 
-        def measure(points: Floats) -> Gaps:
+        def measure(points: Floats, nudge: Floats) -> Gaps:
             distances = np.full(len(self.probes), _FURTHEST)
-            distances[met] = np.sum(across(points) * outward[met], axis=1)
+            distances[met] = np.sum((across(points) - nudge) * outward[met], axis=1)
             return Gaps(distances, normals, weights, (partners, hits.barycentric))
 
         return measure

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
+import numpy as np
+
 from ..arrays import Floats, Ints
 from .probes import Sculpt
 
@@ -21,7 +23,9 @@ class Gaps:
     partners: tuple[Ints, Floats] | None = None
 
 
-Measure: TypeAlias = Callable[[Floats], Gaps]  # from the positions of all probes
+# From the positions of all probes, and a nudge, (3,), of the detector's own against whatever they touch.
+Measure: TypeAlias = Callable[[Floats, Floats], Gaps]
+UNNUDGED = np.zeros(3)
 
 
 class Detector(Protocol):

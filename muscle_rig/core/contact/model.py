@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import bsr_array, eye_array, kron
 
-from ..arrays import Floats
+from ..arrays import Floats, Sparse
 from ..compiled.blends import blended
 from ..geometry.samples import blend_matrix
 from ..physics.sculpted import Sculpted
@@ -12,7 +13,7 @@ from ..physics.settings import Settings
 from ..pose import Pose
 from ..rig import Rig
 from .detectors import find_detectors
-from .gaps import Gaps
+from .gaps import UNNUDGED, Gaps
 from .pairs import Pairing
 from .penalty import Penalty
 from .probes import Probes, Sculpt
@@ -36,7 +37,7 @@ class Contact:
 
     def _overlaps(self, sculpt: Sculpt) -> Floats:
         """How far each detector's probes are inside its margin, end to end."""
-        found = [(detector, detector.posed(sculpt)(sculpt.points)) for detector in self.detectors.values()]
+        found = [(detector, detector.posed(sculpt)(sculpt.points, UNNUDGED)) for detector in self.detectors.values()]
         return np.concatenate([(kind.margin - gaps.distances).clip(0) * (gaps.weights > 0) for kind, gaps in found])
 
 
@@ -49,12 +50,25 @@ class PosedContact:
         """Measure all gaps at u."""
         moved = blended(self._probes.embedding, u)
         points = self._sculpt.points + moved
-        self._gaps = {name: pairing.measure(points) for name, pairing in self._pairings.items()}
+        self._gaps = {name: pairing.measure(points, UNNUDGED) for name, pairing in self._pairings.items()}
         pairs = [own for name, pairing in self._pairings.items() for own in pairing.pairs(self._gaps[name], moved)]
         joined, shares, *columns = (np.concatenate(column) for column in zip(*pairs))
         blend = blend_matrix(joined, shares, len(points))
         blend.eliminate_zeros()
         return Penalty(blend @ self._probes.embedding, *columns)
+
+    def jacobian(self, u: Floats) -> Sparse:
+        """The derivative of contact's gradient by u, (3 N, 3 N), with the gaps measured anew."""
+        embedding = self._probes.embedding
+        points = self._sculpt.points + blended(embedding, u)
+        parts = [part for pairing in self._pairings.values() for part in pairing.stiffnesses(points)]
+        joined, shares, blocks = (np.concatenate(column) for column in zip(*parts))
+        relative = blend_matrix(joined, shares, len(points)) @ embedding
+        rows = np.arange(joined.size)
+        local = bsr_array(
+            (blocks.reshape(-1, 3, 3), rows // 4, np.r_[rows, joined.size]), (3 * joined.size, 3 * len(joined))
+        )
+        return (kron(embedding[joined.ravel()].T, eye_array(3)) @ (local @ kron(relative, eye_array(3)))).tocsr()
 
     def overlaps(self) -> dict[str, float]:
         """At the last measurement, the deepest overlap of each kind beyond what was meant, mm."""

@@ -1,5 +1,6 @@
 """From one detector's gaps to springs: the push, and for lips and lids the seal and the grip."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,13 @@ from numba import njit
 
 from ..arrays import Floats, Ints
 from ..geometry.ramps import smoothstep
-from .gaps import WATCHED, Detector, Gaps
+from .gaps import UNNUDGED, WATCHED, Detector, Gaps
 from .probes import Sculpt
 
 _CLOSED = 0.8, 0.2  # mm: the gaps in the sculpt between which the seal takes hold
 _GRIP = 150.0  # kPa for each mm of slip
 _GRIPPED = 2.0  # mm: the overlap in the sculpt at which the grip is whole
+_NUDGE = 1e-5  # mm
 _SINKING = 0.02  # the share of the sculpt's overlap that the push leaves, and so begins earlier by
 
 
@@ -38,7 +40,7 @@ class Pairing:
         self._pulls = self._slacks = np.zeros(len(meant))
         self._grip: list[Pairs] = []
         if detector.seal:
-            sculpted = self.measure(sculpt.points)
+            sculpted = self.measure(sculpt.points, UNNUDGED)
             overlaps = (self._least - sculpted.distances).clip(0) * sculpted.weights
             self._least += _SINKING * overlaps.clip(max=6)
             self._pulls = detector.seal * smoothstep(sculpted.distances, *_CLOSED)
@@ -56,6 +58,38 @@ class Pairing:
             Pairs(joined, shares, normals, gaps.distances[near] - self._least[near] - opened, *springs),
             *self._grip,
         ]
+
+    def stiffnesses(self, points: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
+        """For the push and seal, then the grip: the probes joined, (C, 4), their shares, and blocks, (C, 4, 3, 3).
+
+        A block is the derivative of the gradient at one of the probes by the pair's relative motion. Unlike a
+        Penalty's Hessian, it takes in that the normal turns and the point of contact slides.
+        """
+        gaps = self.measure(points, UNNUDGED)
+        near = np.flatnonzero(self._tensions(gaps))
+        joined, shares = self._joined(gaps, near)
+        here, blocks = self._gradients(gaps, near), []
+        for nudge in _NUDGE * np.eye(3):
+            ahead, behind = self.measure(points, nudge), self.measure(points, -nudge)
+            # On the edge of a triangle, take the side that stays on it.
+            stays = (
+                (self._joined(ahead, near)[0] == joined).all(axis=1),
+                (self._joined(behind, near)[0] == joined).all(axis=1),
+            )
+            steps = self._gradients(ahead, near) - here, here - self._gradients(behind, near)
+            total = sum(stay[:, None, None] * step for stay, step in zip(stays, steps))
+            blocks.append(total / (_NUDGE * np.sum(stays, axis=0).clip(1)[:, None, None]))
+        yield joined, shares, np.stack(blocks, axis=-1)
+        for grip in self._grip:
+            yield grip.joined, grip.shares, np.einsum("c,cj,ci,ck->cjik", grip.pushes, grip.shares, *[grip.normals] * 2)
+
+    def _tensions(self, gaps: Gaps) -> Floats:
+        clearances = gaps.distances - self._least
+        pressures = self.detector.push * clearances.clip(max=0) + self._pulls * (clearances - self._slacks).clip(0)
+        return pressures * self._areas[self.detector.probes] * gaps.weights
+
+    def _gradients(self, gaps: Gaps, rows: Ints) -> Floats:
+        return np.einsum("c,cj,ci->cji", self._tensions(gaps)[rows], self._joined(gaps, rows)[1], gaps.normals[rows])
 
     def deepest(self, gaps: Gaps) -> float:
         return float(np.max(-(gaps.distances + self._meant) * gaps.weights, initial=0))

@@ -29,10 +29,10 @@ class Props:
         near = [_within(surface, low, high) for surface in self.surfaces(sculpt.pose)]
         props = [_Prop(surface, self.depth) for surface in near if len(surface.triangles)]
 
-        def measure(points: Floats) -> Gaps:
+        def measure(points: Floats, nudge: Floats) -> Gaps:
             distances, normals = np.full(len(start), WATCHED), np.zeros_like(start)
             for prop in props:
-                met, gaps, ways = prop.gaps(points.take(self.probes, axis=0), outward)
+                met, gaps, ways = prop.gaps(points.take(self.probes, axis=0) + nudge, outward)
                 nearer = gaps < distances[met]
                 distances[met[nearer]], normals[met[nearer]] = gaps[nearer], ways[nearer]
             return Gaps(distances, normals, (distances < WATCHED).astype(float))

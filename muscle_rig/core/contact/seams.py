@@ -41,7 +41,7 @@ class Seam:
         up = unit((1 - self._jaw_share) * np.array([0, 0, 1.0]) + self._jaw_share * sculpt.jaw[:, 2])
         normals, count = self._signs[:, None] * up, len(self.probes)
 
-        def measure(points: Floats) -> Gaps:
+        def measure(points: Floats, nudge: Floats) -> Gaps:
             vertices = points.take(self._vertices, axis=0)
             rising = Surface(vertices, self._around).vertex_normals() @ up
             facing = self._fade * smoothstep(np.abs(rising), *_FACING) * np.sign(rising)
@@ -50,7 +50,7 @@ class Seam:
             for sign, tree, triangles in zip((-1, 1), self._trees, self._triangles):
                 rows = np.flatnonzero(weights * (self._signs == sign))
                 tree.move(vertices)
-                origins = points.take(self.probes[rows], axis=0) + sign * _DEEPEST * up
+                origins = points.take(self.probes[rows], axis=0) + (nudge + sign * _DEEPEST * up)
                 hits = tree.cast(origins, -normals.take(rows, axis=0), _DEEPEST + _FURTHEST, True)
                 distances[rows], shares[rows] = hits.distances - _DEEPEST, hits.barycentric
                 partners[rows] = triangles.take(hits.triangles, axis=0)

@@ -4,6 +4,8 @@ Each is taken as a convex solid that reaches back into the head without end. So 
 real lips do, and from however deep it starts, the way out is to the front.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numba import njit, prange
 
@@ -47,7 +49,7 @@ class Solid:
 
 
 class Teeth(Solid):
-    """One row with its gums. While the bite is shut, its edge goes on as a wedge, which keeps the lips out of the bite."""
+    """One row with its gums. While the bite is shut, a wedge beyond its edge keeps the lips out of the bite."""
 
     opposite: "Teeth | None" = None
 
@@ -60,11 +62,15 @@ class Teeth(Solid):
         self._edge = np.r_[self._points[(self._points @ (0, -1, toward_bite)).argmax()], 1]
 
     def posed(self, sculpt: Sculpt) -> Measure:
-        motion, field = self.motion(sculpt), self._field
+        motion, shut = self.motion(sculpt), 0.0
         if self.opposite:
             bite = self._toward_bite * (self.opposite.motion(sculpt) @ self.opposite._edge - motion @ self._edge)[2]
             shut = float(smoothstep(bite, *_BITE))
-            field = DistanceField(field.origin, field.spacing, field.values * (1 - shut) + self._wedged.values * shut)
+        field = self._wedged if shut == 1 else self._field
+        if 0 < shut < 1:
+            field = replace(
+                field, values=field.values + np.multiply(shut, self._wedged.values - field.values, dtype=float)
+            )
         return field_measure(field, motion, self.probes)
 
 
@@ -72,8 +78,10 @@ def field_measure(field: DistanceField, motion: Floats, probes: Ints) -> Measure
     """Gaps to a rigid body that has moved by `motion`, (3, 4)."""
     weights = np.ones(len(probes))
 
-    def measure(points: Floats) -> Gaps:
-        return Gaps(*field.evaluate(points.take(probes, axis=0), motion, WATCHED), weights)
+    def measure(points: Floats, nudge: Floats) -> Gaps:
+        return Gaps(
+            *field.evaluate(points.take(probes, axis=0), motion - np.outer(nudge, (0, 0, 0, 1)), WATCHED), weights
+        )
 
     return measure
 
@@ -96,17 +104,13 @@ def _convex_field(points: Floats, directions: Floats) -> DistanceField:
 def _convex_distances(points: Floats, directions: Floats, supports: Floats) -> Floats:
     """How far each point is beyond the furthest of the planes n . x = support."""
     x, y, z = points.T.astype(np.float32).copy()
+    planes = np.column_stack((directions, supports)).astype(np.float32)
     distances = np.full(len(points), -1e9, np.float32)
     for block in prange(len(points) // 512 + 1):
         own = slice(512 * block, 512 * block + 512)
         own_x, own_y, own_z, best = x[own].copy(), y[own].copy(), z[own].copy(), distances[own].copy()
         for plane in range(len(supports)):
-            a, b, c = (
-                np.float32(directions[plane, 0]),
-                np.float32(directions[plane, 1]),
-                np.float32(directions[plane, 2]),
-            )
-            support = np.float32(supports[plane])
+            a, b, c, support = planes[plane]
             for p in range(len(best)):
                 best[p] = max(best[p], a * own_x[p] + b * own_y[p] + c * own_z[p] - support)
         distances[own] = best

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..arrays import Floats
-from ..face.model import Face, skinned
+from ..face.model import Face, skinned_slope
 from ..pose import Pose
 
 
@@ -20,6 +20,16 @@ class Slopes(NamedTuple):
     def of_keys(face: Face) -> "Slopes":
         count = len(face.key_names)
         return Slopes(np.eye(count), np.zeros((count, len(face.bone_names), 3, 4)))
+
+    @staticmethod
+    def of_bone(pose: Pose, bone: int, pivot: Floats) -> "Slopes":
+        """A bone's six coordinates, such as the jaw's: turns about X, Y and Z through the pivot, then shifts."""
+        bones = np.zeros((6, *pose.bones.shape))
+        bones[:3, bone] = np.cross(np.eye(3)[:, None], (pose.bones[bone] - np.c_[np.zeros((3, 3)), pivot]).T).swapaxes(
+            1, 2
+        )
+        bones[3:, bone, :, 3] = np.eye(3)
+        return Slopes(np.zeros((6, len(pose.weights))), bones)
 
 
 class PosedFace(Protocol):
@@ -66,11 +76,3 @@ class PosedKeys:
 
     def gradient(self, by_positions: Floats, slopes: Slopes) -> Floats:
         return np.tensordot(self.jacobian(slopes), by_positions, 2)
-
-
-def skinned_slope(
-    points: Floats, point_slopes: Floats, skin_weights: Floats, bones: Floats, bone_slopes: Floats
-) -> Floats:
-    """The derivative of `skinned`, which is linear in the points and in the bones."""
-    along_points = skinned(point_slopes, skin_weights, bones * (1, 1, 1, 0))
-    return along_points + skinned(points, skin_weights, np.eye(3, 4) + bone_slopes) - points

@@ -8,6 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats
 
+_STEP = 1e-5
+
 
 @dataclass(frozen=True)
 class Jaw:
@@ -28,3 +30,8 @@ class Jaw:
         rotation = polar(blended[:, :3])[0]
         boned = np.c_[rotation, blended @ np.r_[self.centre, 1] - rotation @ self.centre]
         return boned @ np.vstack([self.keyed(weights), [0, 0, 0, 1]])
+
+    def motion_slope(self, weights: Floats, bones: Floats, weight_slopes: Floats, bone_slopes: Floats) -> Floats:
+        """The derivative of `motion`. For twelve smooth numbers, a central difference is good to nine digits."""
+        after, before = (self.motion(weights + h * weight_slopes, bones + h * bone_slopes) for h in (_STEP, -_STEP))
+        return (after - before) / (2 * _STEP)

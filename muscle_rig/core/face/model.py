@@ -37,3 +37,11 @@ def skinned(points: Floats, skin_weights: Floats | Sparse, bones: Floats) -> Flo
         return points
     blended = (skin_weights @ (bones - np.eye(3, 4)).reshape(-1, 12)).reshape(-1, 3, 4)
     return points + np.einsum("pij,pj->pi", blended[:, :, :3], points) + blended[:, :, 3]
+
+
+def skinned_slope(
+    points: Floats, point_slopes: Floats, skin_weights: Floats | Sparse, bones: Floats, bone_slopes: Floats
+) -> Floats:
+    """The derivative of `skinned`, which is linear in the points and in the bones."""
+    along_points = skinned(point_slopes, skin_weights, bones * (1, 1, 1, 0))
+    return along_points + skinned(points, skin_weights, np.eye(3, 4) + bone_slopes) - points

@@ -5,7 +5,7 @@ import numpy as np
 from ..anatomy.muscles import Muscles, line_lengths
 from ..anatomy.template import Holder
 from ..arrays import Floats
-from ..geometry.ramps import smoothstep
+from ..geometry.surface import unit
 from .settings import MuscleSettings, Settings
 
 
@@ -26,8 +26,20 @@ def muscle_settings(muscles: Muscles, settings: Settings) -> list[MuscleSettings
 
 def activations(muscles: Muscles, lines: Floats, settings: Settings) -> Floats:
     """What the pose itself asks of each muscle, (M,): 0 at and above rest length, 1 at its full shortening."""
-    if not settings.activation:
-        return np.zeros(len(lines))
+    progress = _progress(muscles, lines, settings)[0]
+    return progress**2 * (3 - 2 * progress)
+
+
+def activation_slopes(muscles: Muscles, lines: Floats, line_slopes: Floats, settings: Settings) -> Floats:
+    """curve'(L) dL/dC, times a change of the centre lines."""
+    progress, by_length = _progress(muscles, lines, settings)
+    lengthening = np.sum(unit(np.diff(lines, axis=1)) * np.diff(line_slopes, axis=1), axis=(1, 2))
+    return 6 * progress * (1 - progress) * by_length * lengthening
+
+
+def _progress(muscles: Muscles, lines: Floats, settings: Settings) -> tuple[Floats, Floats]:
+    """How far each muscle is along its activation curve, 0 to 1; and the derivative of that by its length."""
     onsets, saturations = np.array([(m.onset, m.saturation) for m in muscle_settings(muscles, settings)]).T
-    shortening = (1 - line_lengths(lines) / line_lengths(muscles.lines)) / muscles.shortenings
-    return smoothstep(shortening, onsets, np.maximum(saturations, onsets + 1e-3))
+    spans, rest = np.maximum(saturations - onsets, 1e-3), line_lengths(muscles.lines)
+    progress = ((1 - line_lengths(lines) / rest) / muscles.shortenings - onsets) / spans
+    return progress.clip(0, 1) * settings.activation, -1 / (rest * muscles.shortenings * spans)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anatomy.flesh import Flesh
 from ..arrays import Floats, Ints
-from ..compiled.elements import Elements
+from ..compiled.elements import Elements, Packed
 from ..geometry import tetrahedra
 from ..geometry.lattice import TETS_PER_CELL
 from .elastic import Elastic
@@ -43,9 +43,14 @@ class Cells:
 
     def posed(self, morph: Floats, targets: Floats) -> Elastic:
         """morph: X_morphed - X_rest. targets: each cell's volume ratio."""
-        inputs = self._elements.pack(self._follow, self._is_lid, targets)
-        subtracted, inputs = self._elements.evaluate(_at_morph, morph, inputs)
-        return Elastic(self._elements, _energy, inputs, morph, subtracted)
+        morph_inputs = self._elements.pack(self._follow, self._is_lid, targets)
+        subtracted, inputs = self._elements.evaluate(_at_morph, morph, morph_inputs)
+        return Elastic(self._elements, _energy, inputs, morph, subtracted, morph_inputs)
+
+    def slopes(self, term: Elastic, morph: Floats, targets: Floats) -> tuple[Floats, Packed]:
+        """The derivatives of a posed term's subtracted force and inputs, from those of what it was posed with."""
+        morph_inputs = self._elements.pack(0 * targets, 0 * targets, targets)
+        return self._elements.differential(_at_morph, term.morph, term.morph_inputs, morph, morph_inputs)
 
 
 def _cells(tets: Ints) -> tuple[Ints, Ints]:

@@ -16,6 +16,7 @@ class Elastic:
     inputs: Packed
     morph: Floats  # (N, 3): X_morphed - X_rest
     subtracted: Floats  # (N, 3)
+    morph_inputs: Packed  # from which that was found
 
     def energy(self, u: Floats) -> float:
         energies = self.elements.evaluate(self.formula, self.morph + u, self.inputs)[1]
@@ -28,3 +29,8 @@ class Elastic:
     def add_hessian(self, u: Floats, hessian: Hessian) -> None:
         slots = hessian.element_slots(self.elements.corners)
         self.elements.add_jacobians(self.formula, self.morph + u, self.inputs, slots, hessian.sums)
+
+    def gradient_slope(self, u: Floats, morph_slope: Floats, subtracted_slope: Floats, input_slopes: Packed) -> Floats:
+        """The derivative of the gradient at a fixed u, along a change of the pose."""
+        slope = self.elements.differential(self.formula, self.morph + u, self.inputs, morph_slope, input_slopes)[0]
+        return slope - subtracted_slope

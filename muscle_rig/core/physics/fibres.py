@@ -7,7 +7,7 @@ import numpy as np
 from ..anatomy.flesh import Flesh
 from ..anatomy.muscles import Fibres
 from ..arrays import Floats
-from ..compiled.elements import Elements
+from ..compiled.elements import Elements, Packed
 from ..geometry import tetrahedra
 from .elastic import Elastic
 from .material import Number, active_fibre, passive_fibre
@@ -25,9 +25,16 @@ class FibreTension:
     def posed(self, morph: Floats, own: Floats, activations: Floats) -> Elastic:
         """own: the activations that the pose asks for, (M,). activations: those with the artist's added."""
         elements = self._elements
-        subtracted = elements.evaluate(_energy, morph, elements.pack(own[self._muscles], self._follow))[0]
+        morph_inputs = elements.pack(own[self._muscles], self._follow)
         inputs = elements.pack(activations[self._muscles], np.ones(len(self._muscles)))
-        return Elastic(elements, _energy, inputs, morph, subtracted)
+        return Elastic(
+            elements, _energy, inputs, morph, elements.evaluate(_energy, morph, morph_inputs)[0], morph_inputs
+        )
+
+    def slopes(self, term: Elastic, morph: Floats, own: Floats, activations: Floats) -> tuple[Floats, Packed]:
+        """The derivatives of a posed term's subtracted force and inputs, from those of what it was posed with."""
+        morph_inputs, inputs = (self._elements.pack(a[self._muscles], 0 * self._follow) for a in (own, activations))
+        return self._elements.differential(_energy, term.morph, term.morph_inputs, morph, morph_inputs)[0], inputs
 
 
 def _energy(

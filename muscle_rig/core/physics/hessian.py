@@ -4,7 +4,9 @@ import numpy as np
 from scipy.sparse import bsr_array, csc_array, tril
 
 from ..arrays import Floats, Ints, Sparse
-from ..geometry.cholesky import Cholesky
+from ..geometry.cholesky import Cholesky, NotPositiveDefinite
+
+LEAST_DAMPING = 1e-3
 
 
 class Hessian:
@@ -55,8 +57,19 @@ class Hessian:
     def matrix(self) -> Sparse:
         return self._matrix(self.sums)
 
-    def factorised(self) -> Cholesky:
-        """Raises NotPositiveDefinite."""
+    def made_definite(self, diagonal: Floats, damping: float) -> tuple[Cholesky, float]:
+        """Add `damping` times a diagonal, (N,), and more until there is a factorisation. Returns it and that share."""
+        more, damping = damping, 0.0
+        while np.isfinite(more):
+            self.add_diagonal(more * diagonal)
+            damping += more
+            try:
+                return self._factorised(), damping
+            except NotPositiveDefinite:
+                more = max(3 * damping, LEAST_DAMPING)
+        raise NotPositiveDefinite
+
+    def _factorised(self) -> Cholesky:
         if self._cholesky is None:
             lower = csc_array(tril(self._matrix(np.arange(1.0, self.sums.size + 1).reshape(self.sums.shape))))
             lower.sort_indices()

@@ -1,7 +1,6 @@
-"""The whole energy of a rig, made ready for one pose after another."""
+"""The whole energy of a rig's flesh, made ready for one pose after another."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,24 +9,24 @@ from ..arrays import Floats, Sparse
 from ..geometry import tetrahedra
 from ..pose import Pose
 from ..rig import Rig
-from .activation import activations, centre_lines, muscle_settings
+from .activation import muscle_settings
 from .cells import Cells
+from .drive import Drive, drive, drive_slope
+from .elastic import Elastic
 from .fibres import FibreTension
 from .sculpted import Sculpted, lone_key
 from .settings import Settings
-from .springs import Tracks
-from .terms import Term
+from .springs import Springs, Tracks
 
 _STIFFENING = 2.0  # stands in for the volume term, which a scalar matrix cannot hold
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """One pose's energy."""
 
-    terms: tuple[Term, ...]
-    activations: Floats  # (M,)
-    morph: Floats  # (N, 3): X_morphed - X_rest
+    pose: Pose
+    drive: Drive
+    terms: tuple[Elastic, Elastic, Springs]
 
 
 class Model:
@@ -42,10 +41,10 @@ class Model:
         self._fibres = FibreTension(flesh, rig.muscles.fibres, settings.fibre_stress * strengths, follow, dtype)
         slides = np.zeros(len(rig.pins.nodes))
         for key in range(len(rig.survey.face.key_names)):
-            slides = np.maximum(slides, np.linalg.norm(self._pin_offsets(lone_key(rig, key)), axis=1))
+            slides = np.maximum(slides, np.linalg.norm(self.drive(lone_key(rig, key)).pin_offsets, axis=1))
         self._tracks = Tracks(rig, settings, settings.flesh_tracks * flesh_tracks.clip(0), slides)
-        self._volumes = Sculpted(rig, settings, lambda pose: self._cells.volume_ratios(self.morph(pose)))
-        self._pins = Sculpted(rig, settings, self._pin_offsets)
+        self._volumes = Sculpted(rig, settings, lambda pose: self._cells.volume_ratios(self.drive(pose).morph))
+        self._pins = Sculpted(rig, settings, lambda pose: self.drive(pose).pin_offsets)
 
     def scalar_stiffness(self) -> Sparse:
         """A Laplacian with the springs, (N, N): what the Hessian would be if x, y and z did not act on each other."""
@@ -54,25 +53,30 @@ class Model:
         matrix.setdiag(matrix.diagonal() + self._tracks.stiffness)
         return matrix
 
+    def drive(self, pose: Pose) -> Drive:
+        return drive(self.rig, self._morphs, self.settings, pose)
+
     def posed(self, pose: Pose) -> Problem:
-        rig, morph = self.rig, self.morph(pose)
-        jaw = rig.survey.jaw.motion(pose.weights, pose.bones)
-        own = activations(rig.muscles, centre_lines(rig.muscles, morph, jaw), self.settings)
-        total = (own + pose.extra_activations).clip(0, 1)
+        at = self.drive(pose)
+        morph = at.morph.astype(self.dtype)
         terms = (
             self._cells.posed(morph, self._volumes(pose.weights)),
-            self._fibres.posed(morph, own, total),
-            self._tracks.posed(self._pin_offsets(pose, morph) - self._pins(pose.weights), total - own, self.dtype),
+            self._fibres.posed(morph, at.own, at.activations),
+            self._tracks.posed(at.pin_offsets - self._pins(pose.weights), at.activations - at.own, self.dtype),
         )
-        return Problem(terms, total, morph)
+        return Problem(pose, at, terms)
 
-    def morph(self, pose: Pose) -> Floats:
-        return (self._morphs.positions(self.rig.survey, self.rig.flesh, pose) - self.rig.flesh.nodes).astype(self.dtype)
-
-    def _pin_offsets(self, pose: Pose, morph: Floats | None = None) -> Floats:
-        pins, morph = self.rig.pins, self.morph(pose) if morph is None else morph
-        jaw = self.rig.survey.jaw.motion(pose.weights, pose.bones) - np.eye(3, 4)
-        return pins.on_jaw[:, None] * (self.rig.flesh.nodes[pins.nodes] @ jaw[:, :3].T + jaw[:, 3]) - morph[pins.nodes]
+    def gradient_slope(self, problem: Problem, u: Floats, weights: Floats, bones: Floats) -> Floats:
+        """The derivative of the gradient at a fixed u, along a change of the weights, (K,), and bones, (B, 3, 4)."""
+        slope = drive_slope(self.rig, self._morphs, self.settings, problem.pose, problem.drive, weights, bones)
+        cells, fibres, _ = problem.terms
+        return (
+            cells.gradient_slope(u, slope.morph, *self._cells.slopes(cells, slope.morph, self._volumes.slope(weights)))
+            + fibres.gradient_slope(
+                u, slope.morph, *self._fibres.slopes(fibres, slope.morph, slope.own, slope.activations)
+            )
+            - self._tracks.pull(slope.pin_offsets - self._pins.slope(weights), slope.activations - slope.own)
+        )
 
     def _painted(self) -> list[Floats]:
         """The painted maps, carried to the nodes."""

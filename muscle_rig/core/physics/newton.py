@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats
-from ..geometry.cholesky import NotPositiveDefinite
-from .hessian import Hessian
+from .hessian import LEAST_DAMPING, Hessian
 from .model import Model
 from .terms import Term, total_gradient
 
-_LEAST_DAMPING = 1e-3
 _SUFFICIENT_DECREASE = 1e-4
 _ROUNDING = 3e-4  # mm: the energy is too coarse to judge a step as short as this
 
@@ -36,7 +34,7 @@ class Newton:
         self.iterations += 1
         gradient = total_gradient(terms, u)
         step = -self._solve(terms, u, gradient)
-        whole = self._damping <= _LEAST_DAMPING
+        whole = self._damping <= LEAST_DAMPING
         self._damping = 0.0 if whole else self._damping / 5
         energy = sum(term.energy(u) for term in terms)
         while np.abs(step).max() > _ROUNDING:
@@ -50,12 +48,5 @@ class Newton:
         hessian.clear()
         for term in terms:
             term.add_hessian(u, hessian)
-        hessian.add_diagonal(self._damping * self._diagonal)
-        while np.isfinite(self._damping):
-            try:
-                return hessian.factorised().solve(gradient.ravel()).reshape(u.shape)
-            except NotPositiveDefinite:
-                more = max(3 * self._damping, _LEAST_DAMPING)
-                hessian.add_diagonal(more * self._diagonal)
-                self._damping += more
-        raise NotPositiveDefinite
+        cholesky, self._damping = hessian.made_definite(self._diagonal, self._damping)
+        return cholesky.solve(gradient.ravel()).reshape(u.shape)

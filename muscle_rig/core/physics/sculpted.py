@@ -24,7 +24,10 @@ class Sculpted:
         self._changes = np.array(changes, self._at_rest.dtype).reshape(len(changes), *self._at_rest.shape)
 
     def __call__(self, weights: Floats) -> Floats:
-        return self._at_rest + np.tensordot(weights[self._keys], self._changes, 1)
+        return self._at_rest + self.slope(weights)
+
+    def slope(self, weights: Floats) -> Floats:
+        return np.tensordot(weights[self._keys], self._changes, 1)
 
 
 def lone_key(rig: Rig, key: int | None) -> Pose:

@@ -60,10 +60,14 @@ class Tracks:
         self.stiffness[self._pin_nodes] += self._pin_stiffness
 
     def posed(self, pin_offsets: Floats, added_activations: Floats, dtype: np.dtype) -> Springs:
-        """pin_offsets: from the morph to each pin's place on its bone, (P, 3)."""
+        stiffness = np.repeat(self.stiffness.astype(dtype), 3).reshape(-1, 3)
+        return Springs(stiffness, self.pull(pin_offsets, added_activations).astype(dtype))
+
+    def pull(self, pin_offsets: Floats, added_activations: Floats) -> Floats:
+        """The force at u = 0, which is linear in both."""
         pull = (self._shortening @ added_activations).reshape(-1, 3)
         pull[self._pin_nodes] += self._pin_stiffness[:, None] * pin_offsets
-        return Springs(np.repeat(self.stiffness.astype(dtype), 3).reshape(-1, 3), pull.astype(dtype))
+        return pull
 
 
 def _thin_skin(flesh: Flesh, volumes: Floats) -> Floats:
