@@ -1,0 +1,1 @@
+"""Fitting the face to a scan. Lengths are mm in the canonical frame."""
