@@ -5,12 +5,14 @@ from dataclasses import replace
 from bpy.types import Object
 
 from ..core.anatomy.morphs import Morphs
+from ..core.errors import RigError
 from ..core.progress import Progress, Steps
 from ..core.worker import jobs
 from ..scene.faces import keys_hash, rebind
 from ..scene.installation import install_rig
 from ..scene.rigged import Rigged, check_rigged, load_morphs, load_rigged
 from .base import LongOperator, Runner
+from .check_face import require_local
 
 
 class Precompute(LongOperator):
@@ -20,6 +22,7 @@ class Precompute(LongOperator):
 
     @classmethod
     def require(cls, face: Object) -> None:
+        require_local(face)
         check_rigged(face)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
@@ -34,6 +37,8 @@ def precomputed(rigged: Rigged, morphs: Morphs | None, run: Runner) -> Steps[tup
     keys = keys_hash(rigged.parts)
     if keys == built.keys_hash:
         return rigged, morphs or (yield from run(jobs.precompute, built.rig, None, None))[1]
+    if rigged.face.override_library:
+        raise RigError(f'The keys of "{rigged.face.name}" were edited. Precompute in the file that it is linked from.')
     survey, morphs = yield from run(jobs.precompute, built.rig, model, morphs)
     built = replace(built, rig=replace(built.rig, survey=survey), binding=binding, keys_hash=keys)
     return Rigged(rigged.parts, built), morphs

@@ -59,7 +59,8 @@ class Simulate(LongOperator):
         frames = chosen_frames(self, scene)
         rigged, morphs = yield from within(0, 0.05, precomputed(load_rigged(face), load_morphs(face), run))
         shot = yield from within(0.05, 1, simulated(rigged, morphs, scene, frames, run))
-        install_rig(rigged, morphs)
+        if not face.override_library:  # a copy in the shot file would outlive the next Build in the library
+            install_rig(rigged, morphs)
         keep_shot(self, rigged, shot, scene)
 
 

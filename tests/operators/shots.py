@@ -32,6 +32,12 @@ def keyframe(face, name, frame, value):
     keys_of(face)[name].keyframe_insert("value", frame=frame)
 
 
+def exaggerate(face, name):
+    key, basis = keys_of(face)[name], key_points(keys_of(face)[0])
+    key.data.foreach_set("co", (basis + 1.2 * (key_points(key) - basis)).ravel())
+    face.data.update()
+
+
 def evaluated(obj):
     obj = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     return 1000 * moved(obj.matrix_world, local(obj))

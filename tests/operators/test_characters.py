@@ -1,5 +1,7 @@
 """A rigged character is duplicated, renamed, appended, linked and overridden; and is left as it was."""
 
+import shutil
+
 import bpy
 import pytest
 
@@ -12,6 +14,7 @@ from operators.shots import (
     VISIBLE,
     add_ball,
     correction,
+    exaggerate,
     keyframe,
     ops,
     reopen,
@@ -156,6 +159,36 @@ def test_an_override_keeps_its_colliders_settings_and_frames_in_the_shot_file(ch
         assert size(correction(skin, PUCKER) - expected) == 0
         assert size(correction(bpy.data.objects["moustache", None]) - of_hair) == 0
         assert solved_count(capfd) == 0
+
+
+def test_a_shot_notices_changes_to_its_library(character_files, scene, tmp_path, capfd):
+    asset, shot = shutil.copy(character_files / "asset.blend", tmp_path), tmp_path / "shot.blend"
+    override(asset)
+    ops.simulate()
+    save(shot)
+
+    exaggerate(reopen(asset, "skin"), "mouthSmileLeft")
+    save(asset)
+    assert size(correction(reopen(shot, ("skin", None)), SMILE)) == 0
+    with pytest.raises(RuntimeError, match="Precompute in the file that it is linked from"):
+        ops.simulate()
+
+    reopen(asset, "skin")
+    ops.precompute()
+    save(asset)
+    skin = reopen(shot, ("skin", None))
+    assert stale_frames(skin) == [SMILE]
+    assert solved_count(capfd) == 1
+    save(shot)
+
+    rule = reopen(asset, "skin").muscle_rig.parts.add()
+    rule.object, rule.role = bpy.data.objects["upper_teeth"], "EXCLUDED"
+    ops.build()
+    save(asset)
+    skin = reopen(shot, ("skin", None))
+    assert stale_frames(skin) == [1, 2, 3, 4]
+    ops.simulate(frame_start=PUCKER, frame_end=PUCKER)
+    assert min(size(correction(bpy.data.objects[name, None], PUCKER)) for name in ("skin", "moustache")) > VISIBLE
 
 
 def test_undo_and_redo(face):

@@ -13,6 +13,7 @@ from operators.shots import (
     SMILE,
     VISIBLE,
     correction,
+    exaggerate,
     key_points,
     keyframe,
     ops,
@@ -22,12 +23,6 @@ from operators.shots import (
     solved_count,
     stale_frames,
 )
-
-
-def exaggerate(face, name):
-    key, basis = keys_of(face)[name], key_points(keys_of(face)[0])
-    key.data.foreach_set("co", (basis + 1.2 * (key_points(key) - basis)).ravel())
-    face.data.update()
 
 
 def test_nothing_is_solved_twice(face, capfd):
