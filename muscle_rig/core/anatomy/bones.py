@@ -29,7 +29,7 @@ class Bone:
 
 def build_bones(survey: Survey, template: Template, tissue: Tissue) -> tuple[Bone, Bone]:
     """The cranium and the jaw."""
-    head = skin_triangles(survey, tissue.low - 40, tissue.high + (40, 160, 80))
+    head = skin_triangles(survey, tissue.low - 40, np.add(tissue.high, (40, 160, 80)))
     skin = sample_surface(Surface(survey.face.neutral, head[~survey.lining[head].all(axis=1)]), 2.0)
 
     rings = _refined(template.cranium_rings, 5, 6)

@@ -109,7 +109,7 @@ def _cell_size(tissue: Tissue, lips: Floats, tet_count: int) -> float:
 def _voxels_near_tissue(tissue: Tissue, grid: lattice.Grid, size: float, per_side: int) -> Ints:
     cubes = grid.cubes()
     for step in (4, 1):  # blocks of cubes first, since most of the box is air or bone
-        blocks, block_of_cube = np.unique(np.ravel_multi_index(cubes.T // step, (1024,) * 3), return_inverse=True)
+        blocks, block_of_cube = np.unique(np.ravel_multi_index([*cubes.T // step], (1024,) * 3), return_inverse=True)
         centres = grid.to_space((np.stack(np.unravel_index(blocks, (1024,) * 3), axis=1) + 0.5) * step)
         cubes = cubes[(tissue.signed_distances(centres)[0] < step * size + 1)[block_of_cube]]
     return (cubes[:, None] * per_side + np.indices((per_side,) * 3).reshape(3, -1).T).reshape(-1, 3)

@@ -67,4 +67,4 @@ def morph_keys(survey: Survey, flesh: Flesh, earlier: Morphs | None = None) -> S
 
 
 def _key_hash(face: Face, key: int) -> str:
-    return hashlib.sha256(face.key(key)).hexdigest()[:32]
+    return hashlib.sha256(face.key(key).tobytes()).hexdigest()[:32]

@@ -114,8 +114,9 @@ def _in_blocks(rows: Floats, dtype: Any) -> Floats:
     return np.ascontiguousarray(padded.reshape(-1, LANES, rows.shape[1]).swapaxes(1, 2))
 
 
-@intrinsic
-def _call(_: Any, address: Any, arrays: Any) -> Any:
+def _typed_call(_: Any, address: Any, arrays: Any) -> Any:
+    """Call the machine code at an address, with pointers to the data of a tuple of arrays."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointers = [
             context.make_array(kind)(context, builder, builder.extract_value(values[1], number)).data
@@ -125,6 +126,9 @@ def _call(_: Any, address: Any, arrays: Any) -> Any:
         builder.call(builder.inttoptr(values[0], function.as_pointer()), pointers)
 
     return types.void(address, arrays), generate
+
+
+_call: Any = intrinsic(_typed_call)
 
 
 @njit(cache=True, inline="always")

@@ -7,7 +7,7 @@ upper comes out above the lower, and two round lips cannot slip past each other 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Bools, Floats, Ints, Sparse
+from ..arrays import Bools, Floats, Sparse
 from ..face.feature_points import FeaturePoints
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface, unit

@@ -26,7 +26,9 @@ class Grid:
     planes: tuple[Floats, ...]  # for each axis, ascending
 
     def to_space(self, coordinates: Floats) -> Floats:
-        return np.stack([np.interp(c, np.arange(len(p)), p) for c, p in zip(coordinates.T, self.planes, strict=True)], 1)
+        return np.stack(
+            [np.interp(c, np.arange(len(p)), p) for c, p in zip(coordinates.T, self.planes, strict=True)], 1
+        )
 
     def to_grid(self, points: Floats) -> Floats:
         return np.stack([np.interp(x, p, np.arange(len(p))) for x, p in zip(points.T, self.planes, strict=True)], 1)
@@ -62,7 +64,9 @@ def neighbouring_voxels(voxels: Ints) -> Ints:
     """The pairs that share a side, the lesser along that axis first, (L, 2). voxels: (X, 3), not negative."""
     numbers = np.full(voxels.max(axis=0) + 2, -1, np.int32)
     numbers[tuple(voxels.T)] = np.arange(len(voxels))
-    pairs = np.vstack([np.c_[np.arange(len(voxels)), numbers[tuple((voxels + step).T)]] for step in np.eye(3, dtype=int)])
+    pairs = np.vstack(
+        [np.c_[np.arange(len(voxels)), numbers[tuple((voxels + step).T)]] for step in np.eye(3, dtype=int)]
+    )
     return pairs[pairs[:, 1] >= 0]
 
 

@@ -28,7 +28,12 @@ class Samples:
     def select(self, chosen: Bools) -> "Samples":
         rows = np.flatnonzero(chosen)
         return Samples(
-            self.points[rows], self.normals[rows], self.areas[rows], self.triangles[rows], self.blend[rows], self.spacing
+            self.points[rows],
+            self.normals[rows],
+            self.areas[rows],
+            self.triangles[rows],
+            self.blend[rows],
+            self.spacing,
         )
 
     def nearest(self, points: Floats) -> Ints:

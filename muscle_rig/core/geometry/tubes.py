@@ -9,7 +9,7 @@ from .surface import Surface
 def tube(rings: Floats) -> Surface:
     """rings: (R, P, 3). The rings' points come first, then the centres of the two caps."""
     numbers = np.arange(rings.size // 3).reshape(rings.shape[:2])
-    ends = np.full((2, rings.shape[1]), numbers.size) + [[0], [1]]
+    ends = np.full((2, rings.shape[1]), [[numbers.size], [numbers.size + 1]])
     rows = np.vstack([ends[0], numbers, ends[1]])
     beside = np.roll(rows, -1, axis=1)
     lower = np.stack([rows[:-1], rows[1:], beside[1:]], axis=-1)[:-1]

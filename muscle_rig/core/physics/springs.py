@@ -75,7 +75,8 @@ def _thin_skin(flesh: Flesh, volumes: Floats) -> Floats:
     areas, spacing = np.abs(flesh.skin.stiffness.sum(axis=1)), 2.0
     at = (flesh.nodes / spacing - np.floor(flesh.nodes.min(axis=0) / spacing) + 1).T
     sums = np.zeros((2, *(at.max(axis=1).astype(int) + 3)))
-    np.add.at(sums, (slice(None), *np.rint(at).astype(int)), [volumes, areas])
+    for grid, amounts in zip(sums, (volumes, areas)):
+        np.add.at(grid, tuple(np.rint(at).astype(int)), amounts)
     volume, area = (map_coordinates(gaussian_filter(grid, 4 / spacing, mode="constant"), at, order=1) for grid in sums)
     return areas / _THIN_LENGTH * smoothstep(volume / (area + 1e-9), *_THIN)
 
