@@ -6,6 +6,7 @@ from . import base
 from .build import Build
 from .check_face import CheckFace
 from .feature_points import EditFeaturePoints, ResetFeaturePoints
+from .import_curves import ImportCurves
 from .parts import AddPart, RemovePart
 from .precompute import Precompute
 from .remove import ClearFrames, Remove
@@ -20,6 +21,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         CheckFace,
         ClearFrames,
         EditFeaturePoints,
+        ImportCurves,
         Precompute,
         Remove,
         RemovePart,
