@@ -7,22 +7,23 @@ from scipy.sparse import csr_array
 
 from ...arrays import Floats, Sparse
 from ...errors import RigError
+from ...face.feature_points import NAMES
 from ...face.survey import Survey
 from ...geometry.parallel_rays import first_hits
 from ...geometry.surface import Surface
 from .patch import Patch
 
-COLUMNS = 81
+_COLUMNS = 81
 _RISES = np.arange(0, 25, 0.1)  # mm: the search for a rim, from the middle of an opening
 _DEEPEST = 15.0  # mm behind the feature points: skin further back is seen through the opening
-_BEYOND_CORNERS = 1.06  # the red of the lips is wider than the slit between them
+_INSET = 3  # columns: a corner's feature point lies deep in its slit, beyond where the opening is seen to end
 _THICKNESSES = (1.0, *np.linspace(0.6, 1.4, 20))  # of the lips, where a curve may take their edge to be
 
 
 class Edge(NamedTuple):
     """Both are matrices on the patch's vertices."""
 
-    line: Sparse  # (COLUMNS, N): from the corner on the character's right to the other
+    line: Sparse  # (S, N): from the corner on the character's right to the other
     band: Sparse  # the line and what lies about it
 
 
@@ -33,20 +34,21 @@ def find_outlines(survey: Survey, patch: Patch) -> dict[str, Outline]:
     front, outlines = _Front(survey, patch), {}
     for side, corners in ((".R", ("eye_outer", "eye_inner")), (".L", ("eye_inner", "eye_outer"))):
         x, rims = front.rims(*(name + side for name in (*corners, "lid_upper", "lid_lower")))
-        upper, lower = (front.spots(x, rim) for rim in rims)
-        outlines["eye" + side] = Edge(upper, upper), Edge(lower, lower)
+        outlines["eye" + side] = _opening(front, x, rims)
     x, rims = front.rims("mouth_corner.R", "mouth_corner.L", "upper_lip_inner", "lower_lip_inner")
-    upper, lower = (front.spots(x, rim) for rim in rims)
-    outlines["lips_inner"] = Edge(upper, upper), Edge(lower, lower)
+    outlines["lips_inner"] = _opening(front, x, rims)
 
-    wide, fullness = x.mean() + _BEYOND_CORNERS * (x - x.mean()), 1 - np.linspace(-1, 1, COLUMNS) ** 2
-    edges = []
+    edges, fullness = [], np.sqrt(1 - np.linspace(-1, 1, _COLUMNS) ** 2)
     for rim, name in zip(rims, ("upper_lip", "lower_lip"), strict=True):
-        thickness = front.feature(name)[2] - rim[COLUMNS // 2]
-        heights = np.interp(wide, x, rim) + np.outer(_THICKNESSES, thickness * fullness)
-        band = front.spots(np.tile(wide, len(heights)), heights.ravel())
-        edges.append(Edge(band[:COLUMNS], band))
+        heights = rim + np.outer(_THICKNESSES, fullness * (front.feature(name)[2] - rim[_COLUMNS // 2]))
+        band = front.spots(np.tile(x, len(heights)), heights.ravel())
+        edges.append(Edge(band[:_COLUMNS], band))
     return outlines | {"lips_outer": (edges[0], edges[1])}
+
+
+def _opening(front: "_Front", x: Floats, rims: Floats) -> Outline:
+    upper, lower = (front.spots(x, rim) for rim in rims)
+    return Edge(upper[_INSET:-_INSET], upper), Edge(lower[_INSET:-_INSET], lower)
 
 
 class _Front:
@@ -57,15 +59,14 @@ class _Front:
         self._surface = Surface((survey.face.neutral + survey.opening)[patch.vertices], patch.triangles)
 
     def feature(self, name: str) -> Floats:
-        features = self._survey.features
-        index = np.flatnonzero((features.positions == features[name]).all(1))[0]
+        features, index = self._survey.features, NAMES.index(name)
         corners = self._survey.face.triangles[features.triangles[index]]
         return features[name] + features.barycentric[index] @ self._survey.opening[corners]
 
     def rims(self, *names: str) -> tuple[Floats, Floats]:
-        """names: the corners, then the middle of each edge. Returns x, (COLUMNS,), and the edges' z, (2, COLUMNS)."""
+        """names: the corners, then the middle of each edge. Returns x, (S,), and the edges' z, (2, S)."""
         right, left, upper, lower = points = np.array([self.feature(name) for name in names])
-        along = np.linspace(0, 1, COLUMNS)
+        along = np.linspace(0, 1, _COLUMNS)
         x, _, chord = (right + along[:, None] * (left - right)).T
         middle = chord + 4 * along * (1 - along) * (upper + lower - right - left)[2] / 2
         z = middle[:, None] + np.array([1, -1])[:, None, None] * _RISES
