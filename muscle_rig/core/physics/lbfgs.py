@@ -24,7 +24,7 @@ class Lbfgs:
     most_advances = 80
 
     def __init__(self, model: Model) -> None:
-        self._precondition = Preconditioner(model.scalar_stiffness())
+        self._precondition = Preconditioner(model.scalar_stiffness)
         # Each memory is a step, the change of the gradient over it, and that change preconditioned.
         self._memories = np.zeros((_MEMORY + 1, 3, model.rig.flesh.nodes.size), self.dtype)
         self._curvatures = np.zeros(_MEMORY + 1)

@@ -1,5 +1,6 @@
 """The whole energy of a rig's flesh, made ready for one pose after another."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .activation import muscle_settings
 from .cells import Cells
 from .drive import Drive, drive, drive_slope
 from .elastic import Elastic
+from .exertion import Exertion
 from .fibres import FibreTension
 from .sculpted import Sculpted, lone_key
 from .settings import Settings
@@ -43,9 +45,11 @@ class Model:
         for key in range(len(rig.survey.face.key_names)):
             slides = np.maximum(slides, np.linalg.norm(self.drive(lone_key(rig, key)).pin_offsets, axis=1))
         self._tracks = Tracks(rig, settings, settings.flesh_tracks * flesh_tracks.clip(0), slides)
+        self._exertion = Exertion(rig, self.scalar_stiffness, strengths)
         self._volumes = Sculpted(rig, settings, lambda pose: self._cells.volume_ratios(self.drive(pose).morph))
         self._pins = Sculpted(rig, settings, lambda pose: self.drive(pose).pin_offsets)
 
+    @cached_property
     def scalar_stiffness(self) -> Sparse:
         """A Laplacian with the springs, (N, N): what the Hessian would be if x, y and z did not act on each other."""
         flesh = self.rig.flesh
@@ -62,7 +66,7 @@ class Model:
         terms = (
             self._cells.posed(morph, self._volumes(pose.weights)),
             self._fibres.posed(morph, at.own, at.activations),
-            self._tracks.posed(at.pin_offsets - self._pins(pose.weights), at.activations - at.own, self.dtype),
+            self._tracks.posed(self._pull(at, self._pins(pose.weights)), self.dtype),
         )
         return Problem(pose, at, terms)
 
@@ -75,8 +79,11 @@ class Model:
             + fibres.gradient_slope(
                 u, slope.morph, *self._fibres.slopes(fibres, slope.morph, slope.own, slope.activations)
             )
-            - self._tracks.pull(slope.pin_offsets - self._pins.slope(weights), slope.activations - slope.own)
+            - self._pull(slope, self._pins.slope(weights))
         )
+
+    def _pull(self, at: Drive, meant_offsets: Floats) -> Floats:
+        return self._tracks.pin_pull(at.pin_offsets - meant_offsets) + self._exertion.pull(at.activations - at.own)
 
     def _painted(self) -> list[Floats]:
         """The painted maps, carried to the nodes."""

@@ -21,7 +21,7 @@ class Newton:
     most_advances = 120
 
     def __init__(self, model: Model) -> None:
-        self._diagonal = model.scalar_stiffness().diagonal()
+        self._diagonal = model.scalar_stiffness.diagonal()
         self._hessian = Hessian(len(self._diagonal))
         self._damping = 0.0
         self.iterations = 0

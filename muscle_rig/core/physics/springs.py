@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
-from scipy.sparse import coo_array
 
 from ..anatomy.flesh import Flesh
-from ..anatomy.muscles import Muscles
 from ..arrays import Floats
 from ..geometry import tetrahedra
 from ..geometry.ramps import smoothstep
@@ -49,7 +47,6 @@ class Tracks:
         per_muscle = np.array([muscle.track_stiffness for muscle in muscle_settings(muscles, settings)])
         entries = volumes[fibres.tets] * fibres.fractions * per_muscle[fibres.muscles]
         entries *= mu / settings.muscle_track_length**2
-        self._shortening = _shortening_pulls(muscles, flesh.tets, entries, count)
         self._pin_nodes = rig.pins.nodes
         self._pin_stiffness = mu / _PIN_LENGTH**2 * rig.pins.volumes / (1 + (pin_slides / _PIN_SLACK) ** 2) ** 2
 
@@ -59,14 +56,13 @@ class Tracks:
         self.stiffness += mu / _BORDER_LENGTH**2 * volumes.mean() * flesh.is_border
         self.stiffness[self._pin_nodes] += self._pin_stiffness
 
-    def posed(self, pin_offsets: Floats, added_activations: Floats, dtype: np.dtype) -> Springs:
-        stiffness = np.repeat(self.stiffness.astype(dtype), 3).reshape(-1, 3)
-        return Springs(stiffness, self.pull(pin_offsets, added_activations).astype(dtype))
+    def posed(self, pull: Floats, dtype: np.dtype) -> Springs:
+        return Springs(np.repeat(self.stiffness.astype(dtype), 3).reshape(-1, 3), pull.astype(dtype))
 
-    def pull(self, pin_offsets: Floats, added_activations: Floats) -> Floats:
-        """The force at u = 0, which is linear in both."""
-        pull = (self._shortening @ added_activations).reshape(-1, 3)
-        pull[self._pin_nodes] += self._pin_stiffness[:, None] * pin_offsets
+    def pin_pull(self, pin_offsets: Floats) -> Floats:
+        """The force at u = 0, (N, 3)."""
+        pull = np.zeros((len(self.stiffness), 3))
+        pull[self._pin_nodes] = self._pin_stiffness[:, None] * pin_offsets
         return pull
 
 
@@ -79,12 +75,3 @@ def _thin_skin(flesh: Flesh, volumes: Floats) -> Floats:
         np.add.at(grid, tuple(np.rint(at).astype(int)), amounts)
     volume, area = (map_coordinates(gaussian_filter(grid, 4 / spacing, mode="constant"), at, order=1) for grid in sums)
     return areas / _THIN_LENGTH * smoothstep(volume / (area + 1e-9), *_THIN)
-
-
-def _shortening_pulls(muscles: Muscles, tets: Floats, stiffness: Floats, node_count: int) -> Floats:
-    """(3 N, M). Activation that the artist adds shortens the muscle's tracks too, which would else hold it back."""
-    fibres = muscles.fibres
-    pulls = -(stiffness / 4 * muscles.shortenings[fibres.muscles] * fibres.reaches)[:, None] * fibres.directions
-    rows = 3 * tets[fibres.tets][:, :, None] + np.arange(3)
-    pulls, rows, columns = (a.ravel() for a in np.broadcast_arrays(pulls[:, None], rows, fibres.muscles[:, None, None]))
-    return coo_array((pulls, (rows, columns)), shape=(3 * node_count, len(muscles.names))).tocsc()

@@ -59,12 +59,15 @@ def test_bones_lie_at_the_depths_of_the_forensic_tables(name):
     sites = radial_warp(REFERENCE, rig.survey.features.positions)(template.depth_sites)
     hits = TriangleTree(skin).nearest(sites, np.full(len(sites), 50.0))
     on_skin = np.einsum("pc,pci->pi", hits.barycentric, skin.vertices[skin.triangles[hits.triangles]])
-    depths = np.min(
-        [TriangleTree(b.surface).nearest(on_skin, np.full(len(sites), 99.0)).distances for b in (rig.cranium, rig.jaw)],
-        0,
-    )
-    print(np.c_[template.depths, depths / template.depths][:25].round(2).T)
-    assert np.abs(depths / template.depths - 1).max() < 0.3
+    # At the lips, the tables measure to the teeth.
+    triangles = rig.survey.face.triangles
+    teeth = np.isin(rig.survey.roles[triangles[:, 0]], (Role.UPPER_TEETH, Role.LOWER_TEETH))
+    hard = rig.cranium.surface, rig.jaw.surface, Surface(skin.vertices, triangles[teeth])
+    cranium, jaw, teeth = (TriangleTree(part).nearest(on_skin, np.full(len(sites), 99.0)).distances for part in hard)
+    on_lips = np.linalg.norm(sites - rig.survey.features["upper_lip_inner"], axis=1) < 14
+    depths = np.where(on_lips, teeth, np.minimum(cranium, jaw))
+    over_bone = template.depth_sites[:, 2] > template.depth_sites[:, 2].min()  # the lowest is on the throat
+    assert np.abs(depths / template.depths - 1)[over_bone].max() < 0.3
 
 
 def test_no_skin_lies_inside_a_bone(rig):

@@ -1,5 +1,7 @@
 """Overlaps are measured here by rays through the shown mesh, which know nothing of the probes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -74,7 +76,7 @@ def test_lips_that_the_keys_close_stay_closed_when_subdivided(rig):
 
 
 def test_a_rolled_lip_stays_in_front_of_the_teeth(rig, simulation):
-    pose = pose_of(rig, mouthRollLower=1.5)
+    pose = pose_of(rig, mouthRollLower=2)
     assert depth_in_teeth(rig.survey, skin(rig, pose)) > 2
     assert depth_in_teeth(rig.survey, skin(rig, pose, simulation.solve(pose))) < 0.25
 
@@ -113,15 +115,15 @@ def test_contact_forces_agree_with_finite_differences(rig, simulation):
 
 
 def test_a_fold_is_pushed_apart(rig, simulation):
-    """The chin's skin is made to double over, which no key of this head does."""
+    """The forehead is made to double over, which no key of this head does."""
     probes, folds = simulation.contact.probes, simulation.contact.detectors["folds"]
     points = probes.rest.points.copy()
-    height = points[:, 2] + 92
+    height = points[:, 2] - 45
     # A deep crease whose walls cross.
-    points[:, 1] += 8 * np.exp(-((height / 4) ** 2))
-    points[:, 2] -= 1.35 * height * np.exp(-((height / 8) ** 2))
+    points[:, 1] += 25 * np.exp(-((height / 14) ** 2))
+    points[:, 2] -= 1.2 * height * np.exp(-((height / 30) ** 2))
     normals = probes.blend @ Surface(points[: probes.vertex_count], probes.triangles).vertex_normals()
-    gaps = folds.posed(type(probes.rest)(probes.rest.pose, points, normals, probes.rest.jaw))(points, np.zeros(3))
+    gaps = folds.posed(replace(probes.rest, points=points, normals=normals))(points, np.zeros(3))
     crossed = (gaps.weights > 0.5) & (gaps.distances < -0.3)
     assert crossed.sum() > 5
     assert (gaps.normals[crossed, 2] * height[folds.probes[crossed]] > 0).all()

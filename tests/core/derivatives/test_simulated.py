@@ -26,7 +26,6 @@ def errors(model, pose, slopes, step=2e-4):
             for h in (step, -step)
         )
         found.append(np.linalg.norm(column - (ahead - behind) / (2 * step)) / np.linalg.norm(column))
-    print(found)
     return np.array(found)
 
 

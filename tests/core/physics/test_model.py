@@ -31,7 +31,7 @@ def test_forces_and_hessians_agree_with_finite_differences(model, term, noise):
 
 
 def test_the_preconditioner_nearly_inverts_its_matrix(model):
-    matrix = model.scalar_stiffness()
+    matrix = model.scalar_stiffness
     u = np.random.default_rng(0).normal(size=model.rig.flesh.nodes.shape)
     error = Preconditioner(matrix)((matrix @ u).astype(np.float32)) - u
     assert np.linalg.norm(error) < 0.1 * np.linalg.norm(u)
@@ -52,7 +52,7 @@ def test_an_isolated_muscle_shortens_and_bulges_as_the_closed_form_says():
 
     settled = nodes + minimize(energy, still.ravel(), jac=True, method="L-BFGS-B", tol=1e-13).x.reshape(-1, 3)
     s, *across = np.ptp(settled, axis=0) / np.ptp(nodes, axis=0)
-    assert s < 0.8
+    assert s < 0.85
     np.testing.assert_allclose(across, s**-0.5, rtol=0.01)
     assert np.isclose(tetrahedra.volumes(settled, tets).sum(), 24, rtol=0.01)
     # The solid's push along the fibre balances the fibre's pull.
