@@ -71,7 +71,7 @@ class PosedFlesh:
             contact = face.contact.posed(self._pose, problem.drive.morph)
             contact.penalty(u).add_hessian(u, hessian)
             matrix += contact.jacobian(u)
-        return matrix, hessian.made_definite(face.model.scalar_stiffness().diagonal(), 0)[0]
+        return matrix, hessian.made_definite(face.model.scalar_stiffness.diagonal(), 0)[0]
 
     def _gradient_slopes(self, slopes: Slopes) -> Floats:
         """dg/dw, (D, 3 N)."""
