@@ -26,4 +26,5 @@ class Sliding:
         self.probes = nodes[(heights < _NEAR) & on_skin_side]
 
     def posed(self, sculpt: Sculpt) -> Measure:
-        return field_measure(self._field, sculpt.jaw if self._on_jaw else np.eye(3, 4), self.probes)
+        motion = sculpt.jaw if self._on_jaw else np.eye(3, 4)
+        return field_measure(self._field, motion, self.probes, np.ones(len(self.probes)))

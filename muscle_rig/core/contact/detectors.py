@@ -12,7 +12,7 @@ from .gaps import Detector
 from .probes import Probes
 from .props import Tongue
 from .seams import find_seam
-from .solids import Solid, Teeth, forward_directions
+from .solids import Eyeball, Teeth
 
 _LIP_REACH, _LID_REACH = 18.0, 5.0  # mm along the skin
 _LEAST_VERTICES = 4  # of a solid
@@ -39,9 +39,8 @@ def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
         lids = "lid_upper" + side, "lid_lower" + side, "eye_inner" + side, "eye_outer" + side
         if seam := find_seam(probes, survey.features, lids, _LID_REACH, 0):
             found["lids" + side] = seam
-        # Only the outside of a lid is kept off the eye: it is thinner than a cell, and its lining is never seen.
         if len(eye := np.flatnonzero(survey.roles == role)) >= _LEAST_VERTICES:
-            found["eye" + side] = Solid(probes, on_lids, survey.face, eye, forward_directions(24))
+            found["eye" + side] = Eyeball(probes, on_lids, survey.face, eye)
 
     nodes = probes.on_skin + np.flatnonzero((in_lid[probes.on_skin :] == 0) & ~rig.flesh.is_border)
     found["cranium"], found["jaw"] = Sliding(probes, nodes, rig.cranium, False), Sliding(probes, nodes, rig.jaw, True)

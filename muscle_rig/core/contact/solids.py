@@ -11,22 +11,26 @@ from numba import njit, prange
 
 from ..arrays import Floats, Ints
 from ..face.model import Face
-from ..geometry.alignment import best_rotations, similarity
+from ..geometry.alignment import best_rotations, carried, similarity
 from ..geometry.distance_field import DistanceField, tabulate
 from ..geometry.ramps import smoothstep
-from ..geometry.surface import unit
+from ..geometry.surface import Surface, unit
+from ..geometry.triangle_tree import TriangleTree
 from .gaps import WATCHED, Gaps, Measure
 from .probes import Part, Probes, Sculpt
 
 _SPACING = 1.25  # mm
 _NEAR = 22.0  # mm: skin further from a solid at rest never reaches it
 _BURIED = 2.0  # mm: skin that lies deeper than this at rest belongs there
+_STRAY = 1.5  # mm
 _WEDGE = 0.6  # the sine of the angle by which the teeth's sides may lean toward a shut bite
+_WEDGE_LENGTH = 5.0  # mm: it must end within its grid
+_OUTSIDE = 0.3, 0.8  # the cosines to the front between which a lid comes to touch the eye
 _BITE = 12.0, 3.0  # mm between the rows of teeth: from where a lip fits between them, to where it cannot
 
 
 class Solid:
-    margin, push, seal, excess = 0.15, 3000.0, 0.0, 1.0
+    margin, push, seal, excess = 0.12, 4000.0, 0.0, 1.0
 
     def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, directions: Floats) -> None:
         """chosen: the probes that may touch it. directions: (D, 3), the normals that its sides may have."""
@@ -39,13 +43,25 @@ class Solid:
         self.probes = chosen[near & (heights > -_BURIED) & (heights < _NEAR)]
 
     def motion(self, sculpt: Sculpt) -> Floats:
-        """The rigid motion from rest, (3, 4)."""
+        """The rigid motion from rest, (3, 4). Gums may stretch toward the other jaw, so strays count for little."""
         rest, posed = self._marks.neutral, self._marks.positions(sculpt.pose)
-        rotation = best_rotations((posed - posed.mean(axis=0)).T @ (rest - rest.mean(axis=0)))
-        return similarity(rotation, rest.mean(axis=0), posed.mean(axis=0))[:3]
+        trust = np.ones(len(rest))
+        for _ in range(3):
+            source, target = (trust @ points / trust.sum() for points in (rest, posed))
+            motion = similarity(best_rotations((posed - target).T * trust @ (rest - source)), source, target)
+            trust = 1 / (1 + np.sum((carried(motion, rest) - posed) ** 2, axis=1) / _STRAY**2)
+        return motion[:3]
+
+
+class Eyeball(Solid):
+    """It touches only what faces the front of a lid, which is thinner than a cell. The rest is never seen."""
+
+    def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints) -> None:
+        super().__init__(probes, chosen, face, vertices, forward_directions(24))
 
     def posed(self, sculpt: Sculpt) -> Measure:
-        return field_measure(self._field, self.motion(sculpt), self.probes)
+        weights = smoothstep(-sculpt.normals[self.probes, 1], *_OUTSIDE)
+        return field_measure(self._field, self.motion(sculpt), self.probes, weights)
 
 
 class Teeth(Solid):
@@ -57,7 +73,12 @@ class Teeth(Solid):
         """toward_bite: -1 for the upper teeth, 1 for the lower."""
         directions = forward_directions()
         super().__init__(probes, chosen, face, vertices, directions)
-        self._wedged = _convex_field(self._points, directions[toward_bite * directions[:, 2] < _WEDGE])
+        wedged = _convex_field(self._points, directions[toward_bite * directions[:, 2] < _WEDGE])
+        self._wedged = replace(wedged, values=np.maximum(wedged.values, self._field.values - _WEDGE_LENGTH))
+        self._surface = TriangleTree(Surface(face.neutral, face.triangles[np.isin(face.triangles, vertices).all(1)]))
+        heights = self._field.evaluate(probes.rest.points[self.probes])[0]
+        self._sunk = np.flatnonzero(heights < 0)
+        self._nestled = np.minimum(-heights[self._sunk], self._hollows(probes.rest.points, np.eye(3, 4)))
         self._toward_bite = toward_bite
         self._edge = np.r_[self._points[(self._points @ (0, -1, toward_bite)).argmax()], 1]
 
@@ -71,17 +92,27 @@ class Teeth(Solid):
             field = replace(
                 field, values=field.values + np.multiply(shut, self._wedged.values - field.values, dtype=float)
             )
-        return field_measure(field, motion, self.probes)
+        # Skin that lies in a hollow at rest may stay that deep in the hull, but not once it has slid onto a tooth.
+        nearer = np.zeros(len(self.probes))
+        nearer[self._sunk] = (self._nestled - self._hollows(sculpt.points, motion)).clip(0)
+        return field_measure(field, motion, self.probes, np.ones(len(self.probes)), nearer)
+
+    def _hollows(self, points: Floats, motion: Floats) -> Floats:
+        """How far the teeth are from their hull, by each probe that is inside it at rest."""
+        unmoved = (points[self.probes[self._sunk]] - motion[:, 3]) @ motion[:, :3]
+        heights, outward = self._field.evaluate(unmoved)
+        return self._surface.nearest(unmoved - heights[:, None] * outward, np.full(len(heights), _BURIED)).distances
 
 
-def field_measure(field: DistanceField, motion: Floats, probes: Ints) -> Measure:
-    """Gaps to a rigid body that has moved by `motion`, (3, 4)."""
-    weights = np.ones(len(probes))
+def field_measure(
+    field: DistanceField, motion: Floats, probes: Ints, weights: Floats, nearer: Floats | float = 0
+) -> Measure:
+    """Gaps to a rigid body that has moved by `motion`, (3, 4), each less `nearer`."""
 
     def measure(points: Floats, nudge: Floats) -> Gaps:
-        return Gaps(
-            *field.evaluate(points.take(probes, axis=0), motion - np.outer(nudge, (0, 0, 0, 1)), WATCHED), weights
-        )
+        nudged = motion - np.outer(nudge, (0, 0, 0, 1))
+        distances, normals = field.evaluate(points.take(probes, axis=0), nudged, WATCHED + _BURIED * np.any(nearer))
+        return Gaps(distances - nearer, normals, weights)
 
     return measure
 

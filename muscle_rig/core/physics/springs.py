@@ -18,7 +18,7 @@ _PIN_LENGTH = 3.0  # mm, as a track's
 _PIN_SLACK = 1.5  # mm: where some key slides the flesh much further than this, the sculptor meant it to be loose
 _BORDER_LENGTH = 0.05
 _THIN = 3.2, 2.0  # mm of flesh under the skin: half the thickness of a lip
-_THIN_LENGTH = 16.0  # mm
+_THIN_LENGTH = 3.0  # mm
 
 
 @dataclass(frozen=True)
