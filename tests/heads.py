@@ -1,19 +1,16 @@
 """Faces to test with, in metres, Z up, -Y front. They are cached, so never write to their arrays."""
 
-from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
-from muscle_rig.core.face.model import Face
 from procedural.keys import jaw_opening, skin_keys
 from procedural.loose_parts import eyeballs, lower_teeth, upper_teeth
 from procedural.skin import skin
+from tools import shared_data
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = shared_data.DATA
 
 
 @cache
@@ -31,7 +28,7 @@ def procedural_head():
         keys[name] = np.zeros_like(neutral)
         keys[name][where["skin"]] = displacement
     keys["jawOpen"][where["lower_teeth"]] = jaw_opening(neutral[where["lower_teeth"]])
-    return _face(neutral / 1000, triangles, np.array(list(keys.values())) / 1000, keys)
+    return shared_data.keyed_face(neutral / 1000, triangles, np.array(list(keys.values())) / 1000, keys)
 
 
 def procedural_part_vertices():
@@ -49,17 +46,15 @@ def _procedural_parts():
 @cache
 def ict(seed=0):
     """The mean ICT face for seed 0; another person with the same keys for any other seed."""
-    if seed == 0:
-        return _packed_face("ict", 0.01)
-    modes = _upright(_packed("ict")["identity_deltas"]) * 0.01
-    amounts = np.random.default_rng(seed).normal(size=len(modes)).clip(-1.5, 1.5)
-    return replace(ict(0), neutral=ict(0).neutral + np.tensordot(amounts, modes, 1))
+    _need("ict")
+    return shared_data.ict(seed)
 
 
 @cache
 def makehuman():
     """MakeHuman's whole body, with 52 ARKit keys and 15 visemes."""
-    return _packed_face("makehuman", 1.0)
+    _need("makehuman")
+    return shared_data.makehuman()
 
 
 def add_object(face, name="Face"):
@@ -71,31 +66,6 @@ def add_object(face, name="Face"):
     return add_keyed_object(name, face.neutral, face.triangles.tolist(), keys)
 
 
-def _packed(name):
-    path = DATA / name / f"{name}.npz"
-    if not path.exists():
-        pytest.skip(f"The {name} face is not part of this repository, and {path} is absent")
-    return np.load(path)
-
-
-def _packed_face(name, metres_per_unit):
-    packed = _packed(name)
-    polygons = np.split(packed["face_vertices"], np.cumsum(packed["face_sizes"])[:-1])
-    triangles = np.array([(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)])
-    neutral, keys = (_upright(packed[array]) * metres_per_unit for array in ("vertices", "shape_deltas"))
-    return _face(neutral, triangles, keys, packed["shape_names"])
-
-
-def _upright(points):
-    return points[..., [0, 2, 1]].astype(np.float64) * (1, -1, 1)
-
-
-def _face(neutral, triangles, keys, key_names):
-    return Face(
-        neutral=neutral,
-        triangles=triangles.astype(np.int64),
-        keys=csr_array(keys.reshape(len(keys), -1).astype(np.float32)),
-        key_names=tuple(map(str, key_names)),
-        skin_weights=csr_array((len(neutral), 0)),
-        bone_names=(),
-    )
+def _need(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"The {name} face is not part of this repository, and {DATA / name} is absent")

@@ -1,0 +1,65 @@
+"""The faces and takes in ../shared/data, which are not part of this repository. Metres, Z up, -Y front."""
+
+import csv
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from muscle_rig.core.arrays import Floats, Ints
+from muscle_rig.core.face.model import Face
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+TAKES = {"range of motion": "alex_rom_3.csv", "speech": "MySlate_3_Jason_Millers_iPhone.csv"}
+
+
+def ict(seed: int = 0) -> Face:
+    """The mean ICT face for seed 0; another person with the same keys for any other seed."""
+    face = _packed_face("ict", 0.01)
+    modes = _upright(np.load(DATA / "ict" / "ict.npz")["identity_deltas"]) * 0.01
+    amounts = np.random.default_rng(seed).normal(size=len(modes)).clip(-1.5, 1.5) * bool(seed)
+    return replace(face, neutral=face.neutral + np.tensordot(amounts, modes, 1))
+
+
+def makehuman() -> Face:
+    """MakeHuman's whole body, with 52 ARKit keys and 15 visemes."""
+    return _packed_face("makehuman", 1.0)
+
+
+def take(name: str, key_names: tuple[str, ...]) -> Floats:
+    """The weights in each row where the face was tracked, (F, K)."""
+    with (DATA / "livelink_csv" / TAKES[name]).open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if int(row["BlendShapeCount"])]
+
+    def column(key: str) -> list[float]:
+        stem = key[0].upper() + key[1:].removesuffix("_L").removesuffix("_R")
+        sided = stem + {"_L": "Left", "_R": "Right"}.get(key[-2:], "")
+        return [float(row.get(sided, row.get(stem, 0))) for row in rows]
+
+    return np.transpose([column(key) for key in key_names])
+
+
+def keyed_face(neutral: Floats, triangles: Ints, keys: Floats, key_names: Iterable[str]) -> Face:
+    """keys: (K, V, 3)."""
+    return Face(
+        neutral=neutral,
+        triangles=triangles.astype(np.int64),
+        keys=csr_array(keys.reshape(len(keys), -1).astype(np.float32)),
+        key_names=tuple(map(str, key_names)),
+        skin_weights=csr_array((len(neutral), 0)),
+        bone_names=(),
+    )
+
+
+def _packed_face(name: str, metres_per_unit: float) -> Face:
+    packed = np.load(DATA / name / f"{name}.npz")
+    polygons = np.split(packed["face_vertices"], np.cumsum(packed["face_sizes"])[:-1])
+    triangles = np.array([(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)])
+    neutral, keys = (_upright(packed[array]) * metres_per_unit for array in ("vertices", "shape_deltas"))
+    return keyed_face(neutral, triangles, keys, packed["shape_names"])
+
+
+def _upright(points: Floats) -> Floats:
+    return points[..., [0, 2, 1]].astype(np.float64) * (1, -1, 1)
