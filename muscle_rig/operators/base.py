@@ -33,6 +33,10 @@ class FaceOperator(bpy.types.Operator):
     bl_options = {"UNDO"}
 
     @classmethod
+    def subject(cls, context: Context) -> Object:
+        return active_face(context)
+
+    @classmethod
     def require(cls, face: Object) -> None:
         """Raise a `RigError` to grey the button out and say why. It runs at every redraw, so it must be quick."""
 
@@ -43,7 +47,7 @@ class FaceOperator(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         try:
-            cls.require(active_face(context))
+            cls.require(cls.subject(context))
         except RigError as error:
             cls.poll_message_set(str(error))
             return False
@@ -51,7 +55,7 @@ class FaceOperator(bpy.types.Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            self.apply(context, active_face(context))
+            self.apply(context, self.subject(context))
         except RigError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -83,7 +87,7 @@ class LongOperator(FaceOperator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         global running
-        running = Running(self.work(active_face(context), in_worker), Progress(0.0, "Starting"))
+        running = Running(self.work(self.subject(context), in_worker), Progress(0.0, "Starting"))
         self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         _show_progress(context)
@@ -129,9 +133,13 @@ def interrupt(*_: object) -> None:
         running.steps.close()
 
 
-def active_face(context: Context) -> Object:
+def check_idle() -> None:
     if running:
         raise RigError("Muscle Rig is still working. Wait for it, or press Esc.")
+
+
+def active_face(context: Context) -> Object:
+    check_idle()
     face = face_of(context.view_layer.objects.active)
     if face is None:
         raise RigError("There is no active object. Select the face.")

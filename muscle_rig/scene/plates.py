@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import MovieClip, Scene
+from bpy.types import MovieClip, Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import RigError
 from ..core.plates.camera import Camera
-from ..core.plates.curves import Curve
+from ..core.plates.curves import Curve, Roto
 from ..core.plates.lens import Lens
 from ..core.plates.picture import Framing, Picture
 from . import roto
@@ -53,9 +53,13 @@ class Plate:
 
     def curves(self, frame: int) -> dict[str, Curve]:
         """By name; any may be missing."""
-        curves = roto.load(self.scene.camera.data, self.footage, self.size).at(frame)
+        curves = self.roto().at(frame)
         moved = {name: replace(curve, points=self.framing.to_picture(curve.points)) for name, curve in curves.items()}
         return {name: curve for name, curve in moved.items() if np.isfinite(curve.points).all()}
+
+    def roto(self) -> Roto:
+        """All curves, in the footage's own pixels."""
+        return roto.load(self.scene.camera.data, self.footage, self.size)
 
     def colours(self, frame: int) -> Floats:
         """The footage's own pixels, (height, width, 3)."""
@@ -93,11 +97,15 @@ class Plate:
         return linear, _Y_DOWN @ (corners.mean(0) + offset)
 
 
+def find_camera(scene: Scene) -> Object:
+    if scene.camera is None or scene.camera.type != "CAMERA":
+        raise RigError("The scene has no camera. Add one, and give it the footage as a background image.")
+    return scene.camera
+
+
 def find_footage(scene: Scene) -> Footage:
     """Quick enough for a poll."""
-    camera = scene.camera
-    if camera is None or camera.type != "CAMERA":
-        raise RigError("The scene has no camera. Add one, and give it the footage as a background image.")
+    camera = find_camera(scene)
     if camera.data.type != "PERSP":
         raise RigError(f'The camera "{camera.name}" is not a perspective camera. Set its Type to Perspective.')
     for background in camera.data.background_images[:1]:

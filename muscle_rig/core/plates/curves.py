@@ -1,5 +1,6 @@
 """Roto curves: loops around the eyes and lips, frame by frame."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ..arrays import Floats
@@ -33,8 +34,12 @@ class Roto:
     def updated(self, other: "Roto") -> "Roto":
         return replace(self, tracks={name: self.tracks.get(name, {}) | other.tracks.get(name, {}) for name in NAMES})
 
-    def without(self, frames: range) -> "Roto":
-        tracks = {name: {f: c for f, c in track.items() if f not in frames} for name, track in self.tracks.items()}
+    def without(self, frames: range, names: Collection[str] = NAMES) -> "Roto":
+        tracks = {name: {f: c for f, c in track.items() if f not in frames or name not in names} for name, track in self.tracks.items()}
+        return replace(self, tracks=tracks)
+
+    def only_drawn(self) -> "Roto":
+        tracks = {name: {f: c for f, c in track.items() if c.drawn} for name, track in self.tracks.items()}
         return replace(self, tracks=tracks)
 
     def delayed(self, frames: int) -> "Roto":

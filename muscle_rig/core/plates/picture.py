@@ -1,6 +1,7 @@
 """A frame of the plate as a pinhole with square pixels would have taken it."""
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import ndimage
@@ -25,6 +26,11 @@ class Framing:
     width: int
     height: int
 
+    @property
+    def spacing(self) -> Floats:
+        """The pixels of the footage, across and down, in one of the picture."""
+        return 1 / np.linalg.norm(self.linear, axis=0)
+
     def to_picture(self, pixels: Floats) -> Floats:
         return (self.lens.undistort(pixels) if self.lens else pixels) @ self.linear.T + self.offset
 
@@ -34,19 +40,21 @@ class Framing:
 
     def picture(self, footage: Floats) -> Picture:
         """footage: (H, W, 3), linear."""
-        columns, rows = np.meshgrid(np.arange(self.width) + 0.5, np.arange(self.height) + 0.5)
-        sources = np.nan_to_num(self.to_footage(np.column_stack([columns.ravel(), rows.ravel()])), nan=-1)
-        covered = ((sources >= 0) & (sources <= footage.shape[1::-1])).all(1).reshape(rows.shape)
-        colours = sampled(footage, sources.reshape(*rows.shape, 2), 1 / np.linalg.norm(self.linear, axis=0))
-        return Picture(colours * covered[:, :, None], covered)
+        covered = ((self._sources >= 0) & (self._sources <= footage.shape[1::-1])).all(2)
+        return Picture(sampled(footage, self._sources, self.spacing) * covered[:, :, None], covered)
+
+    @cached_property
+    def _sources(self) -> Floats:
+        pixels = np.stack(np.meshgrid(np.arange(self.width), np.arange(self.height)), -1) + 0.5
+        return self.to_footage(pixels.reshape(-1, 2)).reshape(pixels.shape)
 
 
 def sampled(image: Floats, pixels: Floats, spacing: Floats) -> Floats:
     """Colours, (..., 3), at pixels, (..., 2), that lie `spacing`, (2,), apart: finer detail is averaged away."""
-    blocks = np.clip(spacing + 1e-3, 1, image.shape[1::-1]).astype(int)
-    if blocks.max() > 1:
-        (across, down), (width, height) = blocks, image.shape[1::-1] // blocks
-        image = image[: height * down].reshape(height, down, -1, 3).mean(1)
-        image = image[:, : width * across].reshape(height, width, across, 3).mean(2)
-    where = np.moveaxis(pixels / blocks - 0.5, -1, 0)[::-1]
-    return np.stack([ndimage.map_coordinates(image[:, :, c], where, order=1, mode="nearest") for c in range(3)], -1)
+    across, down = blocks = np.clip(spacing + 1e-3, 1, image.shape[1::-1]).astype(int)
+    width, height = image.shape[1::-1] // blocks
+    image = reduce(np.add, (image[row : height * down : down] for row in range(down)))
+    image = reduce(np.add, (image[:, column : width * across : across] for column in range(across)))
+    where = np.moveaxis(np.nan_to_num(pixels) / blocks - 0.5, -1, 0)[::-1]
+    sums = [ndimage.map_coordinates(image[:, :, channel], where, order=1, mode="nearest") for channel in range(3)]
+    return np.stack(sums, -1) / np.float32(across * down)

@@ -12,11 +12,12 @@ from .renderer import Render
 from .shading_term import Appearance, visible_trust
 from .window import Window
 
+_FINEST = 0.25  # mm: the albedo is smoothed over this distance, and fills in what is not seen
 _ROUNDS = 5
 
 
-def solve_appearance(render: Render, trust: Floats, window: Window, smoothness: float) -> Appearance:
-    """smoothness: in mm, the size of the finest detail of the albedo. Skin that is not seen loses its trust."""
+def solve_appearance(render: Render, trust: Floats, window: Window) -> Appearance:
+    """Skin that is not seen loses its trust."""
     weights = visible_trust(render, trust, window)
     sampling, colours = render.sampling(np.sqrt(weights)), (window.colours * np.sqrt(weights)[..., None])[weights > 0]
     light = _light(sampling @ harmonics(render.world_normals), colours.mean(1))
@@ -29,7 +30,7 @@ def solve_appearance(render: Render, trust: Floats, window: Window, smoothness: 
         (np.tile([1.0, -1.0], len(ends)), ends.ravel(), np.arange(0, ends.size + 1, 2)), (len(ends), len(shade))
     )
     # Differences along edges add up to the squared gradient over the area, whatever the mesh's density.
-    stiffness = (smoothness / render.view.pixel_size) ** 2 * (differences.T @ differences)
+    stiffness = (_FINEST / render.view.pixel_size) ** 2 * (differences.T @ differences)
     matrix = lit.T @ lit + stiffness + 1e-8 * eye_array(len(shade))
     albedo = factorised(csr_array(matrix)).solve(lit.T @ colours / brightness).clip(0)
 

@@ -20,7 +20,7 @@ from .marks import Marks, bind, counterparts, shortfalls
 from .outlines import find_outlines
 from .patch import Patch, find_patch
 from .priors import Near
-from .shading_term import Appearance, ShadingTerm, visible_trust
+from .shading_term import Appearance, visible_trust
 from .view import FRONTAL, View
 from .window import Window, cut_window
 
@@ -63,21 +63,12 @@ def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> 
         view = refined(State(LinearSkin.rigid(skin), np.zeros(0), view), [term, prior], True, 20).view
     _check_met(term, skin, view, frame.number, place_head)
 
-    # Curves say little about turns. The shading of the nose and brow, under an all but even albedo, says more.
-    rounds = (2, 2, 2, 1, 1, 1) if place_head else ()
-    for done, coarseness in enumerate(rounds):
-        yield Progress(0.1 + 0.7 * done / len(rounds), "Placing the head")
-        window = _window(frame, view, skin, patch, coarseness)
-        even = solve_appearance(window.render(skin, patch.triangles, view), patch.trust, window, 30)
-        shading = ShadingTerm(patch.triangles, replace(even, trust=patch.trust), window)
-        view = refined(State(LinearSkin.rigid(skin), np.zeros(0), view), [term, prior, shading], True, 4).view
-
-    yield Progress(0.8, "Solving light and albedo")
+    yield Progress(0.5, "Solving light and albedo")
     likeness = _likeness(marks, curves, skin, view)
     skin = skin + likeness
     marks = {name: bind(curve, outlines[name], marks[name].corner, skin, view) for name, curve in curves.items()}
-    window = _window(frame, view, skin, patch, 1)
-    appearance = solve_appearance(window.render(skin, patch.triangles, view), patch.trust, window, 0.2)
+    window = _window(frame, view, skin, patch)
+    appearance = solve_appearance(window.render(skin, patch.triangles, view), patch.trust, window)
     return Calibration(patch, likeness, marks, appearance, view.head)
 
 
@@ -127,8 +118,8 @@ def _check_met(term: CurveTerm, skin: Floats, view: View, frame: int, placed: bo
         raise RigError(f"In frame {frame} the curve {name} is too far from the rig's own outline. {remedy}.")
 
 
-def _window(frame: Frame, view: View, skin: Floats, patch: Patch, coarseness: float) -> Window:
-    window = cut_window(frame.picture, frame.curves, view, skin[patch.trust > 0], coarseness * PIXEL_SIZE)
+def _window(frame: Frame, view: View, skin: Floats, patch: Patch) -> Window:
+    window = cut_window(frame.picture, frame.curves, view, skin[patch.trust > 0], PIXEL_SIZE)
     render = window.render(skin, patch.triangles, view)
     lit = visible_trust(render, patch.trust, window) * (window.colours.mean(2) > 1e-4)
     if lit.sum() * render.view.pixel_size**2 < _LEAST_SKIN:

@@ -100,6 +100,10 @@ class Estimate:
         )
         return moved, moved._cost(self.matches)
 
+    def misfit(self) -> float:
+        """The cost, with a point that has no match counting as an outlier, so that estimates can be compared."""
+        return self._cost(self.matches) + (1 - self.matches.weights.sum()) * self.problem.tolerance**2
+
     def _cost(self, matches: Matches) -> float:
         losses, tolerance = matches.residuals(self.positions + self.warp, self.placement) ** 2, self.problem.tolerance
         if np.isfinite(tolerance):

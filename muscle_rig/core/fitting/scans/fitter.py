@@ -14,7 +14,7 @@ from ..dogleg import dogleg
 from ..pruning import pruned
 from ..puppet import Puppet
 from .aligning import align, scale_of
-from .estimate import Estimate, Problem
+from .estimate import PLACEMENT, Estimate, Problem
 from .identity import identity_modes, unlikeness
 from .matching import ByIndex, BySurface
 from .patch import patch_of
@@ -22,6 +22,7 @@ from .posing import Posing
 from .scan import Scan
 
 _TOLERANCES = (8.0, 3.0, 1.0)  # mm: the loss starts lenient, so that a wide open jaw is not taken for a spike
+_JAW_DROP = 15.0  # mm, at the chin
 _STRANGER = 0.25  # mm of unlikeness, beyond which the scan is of another person
 _AMPLITUDE = 3.0  # of the identity warp, in units of the unlikeness
 _TOLL, _MODE_COST = 0.02, 0.004  # per mm^2 of unlikeness
@@ -102,14 +103,28 @@ class Fitter:
     def _fit_plain(self, start: Estimate) -> Steps[Estimate]:
         if self.by_index:
             return (yield from self._descend(start, 0.1, "Fitting the keys"))
-        estimate = yield from self._anneal(start)
+        estimate = yield from (self._anneal(start) if self._last else self._search(start))
         unlike = unlikeness(estimate.matches, estimate.positions, estimate.placement)
         if self._last or unlike < _STRANGER:
             return estimate
         self.is_stranger = True
         modes = _AMPLITUDE * unlike * identity_modes(self.patch)
         start = start.under(modes=modes, toll=_TOLL * unlike**2, mode_cost=_MODE_COST * unlike**2)
-        return (yield from self._anneal(replace(start, amounts=np.zeros(modes.shape[1]))))
+        return (yield from self._search(replace(start, amounts=np.zeros(modes.shape[1]))))
+
+    def _search(self, start: Estimate) -> Steps[Estimate]:
+        """From the neutral, lips can stay shut over an open mouth. So try again with the jaw alone going first."""
+        problem, controls = start.problem, start.problem.puppet.controls
+        jacobian = problem.posing.jacobian(problem.puppet, start.values, start.posed)
+        chin = np.linalg.norm(self.patch.face.neutral - self._survey.features["chin"], axis=1).argmin()
+        drops = -jacobian[3 * chin + 2]
+        steps = np.clip(_JAW_DROP / np.where(drops, drops, np.inf), *map(controls.amounts, (controls.minimum, controls.maximum)))
+        # Of the controls that can drop the chin so far, the one that does it soonest.
+        is_opener = np.arange(len(drops)) == (drops * steps * np.abs(drops)).argmax()
+        opened = start.moved(np.r_[steps * is_opener, np.zeros(PLACEMENT + len(start.amounts))])[0]
+        opened = yield from self._descend(opened.under(held=~is_opener, tolerance=_TOLERANCES[0]), 0.1, "Finding the jaw")
+        candidates = [(yield from self._anneal(start)), (yield from self._anneal(opened.under(held=problem.held)))]
+        return min(candidates, key=Estimate.misfit)
 
     def _anneal(self, estimate: Estimate) -> Steps[Estimate]:
         for tolerance in _TOLERANCES:
