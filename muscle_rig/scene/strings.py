@@ -1,10 +1,12 @@
 """Blender's side of a fit's puppet: it poses the face on request, and puts everything back afterwards."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph
 
 from ..core.arrays import Floats
 from ..core.derivatives.models import Slopes
@@ -51,6 +53,10 @@ class Strings:
         to_canonical = built.rig.survey.to_canonical
         return Slopes(weights, to_canonical[:3, :3] @ bones @ np.linalg.inv(to_canonical))
 
+    def performing(self, frames: range, values: Floats) -> Rigged:
+        """The face as if it had these values, (F, C), keyframed: it can be simulated before the scene is changed."""
+        return _Performer(self._rigged.parts, self._rigged.built, lambda frame: self.pose(values[frames.index(frame)]))
+
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         """Afterwards the frame and every control are as they were."""
@@ -65,6 +71,14 @@ class Strings:
             for channel, value in saved:
                 channel.set(value)
             bpy.context.view_layer.update()
+
+
+@dataclass(frozen=True)
+class _Performer(Rigged):
+    pose_at: Callable[[int], Pose]
+
+    def pose(self, depsgraph: Depsgraph, with_props: bool = True) -> Pose:
+        return self.pose_at(depsgraph.scene.frame_current)
 
 
 def _rest_value(control: Control) -> float:
