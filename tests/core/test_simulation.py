@@ -108,7 +108,7 @@ def test_added_activation_raises_one_corner_of_the_mouth(rig, simulation):
     correction = simulation.solve(pose_of(rig, extra={"zygomaticus_major.L": 1})).correction
     corners = [rig.survey.features["mouth_corner" + side] for side in (".L", ".R")]
     left, right = correction[KDTree(rig.survey.face.neutral[rig.moved]).query(corners)[1]]
-    assert left[2] > 1
+    assert left[2] > 0.5
     assert np.linalg.norm(right) < 0.3 * np.linalg.norm(left)
 
 

@@ -16,6 +16,7 @@ from .material import OWN_BULK, Number, cofactors, compression, mooney_rivlin
 _TETS = np.array([(4, 1, 2, 3), (5, 0, 2, 3), (6, 0, 1, 3), (7, 0, 1, 2), (0, 1, 2, 3)])
 _LEAST_FRACTION = 0.2  # nodes outside the flesh still need something to hold them
 _STRAINED = 2.0  # stress, in shear moduli
+_UNSEEN = 0.015  # change of volume ratio; less is left to the sculpt, so that the fringe of a key stays still
 _LARGEST_REQUEST = 3.0  # change of volume ratio; a morph asks for more only in cells that bridge a crease
 
 
@@ -113,6 +114,7 @@ def _at_morph(
     morphed = _mean_volume(deformations, shares)
     # Following the sculpt holds on to the morph's volume too. Asking for that much more cancels it.
     request = (1 - is_lid) * (target - morphed) * (1 + follow * OWN_BULK * (sum(shear) / (bulk + 1e-9)).clip(0, 0.05))
+    request = request * (1 - follow / (1 + (request / _UNSEEN) ** 4))
     request = request / np.sqrt(np.sqrt(1 + (request / _LARGEST_REQUEST) ** 4))
     return _to_corners(subtracted, gradients), np.array(linear), morphed + request
 
