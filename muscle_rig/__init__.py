@@ -1,6 +1,7 @@
 """Muscle Rig: muscles and flesh for a shape-key face.
 
-Public: `register`, `unregister`, and the operators and properties of docs/scripting.md. Every submodule is private.
+Public: `register`, `unregister`, the operators and properties of docs/scripting.md, and the module `differentiable`.
+Every other submodule is private.
 """
 
 # Imports wait until they are called for, so that the core can be imported without Blender.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from muscle_rig.core.arrays import Floats
 from muscle_rig.core.derivatives.models import Slopes
 from muscle_rig.core.derivatives.simulated import SimulatedFace
 from muscle_rig.core.physics.settings import Settings
@@ -10,25 +11,35 @@ from tools.benchmarks.common import keyed_pose, rigged, timed
 
 FRAME = 100
 DIFFERENCED = "jawOpen", "mouthPucker", "mouthSmile_L", "browDown_R"  # the time of the rest is extrapolated
-STEP = 0.005  # the fast solver's finest tolerance and this step give differences their best cheap accuracy
+
+
+def differences(model: SimulatedFace, weights: Floats, keys: list[int], step: float) -> tuple[Floats, float]:
+    """Some columns, and the seconds that all would take."""
+    model.at(keyed_pose(model.rig, weights))
+    poses = [keyed_pose(model.rig, weights + h * np.eye(len(weights))[key]) for key in keys for h in (step, -step)]
+    ends, seconds = timed(lambda: np.array([model.at(pose).positions for pose in poses]))
+    return (ends[::2] - ends[1::2]) / (2 * step), seconds * len(weights) / len(keys)
 
 
 def main() -> None:
     rig, morphs = rigged(shared_data.ict())
     names, slopes = rig.survey.face.key_names, Slopes.of_keys(rig.survey.face)
-    weights = shared_data.take("speech", names)[FRAME]
-    model = SimulatedFace(rig, morphs, Settings(tolerance=1e-3))
-    model.at(keyed_pose(rig, weights)).jacobian(Slopes(slopes.weights[:1], slopes.bones[:1]))  # compiles
-    jacobian, analytic = timed(model.at(keyed_pose(rig, weights)).jacobian, slopes)
-    adjoint = timed(model.at(keyed_pose(rig, weights)).gradient, jacobian[0], slopes)[1]
-    seconds, apart = 0.0, 0.0
-    for key in map(names.index, DIFFERENCED):
-        ends = [timed(model.at, keyed_pose(rig, weights + step * slopes.weights[key])) for step in (STEP, -STEP)]
-        seconds += (ends[0][1] + ends[1][1]) * len(names) / len(DIFFERENCED)
-        difference = (ends[0][0].positions - ends[1][0].positions) / (2 * STEP)
-        apart = max(apart, float(np.linalg.norm(difference - jacobian[key]) / np.linalg.norm(jacobian[key])))
-    print(f"Jacobian by {len(names)} keys: {analytic:.1f} s. Its product with a vector: {adjoint:.1f} s")
-    print(f"Differences: {seconds:.0f} s, {seconds / analytic:.1f} times as long, and within {apart:.1e} of it")
+    weights, keys = shared_data.take("speech", names)[FRAME], [*map(names.index, DIFFERENCED)]
+    single, double = (SimulatedFace(rig, morphs, Settings(tolerance=mm)) for mm in (1e-3, 1e-6))
+    exact, exact_seconds = differences(double, weights, keys, 1e-4)
+    rough, rough_seconds = differences(single, weights, keys, 5e-3)
+    single.at(keyed_pose(rig, weights)).jacobian(Slopes(slopes.weights[:1], slopes.bones[:1]))  # compiles
+    jacobian, seconds = timed(single.at(keyed_pose(rig, weights)).jacobian, slopes)
+    adjoint = timed(single.at(keyed_pose(rig, weights)).gradient, jacobian[0], slopes)[1]
+
+    def error(columns: Floats) -> float:
+        return max(float(np.linalg.norm(own - true) / np.linalg.norm(true)) for own, true in zip(columns, exact))
+
+    print(
+        f"Jacobian by {len(names)} keys: {seconds:.1f} s, error {error(jacobian[keys]):.1e}. Adjoint: {adjoint:.1f} s"
+    )
+    print(f"Differences by Newton's method, taken as the truth: {exact_seconds / seconds:.0f} times as long")
+    print(f"Differences by the fast solver: {rough_seconds / seconds:.1f} times as long, error {error(rough):.1e}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """All the contact of a rig, made ready for one pose after another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import numpy as np
 from scipy.sparse import bsr_array, eye_array, kron
@@ -27,13 +27,21 @@ class Contact:
         self._starts = np.cumsum([len(detector.probes) for detector in self.detectors.values()])[:-1]
         self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(pose, morph_of(pose))))
 
-    def posed(self, pose: Pose, morph: Floats) -> "PosedContact":
-        sculpt, areas = self.probes.sculpt(pose, morph), self.probes.areas
-        meant = np.split(self._meant(pose.weights).clip(0), self._starts)
-        pairings = {name: Pairing(kind, sculpt, own, areas) for (name, kind), own in zip(self.detectors.items(), meant)}
+    def posed(self, pose: Pose, morph: Floats, only: Container[str] | None = None) -> "PosedContact":
+        """only: the kinds of contact to look for, by name."""
+        sculpt = self.probes.sculpt(pose, morph)
+        kinds = dict(zip(self.detectors, zip(self.detectors.values(), self._allowances(pose))))
         if pose.props:
-            pairings["props"] = Pairing(self._props, sculpt, np.zeros(len(self._props.probes)), areas)
+            kinds["props"] = self._props, np.zeros(len(self._props.probes))
+        pairings = {
+            name: Pairing(detector, sculpt, meant, self.probes.areas)
+            for name, (detector, meant) in kinds.items()
+            if only is None or name in only
+        }
         return PosedContact(self.probes, sculpt, pairings)
+
+    def _allowances(self, pose: Pose) -> list[Floats]:
+        return np.split(self._meant(pose.weights).clip(0), self._starts)
 
     def _overlaps(self, sculpt: Sculpt) -> Floats:
         """How far each detector's probes are inside its margin, end to end."""
@@ -69,6 +77,11 @@ class PosedContact:
             (blocks.reshape(-1, 3, 3), rows // 4, np.r_[rows, joined.size]), (3 * joined.size, 3 * len(joined))
         )
         return (kron(embedding[joined.ravel()].T, eye_array(3)) @ (local @ kron(relative, eye_array(3)))).tocsr()
+
+    def touching(self) -> dict[str, Floats]:
+        """At the last measurement, where each kind of contact bears a load, (n, 3)."""
+        found = {name: pairing.loaded(self._gaps[name]) for name, pairing in self._pairings.items()}
+        return {name: self._sculpt.points[probes] for name, probes in found.items() if len(probes)}
 
     def overlaps(self) -> dict[str, float]:
         """At the last measurement, the deepest overlap of each kind beyond what was meant, mm."""

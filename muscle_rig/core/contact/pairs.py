@@ -83,6 +83,11 @@ class Pairing:
         for grip in self._grip:
             yield grip.joined, grip.shares, np.einsum("c,cj,ci,ck->cjik", grip.pushes, grip.shares, *[grip.normals] * 2)
 
+    def loaded(self, gaps: Gaps) -> Ints:
+        """The probes that are pushed, pulled or gripped."""
+        gripped = [grip.joined[:, 0] for grip in self._grip]
+        return np.concatenate([self.detector.probes[self._tensions(gaps) != 0], *gripped])
+
     def _tensions(self, gaps: Gaps) -> Floats:
         clearances = gaps.distances - self._least
         pressures = self.detector.push * clearances.clip(max=0) + self._pulls * (clearances - self._slacks).clip(0)

@@ -80,7 +80,14 @@ class Teeth(Solid):
         self._sunk = np.flatnonzero(heights < 0)
         self._nestled = np.minimum(-heights[self._sunk], self._hollows(probes.rest.points, np.eye(3, 4)))
         self._toward_bite = toward_bite
+        self._last: tuple[Sculpt, Floats] | None = None
         self._edge = np.r_[self._points[(self._points @ (0, -1, toward_bite)).argmax()], 1]
+
+    def motion(self, sculpt: Sculpt) -> Floats:
+        """Kept, since the opposite row asks for it too."""
+        if not self._last or self._last[0] is not sculpt:
+            self._last = sculpt, super().motion(sculpt)
+        return self._last[1]
 
     def posed(self, sculpt: Sculpt) -> Measure:
         motion, shut = self.motion(sculpt), 0.0

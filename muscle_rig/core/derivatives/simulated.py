@@ -13,15 +13,14 @@ from ..physics.lbfgs import Lbfgs
 from ..physics.model import Model
 from ..physics.newton import Newton
 from ..physics.settings import Settings
-from ..physics.terms import total_gradient
 from ..pose import Pose
 from ..rig import Rig
 from ..simulation import Simulation, Solution
+from .contact_slopes import ContactSlopes
 from .linear_system import solve_all
 from .models import PosedKeys, Slopes
 
 _SINGLE_PRECISION = 1e-3  # mm: the finest tolerance that the fast solver can meet
-_CONTACT_STEP = 1e-5  # mm, about
 
 
 class SimulatedFace:
@@ -78,17 +77,7 @@ class PosedFlesh:
         problem = self._face.model.posed(self._pose)
         rows = np.array([self._face.model.gradient_slope(problem, self._u, *slope) for slope in zip(*slopes)])
         if self._face.contact:
-            # Contact takes the pose through searches, of which a difference is the plainest derivative.
-            here = self._contact_gradient(self._pose)
-            for row, weights, bones, moved in zip(rows, *slopes, self._keys.jacobian(slopes)):
-                step = _CONTACT_STEP / max(np.abs(moved).max(), 1e-3)
-                near = replace(
-                    self._pose, weights=self._pose.weights + step * weights, bones=self._pose.bones + step * bones
-                )
-                row += (self._contact_gradient(near) - here) / step
+            contact = ContactSlopes(self._face.contact, self._face.model, self._pose, self._u, self._keys.positions)
+            for row, *slope in zip(rows, *slopes, self._keys.jacobian(slopes)):
+                row += contact.along(*slope)
         return rows.reshape(len(rows), -1)
-
-    def _contact_gradient(self, pose: Pose) -> Floats:
-        assert self._face.contact
-        contact = self._face.contact.posed(pose, self._face.model.drive(pose).morph)
-        return total_gradient([contact.penalty(self._u)], self._u)
