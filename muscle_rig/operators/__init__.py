@@ -4,30 +4,44 @@ import bpy
 
 from . import base
 from .build import Build
+from .calibrate_plate import CalibratePlate
 from .check_face import CheckFace
+from .detect_curves import DetectCurves
+from .draw_curves import ClearCurves, EditCurves, FinishCurves, KeyCurves
 from .feature_points import EditFeaturePoints, ResetFeaturePoints
+from .fit_plate import FitPlate
 from .import_curves import ImportCurves
 from .parts import AddPart, RemovePart
 from .precompute import Precompute
 from .remove import ClearFrames, Remove
 from .run_all import RunAll
 from .show_anatomy import ShowAnatomy
+from .show_overlay import NextBadFrame, ShowOverlay
 from .simulate import Simulate
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         AddPart,
         Build,
+        CalibratePlate,
         CheckFace,
+        ClearCurves,
         ClearFrames,
+        DetectCurves,
+        EditCurves,
         EditFeaturePoints,
+        FinishCurves,
+        FitPlate,
         ImportCurves,
+        KeyCurves,
+        NextBadFrame,
         Precompute,
         Remove,
         RemovePart,
         ResetFeaturePoints,
         RunAll,
         ShowAnatomy,
+        ShowOverlay,
         Simulate,
     )
 )

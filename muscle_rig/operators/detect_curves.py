@@ -18,7 +18,7 @@ from ..scene.plates import Plate
 from ..scene.preferences import model_path_owner
 from .base import LongOperator, Runner
 from .plate_base import PlateOperator
-from .simulate import frame_argument, frames_of
+from .simulate import chosen_frames, frame_argument
 
 
 class DetectCurves(PlateOperator, LongOperator):
@@ -26,13 +26,15 @@ class DetectCurves(PlateOperator, LongOperator):
     bl_label = "Detect Curves"
     bl_description = "Find the eyes and lips in each frame with MediaPipe's landmark model. Drawn curves are kept"
 
-    model_path: StringProperty(name="Landmark Model", description="MediaPipe's face_landmarker.task", subtype="FILE_PATH")
+    model_path: StringProperty(
+        name="Landmark Model", description="MediaPipe's face_landmarker.task", subtype="FILE_PATH"
+    )
     frame_start: frame_argument("Start")
     frame_end: frame_argument("End")
 
     def work(self, camera: Object, run: Runner) -> Steps[None]:
         scene = bpy.context.scene
-        plate, frames = Plate(scene), frames_of(self, scene)
+        plate, frames = Plate(scene), chosen_frames(self, scene)
         given = self.properties.is_property_set("model_path", ghost=False) and self.model_path
         if not (path := given or model_path_owner().model_path):
             raise RigError("Set Landmark Model to MediaPipe's face_landmarker.task; the manual says where to get it.")
@@ -49,7 +51,10 @@ class DetectCurves(PlateOperator, LongOperator):
         roto.save(camera.data, plate.footage, stored.without(frames).updated(Roto(*plate.size, tracks)).updated(drawn))
         self.model_path = model_path_owner().model_path = path
         count = len(Roto(*plate.size, tracks).frames())
-        self.report({"WARNING" if troubles else "INFO"}, " ".join([f"Found curves in {count} of {len(frames)} frames.", *troubles]))
+        self.report(
+            {"WARNING" if troubles else "INFO"},
+            " ".join([f"Found curves in {count} of {len(frames)} frames.", *troubles]),
+        )
 
 
 def _troubles(found: Detection) -> list[str]:

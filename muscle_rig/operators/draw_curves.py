@@ -12,7 +12,7 @@ from ..scene.frame_index import describe_frames
 from ..scene.plates import Plate
 from .base import FaceOperator
 from .plate_base import OnCamera, PlateOperator
-from .simulate import frame_argument, frames_of
+from .simulate import chosen_frames, frame_argument
 
 # Centre and radii, in heights of a face.
 _STARTING_OVALS = {
@@ -92,7 +92,7 @@ class ClearCurves(OnCamera, FaceOperator):
         if not any(map(self.properties.is_property_set, ("frame_start", "frame_end"))):
             roto.clear(camera.data)
             return
-        plate, frames = Plate(context.scene), frames_of(self, context.scene)
+        plate, frames = Plate(context.scene), chosen_frames(self, context.scene)
         roto.save(camera.data, plate.footage, plate.roto().without(frames))
         self.report({"INFO"}, f"Cleared the curves of {describe_frames(frames)}.")
 

@@ -16,7 +16,7 @@ from bpy.props import (
 from bpy.types import Collection, Context, Mesh, NodeTree, Object, PropertyGroup
 
 from ..core.physics.settings import MuscleSettings, Settings
-from . import anatomy, display, staleness
+from . import anatomy, display, plate_settings, staleness
 from .corrections import AUTOMATIC, EXCLUDED
 from .settings import apply_preset, matching_preset
 
@@ -195,8 +195,10 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     Object.muscle_rig = PointerProperty(type=MuscleRig, override=_OVERRIDABLE)
+    plate_settings.register()
 
 
 def unregister() -> None:
+    plate_settings.unregister()
     del Object.muscle_rig
     _unregister_classes()

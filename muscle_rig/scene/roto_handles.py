@@ -36,7 +36,9 @@ def show(context: Context, camera: Camera, outlines: dict[str, Floats]) -> None:
     to_local = np.linalg.inv(scene.camera.matrix_world)
     for name, pixels in outlines.items():
         pixels = pixels[:: -(-len(pixels) // _MOST_HANDLES)]
-        obj = bpy.data.objects.new(f"Roto {name}", _bezier(name, transformed(to_local, camera.unproject(pixels, depth))))
+        obj = bpy.data.objects.new(
+            f"Roto {name}", _bezier(name, transformed(to_local, camera.unproject(pixels, depth)))
+        )
         obj[_NAME], obj[_FORMER] = name, former
         obj.parent, obj.show_in_front, obj.hide_render = scene.camera, True, True
         scene.collection.objects.link(obj)

@@ -2,18 +2,28 @@
 
 import bpy
 
-from . import face_panel, main_panel, menu, muscles_panel, settings_panels
+from ..scene import plate_overlay
+from . import face_panel, footage_panel, main_panel, menu, muscles_panel, settings_panels
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*main_panel.CLASSES, *face_panel.CLASSES, *settings_panels.CLASSES, *muscles_panel.CLASSES, menu.Menu)
+    (
+        *main_panel.CLASSES,
+        *face_panel.CLASSES,
+        *settings_panels.CLASSES,
+        *muscles_panel.CLASSES,
+        *footage_panel.CLASSES,
+        menu.Menu,
+    )
 )
 
 
 def register() -> None:
     _register_classes()
     bpy.types.VIEW3D_MT_object.append(menu.draw_entry)
+    plate_overlay.register()
 
 
 def unregister() -> None:
+    plate_overlay.unregister()
     bpy.types.VIEW3D_MT_object.remove(menu.draw_entry)
     _unregister_classes()

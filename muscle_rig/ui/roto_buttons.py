@@ -19,7 +19,7 @@ def draw_roto(layout: UILayout, context: Context) -> None:
 class DrawingPanel(SidebarPanel):
     """It stands alone, since the active object is then no face."""
 
-    bl_idname = "MUSCLE_RIG_PT_drawing"
+    bl_idname = "MUSCLERIG_PT_drawing"
     bl_label = "Roto Curves"
 
     @classmethod

@@ -35,7 +35,10 @@ class Roto:
         return replace(self, tracks={name: self.tracks.get(name, {}) | other.tracks.get(name, {}) for name in NAMES})
 
     def without(self, frames: range, names: Collection[str] = NAMES) -> "Roto":
-        tracks = {name: {f: c for f, c in track.items() if f not in frames or name not in names} for name, track in self.tracks.items()}
+        tracks = {
+            name: {f: c for f, c in track.items() if f not in frames or name not in names}
+            for name, track in self.tracks.items()
+        }
         return replace(self, tracks=tracks)
 
     def only_drawn(self) -> "Roto":

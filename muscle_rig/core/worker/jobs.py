@@ -11,6 +11,7 @@ from ..errors import RigError
 from ..face.model import Face
 from ..face.survey import Survey
 from ..face.surveying import survey_face, with_keys
+from ..fitting.plates.jobs import calibrate_plate, fit_plate
 from ..physics.settings import Settings
 from ..pose import Pose
 from ..progress import Progress, Steps
@@ -66,4 +67,4 @@ def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> 
     return np.linalg.solve(blended, correction[:, :, None])[:, :, 0]
 
 
-JOBS = {job.__name__: job for job in (survey, build, precompute, simulate)}
+JOBS = {job.__name__: job for job in (survey, build, precompute, simulate, calibrate_plate, fit_plate)}

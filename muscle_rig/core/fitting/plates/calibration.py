@@ -11,11 +11,11 @@ from ...errors import RigError
 from ...face.survey import Survey
 from ...geometry.alignment import similarity
 from ...plates.curves import Curve
-from ...plates.picture import Picture
 from ...progress import Progress, Steps
 from .appearance import solve_appearance
 from .curve_term import CurveTerm
 from .estimate import LinearSkin, State, refined
+from .frame import Frame
 from .marks import Marks, bind, counterparts, shortfalls
 from .outlines import find_outlines
 from .patch import Patch, find_patch
@@ -34,20 +34,23 @@ _LEAST_SKIN = 3000.0  # mm², a fifth of a face
 
 
 @dataclass(frozen=True)
-class Frame:
-    number: int
-    picture: Picture
-    curves: dict[str, Curve]  # in the picture's pixels
-    view: View  # with the head where the scene has it
-
-
-@dataclass(frozen=True)
 class Calibration:
     patch: Patch
     likeness: Floats  # (N, 3): added to the patch, it moves the rig's features to the actor's
     marks: dict[str, Marks]
     appearance: Appearance
-    head: Floats  # (4, 4), as in `View`
+    view: View
+    frame: int
+
+    def skin(self, vertices: Floats) -> Floats:
+        """The patch with the actor's features, (N, 3), from the vertices of the surveyed face."""
+        return vertices[self.patch.vertices] + self.likeness
+
+    def seen_in(self, view: View, head: str) -> View:
+        """A frame's view, with what the calibration knows better. head: as in `Options`."""
+        if head == "KEEP":
+            return view
+        return replace(view, head=self.view.head, to_world=(self.view if head == "STILL" else view).to_world)
 
 
 def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> Steps[Calibration]:
@@ -69,7 +72,7 @@ def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> 
     marks = {name: bind(curve, outlines[name], marks[name].corner, skin, view) for name, curve in curves.items()}
     window = _window(frame, view, skin, patch)
     appearance = solve_appearance(window.render(skin, patch.triangles, view), patch.trust, window)
-    return Calibration(patch, likeness, marks, appearance, view.head)
+    return Calibration(patch, likeness, marks, appearance, view, frame.number)
 
 
 def _across(frame: Frame) -> Floats:

@@ -19,12 +19,14 @@ class LinearSkin:
     amounts: Floats  # (C,)
     positions: Floats  # (N, 3)
     slopes: Floats  # (N, 3, C), float32
+    sloped_at: Floats  # (N, 3): the positions at which the slopes were taken
     lowest: Floats  # (C,)
     highest: Floats
 
     @staticmethod
     def rigid(positions: Floats) -> "LinearSkin":
-        return LinearSkin(np.zeros(0), positions, np.zeros((*positions.shape, 0), np.float32), np.zeros(0), np.zeros(0))
+        none = np.zeros(0)
+        return LinearSkin(none, positions, np.zeros((*positions.shape, 0), np.float32), positions, none, none)
 
 
 @dataclass(frozen=True)

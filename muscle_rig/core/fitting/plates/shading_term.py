@@ -32,6 +32,7 @@ class Comparison(NamedTuple):
     weights: Floats  # (H, W): of each pixel's square
     noise: float  # the usual difference, in the plate's units
     mismatch: float  # the same, as a share of the face's brightness
+    resemblance: float  # the correlation of render and plate
 
 
 def visible_trust(render: Render, trust: Floats, window: Window) -> Floats:
@@ -56,7 +57,9 @@ def compare(render: Render, appearance: Appearance, window: Window) -> Compariso
     # Highlights and hands are larger than a pixel, so a pixel is judged with its neighbours.
     around = ndimage.uniform_filter(errors * (weights > 0), 3)
     weights = weights / (1 + np.square(around / (_STRAY * noise) ** 2))
-    return Comparison(image, exposure, weights, noise, mismatch)
+    drawn, seen = (colours[sure].mean(1) - colours[sure].mean() for colours in (image, window.colours))
+    resemblance = float(drawn @ seen / (np.linalg.norm(drawn) * np.linalg.norm(seen) + 1e-12))
+    return Comparison(image, exposure, weights, noise, mismatch, resemblance)
 
 
 @dataclass(frozen=True)

@@ -1,99 +1,129 @@
 """Fitting frame after frame: first the curves, then the shading."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats
-from ...derivatives.models import FaceModel, PosedFace
+from ...derivatives.models import FaceModel
 from ...errors import RigError
 from ..puppet import Puppet
-from .calibration import PIXEL_SIZE, Calibration, Frame
+from .calibration import PIXEL_SIZE, Calibration
 from .curve_term import CurveTerm
 from .estimate import LinearSkin, State, Term, refined
+from .frame import Frame
 from .priors import Few, Near
-from .shading_term import ShadingTerm, compare
+from .shading_term import Comparison, ShadingTerm, compare
 from .view import View
 from .window import cut_window
 
 _CURVE_SPREAD = 0.5  # mm
 _HEAD_SPREADS = np.array([0.3, 0.3, 1, 5, 0.5, 5])  # from one frame to the next; curves hardly show depth or nodding
+_UNKNOWN_HEAD = np.array([1, 2, 5, 1e3, 1e3, 1e3])
 _STALE = 4.0  # mm: when a vertex has moved this far from where the Jacobian was taken, it is taken anew
 _SURPRISE = 0.3  # mm: if the face is further than this from its linear model, the fit goes on
 _MOST_ROUNDS = 3
 _LEAST_IN_PICTURE = 0.5
+_LEAST_RESEMBLANCE = 0.6  # of render and plate, in a frame that has no curves to say that the face is there
+_LARGE_CURVE_ERROR, _LARGE_SHADING_ERROR = 1.5, 0.15
 
 
 @dataclass(frozen=True)
 class Options:
-    solve_head: bool
+    head: str  # SOLVE; KEEP, as each frame's view has it; or STILL, as the calibration's has it
     shading: bool
+
+
+class Errors(NamedTuple):
+    curves: float  # mm rms, of the curve that is worst met; 0 without curves
+    shading: float  # the median difference, as a share of the face's brightness
+
+    @property
+    def are_large(self) -> bool:
+        return self.curves > _LARGE_CURVE_ERROR or self.shading > _LARGE_SHADING_ERROR
 
 
 @dataclass(frozen=True)
 class Fitted:
     values: Floats  # (C,), of the controls
     head: Floats  # (4, 4), as in `View`
-    curve_error: float  # mm rms, of the curve that is worst met; NaN without curves
-    shading_error: float  # the median difference, as a share of the face's brightness
+    errors: Errors
 
 
 class Tracker:
-    """Each frame starts from the one before, and the model's Jacobian serves for as long as the pose stays near."""
+    """Each frame starts from its neighbour, and the model's Jacobian serves for as long as the pose stays near."""
 
     def __init__(self, model: FaceModel, calibration: Calibration, options: Options) -> None:
         self._model, self._calibration, self._options = model, calibration, options
-        self._last: State | None = None
-        self._slopes_taken_at = np.zeros(0)
+        self._solves_head = options.head == "SOLVE"
+        self._ends: dict[int, State] = {}  # the first frame that was fitted, and the latest
 
     def fit(self, frame: Frame, puppet: Puppet) -> Fitted:
-        """The head is that of the frame's view, unless it is to be solved."""
-        calibration, options, controls = self._calibration, self._options, puppet.controls
-        head = self._last.view.head if self._last else calibration.head
-        view = replace(frame.view, head=head) if options.solve_head else frame.view
-        if self._last:
-            state = State(self._last.skin, self._last.amounts, view)
-        else:
-            state = self._anchored(puppet, np.zeros(len(controls.spans)), view, None)
-
+        calibration, controls = self._calibration, puppet.controls
         curves = {name: curve for name, curve in frame.curves.items() if name in calibration.marks}
+        if not curves and not self._options.shading:
+            raise RigError(f"Frame {frame.number} has no curves. Draw, import or detect them, or turn Shading on.")
         curve_term = CurveTerm(calibration.marks, curves, _CURVE_SPREAD)
+        state = self._start(frame, puppet, curve_term)
+
         terms: list[Term] = [Few(), curve_term] if curves else [Few()]
         if curves:
-            state = refined(state, [*terms, Near(state.amounts, view.head, 0.2, _HEAD_SPREADS)], options.solve_head, 12)
+            near = Near(state.amounts, state.view.head, 0.2, _HEAD_SPREADS)
+            state = refined(state, [*terms, near], self._solves_head, 12)
         self._check_in_picture(state, frame)
-
         terms.append(Near(state.amounts, state.view.head, 0.5, 3 * _HEAD_SPREADS))
-        if options.shading:
-            state = refined(state, [*terms, self._shading(state, frame, 2)], options.solve_head, 8)
+        state = self._finished(state, frame, puppet, terms)
+
+        seen = self._compared(state, frame)
+        if not curves and not (seen and seen.resemblance > _LEAST_RESEMBLANCE):
+            raise RigError(f"The face was lost at frame {frame.number}, which has no curves. Draw or detect them.")
+        self._ends = dict(list(self._ends.items())[:1]) | {frame.number: state}
+        distances = curve_term.distances(state.positions, state.view)
+        errors = Errors(max(distances.values(), default=0.0), seen.mismatch if seen else 1.0)
+        return Fitted(controls.rest + state.amounts * controls.spans, state.view.head, errors)
+
+    def _start(self, frame: Frame, puppet: Puppet, curve_term: CurveTerm) -> State:
+        """The nearest frame's pose. After a gap or a jerk, the head is first brought to the curves."""
+        view = self._calibration.seen_in(frame.view, self._options.head)
+        if self._ends:
+            nearest = self._ends[min(self._ends, key=lambda number: abs(number - frame.number))]
+            state = replace(nearest, view=replace(view, head=nearest.view.head) if self._solves_head else view)
+        else:
+            state = self._anchored(puppet, np.zeros(len(puppet.controls.spans)), view, None)
+        if self._solves_head and min(curve_term.distances(state.positions, state.view).values(), default=0) > _STALE:
+            rigid = State(LinearSkin.rigid(state.positions), np.zeros(0), state.view)
+            terms = [replace(curve_term, spread=2.0), Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)]
+            state = replace(state, view=refined(rigid, terms, True, 30).view)
+        return state
+
+    def _finished(self, state: State, frame: Frame, puppet: Puppet, terms: list[Term]) -> State:
+        """With the shading, and on the model itself instead of its linear stand-in."""
+        shading = self._options.shading
+        if shading:
+            state = refined(state, [*terms, self._shading(state, frame, 2)], self._solves_head, 8)
         for number in range(_MOST_ROUNDS):
             foreseen, state = state.positions, self._anchored(puppet, state.amounts, state.view, state.skin)
             if number and np.abs(state.positions - foreseen).max() < _SURPRISE:
                 break
-            fine = [self._shading(state, frame, 1)] if options.shading else []
-            state = refined(state, [*terms, *fine], options.solve_head, 4)
-
-        self._last = state
-        return Fitted(
-            controls.rest + state.amounts * controls.spans,
-            state.view.head,
-            max(curve_term.distances(state.positions, state.view).values(), default=np.nan),
-            self._mismatch(state, frame),
-        )
+            fine = [self._shading(state, frame, 1)] if shading else []
+            state = refined(state, [*terms, *fine], self._solves_head, 4)
+        return state
 
     def _anchored(self, puppet: Puppet, amounts: Floats, view: View, old: LinearSkin | None) -> State:
         """The state whose linear skin is exact at these amounts."""
         controls, vertices = puppet.controls, self._calibration.patch.vertices
         values = controls.rest + amounts * controls.spans
-        posed: PosedFace = self._model.at(puppet.pose(values))
-        positions = posed.positions[vertices] + self._calibration.likeness
-        if old is None or np.abs(positions - self._slopes_taken_at).max() > _STALE:
+        # Colliders are placed against the head as the scene has it, which is not where the fit has it.
+        posed = self._model.at(replace(puppet.pose(values), props=()))
+        positions = self._calibration.skin(posed.positions)
+        if old is None or np.abs(positions - old.sloped_at).max() > _STALE:
             slopes = np.moveaxis(posed.jacobian(puppet.slopes(values))[:, vertices], 0, 2).astype(np.float32, "C")
-            self._slopes_taken_at = positions
+            sloped_at = positions
         else:
-            slopes = old.slopes
+            slopes, sloped_at = old.slopes, old.sloped_at
         limits = controls.amounts(controls.minimum), controls.amounts(controls.maximum)
-        return State(LinearSkin(amounts, positions, slopes, *limits), amounts, view)
+        return State(LinearSkin(amounts, positions, slopes, sloped_at, *limits), amounts, view)
 
     def _shading(self, state: State, frame: Frame, coarseness: float) -> ShadingTerm:
         appearance = self._calibration.appearance
@@ -101,15 +131,12 @@ class Tracker:
         window = cut_window(frame.picture, frame.curves, state.view, skin, coarseness * PIXEL_SIZE)
         return ShadingTerm(self._calibration.patch.triangles, appearance, window)
 
-    def _mismatch(self, state: State, frame: Frame) -> float:
+    def _compared(self, state: State, frame: Frame) -> Comparison | None:
         term = self._shading(state, frame, 2)
-        seen = compare(term.window.render(state.positions, term.triangles, state.view), term.appearance, term.window)
-        return seen.mismatch if seen else np.inf
+        return compare(term.window.render(state.positions, term.triangles, state.view), term.appearance, term.window)
 
     def _check_in_picture(self, state: State, frame: Frame) -> None:
         pixels, depths = state.view.project(state.positions[self._calibration.appearance.trust > 0])
         inside = ((pixels >= 0) & (pixels < frame.picture.covered.shape[::-1])).all(1) & (depths > 0)
         if inside.mean() < _LEAST_IN_PICTURE or depths.min() <= 0:
-            raise RigError(
-                f"The face leaves the picture at frame {frame.number}. Fit the frames around it on their own."
-            )
+            raise RigError(f"The face leaves the picture at frame {frame.number}. Animate it by hand there.")

@@ -1,0 +1,38 @@
+"""The long jobs of a fit to footage."""
+
+from ...anatomy.morphs import Morphs
+from ...derivatives.models import FaceModel, PlainKeys
+from ...derivatives.simulated import SimulatedFace
+from ...face.survey import Survey
+from ...physics.settings import Settings
+from ...pose import Pose
+from ...progress import Progress, Steps
+from ...rig import Rig
+from ..puppet import PoseAt, SlopesAt
+from .calibration import Calibration, calibrate
+from .frame import Frame
+from .take import Fetch, Keep, Skip, fit_frames
+from .tracking import Options, Tracker
+
+
+def calibrate_plate(survey: Survey, pose: Pose, frame: Frame, place_head: bool) -> Steps[Calibration]:
+    return (yield from calibrate(survey, survey.face.positions(pose.weights, pose.bones), frame, place_head))
+
+
+def fit_plate(
+    rig: Rig,
+    morphs: Morphs | None,
+    settings: Settings,
+    calibration: Calibration,
+    options: Options,
+    frames: list[int],
+    fetch: Fetch,
+    pose: PoseAt,
+    slopes: SlopesAt,
+    keep: Keep,
+    skip: Skip,
+) -> Steps[int]:
+    """morphs: None, to fit the plain keys."""
+    yield Progress(0.0, "Starting the fit")
+    model: FaceModel = SimulatedFace(rig, morphs, settings) if morphs else PlainKeys(rig.survey.face)
+    return (yield from fit_frames(Tracker(model, calibration, options), frames, fetch, pose, slopes, keep, skip))
