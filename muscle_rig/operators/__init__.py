@@ -10,11 +10,13 @@ from .detect_curves import DetectCurves
 from .draw_curves import ClearCurves, EditCurves, FinishCurves, KeyCurves
 from .feature_points import EditFeaturePoints, ResetFeaturePoints
 from .fit_plate import FitPlate
+from .fit_scan import FitScan
 from .import_curves import ImportCurves
 from .parts import AddPart, RemovePart
 from .precompute import Precompute
 from .remove import ClearFrames, Remove
 from .run_all import RunAll
+from .scan_setup import ClearScanMarks, ListControls, MarkScan
 from .show_anatomy import ShowAnatomy
 from .show_overlay import NextBadFrame, ShowOverlay
 from .simulate import Simulate
@@ -27,13 +29,17 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         CheckFace,
         ClearCurves,
         ClearFrames,
+        ClearScanMarks,
         DetectCurves,
         EditCurves,
         EditFeaturePoints,
         FinishCurves,
         FitPlate,
+        FitScan,
         ImportCurves,
         KeyCurves,
+        ListControls,
+        MarkScan,
         NextBadFrame,
         Precompute,
         Remove,

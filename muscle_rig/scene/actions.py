@@ -15,6 +15,11 @@ def control_curves(controls: Sequence[Control], values: Floats) -> dict[Channel,
     return {channel: curve for control, curve in zip(controls, values.T, strict=True) for channel in control.channels}
 
 
+def is_animated(owner: ID) -> bool:
+    animation = owner.animation_data
+    return bool(animation and (animation.action or animation.nla_tracks))
+
+
 def keyframe(curves: Mapping[Channel, Floats], frames: Sequence[int], label: str) -> None:
     """Give each channel its values, (F,), at the frames. Other channels and other frames play on as before."""
     for owner in {channel.owner for channel in curves}:

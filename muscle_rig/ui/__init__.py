@@ -3,7 +3,7 @@
 import bpy
 
 from ..scene import plate_overlay
-from . import face_panel, footage_panel, main_panel, menu, muscles_panel, settings_panels
+from . import face_panel, footage_panel, main_panel, menu, muscles_panel, scan_panel, settings_panels
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -11,6 +11,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *face_panel.CLASSES,
         *settings_panels.CLASSES,
         *muscles_panel.CLASSES,
+        *scan_panel.CLASSES,
         *footage_panel.CLASSES,
         menu.Menu,
     )

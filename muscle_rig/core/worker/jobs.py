@@ -12,6 +12,7 @@ from ..face.model import Face
 from ..face.survey import Survey
 from ..face.surveying import survey_face, with_keys
 from ..fitting.plates.jobs import calibrate_plate, fit_plate
+from ..fitting.scans.job import fit_scans
 from ..physics.settings import Settings
 from ..pose import Pose
 from ..progress import Progress, Steps
@@ -67,4 +68,4 @@ def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> 
     return np.linalg.solve(blended, correction[:, :, None])[:, :, 0]
 
 
-JOBS = {job.__name__: job for job in (survey, build, precompute, simulate, calibrate_plate, fit_plate)}
+JOBS = {job.__name__: job for job in (survey, build, precompute, simulate, calibrate_plate, fit_plate, fit_scans)}

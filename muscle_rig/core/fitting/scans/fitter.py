@@ -28,10 +28,12 @@ _AMPLITUDE = 3.0  # of the identity warp, in units of the unlikeness
 _TOLL, _MODE_COST = 0.02, 0.004  # per mm^2 of unlikeness
 _SAME_NUMBERING = 15.0  # mm rms: vertices further from their namesakes than any pose takes them are other vertices
 _SIMULATION_REUSE = 0.1
+_MOST_STEPS = 20
 
 
 @dataclass(frozen=True)
 class Options:
+    model: str = "SIMULATION"  # or BLENDSHAPES
     match: str = "AUTO"  # or INDEX or SURFACE
     mask: Floats | None = None  # (V,) on the surveyed face
     most_active: int = 0  # 0 for any number
@@ -45,6 +47,16 @@ class Fitted:
     placement: Floats  # (4, 4): from the scan's frame to the canonical
     positions: Floats  # (P, 3), of the patch
     errors: Floats  # (P,): the distance to the scan; NaN where it has nothing, or the mask leaves the face out
+    covered: float  # the share of the face that has found the scan
+    settled: bool
+
+    @property
+    def rms(self) -> float:
+        return float(np.sqrt(np.nanmean(self.errors**2)))
+
+    @property
+    def largest(self) -> float:
+        return float(np.nanmax(self.errors))
 
 
 Show = Callable[[Floats, Floats], None]  # the controls' values and the placement, as they converge
@@ -53,8 +65,10 @@ Show = Callable[[Floats, Floats], None]  # the controls' values and the placemen
 class Fitter:
     """The first scan settles the kind of match, the scale, and the person's features. Later ones start from the last."""
 
-    def __init__(self, survey: Survey, simulation: FaceModel | None, options: Options, first: Scan, show: Show) -> None:
-        first.check()
+    def __init__(
+        self, survey: Survey, simulation: FaceModel | None, options: Options, first: Scan, count: int, show: Show
+    ) -> None:
+        self._done, self._count, self._settled = 0, count, True
         self._survey, self._options, self._show = survey, options, show
         self.by_index = options.match == "INDEX" or (options.match == "AUTO" and self._has_own_vertices(first))
         self.patch = patch_of(survey, options.mask, whole_head=self.by_index)
@@ -65,8 +79,7 @@ class Fitter:
 
     def fit(self, scan: Scan, puppet: Puppet, guess: Floats) -> Steps[list[Fitted]]:
         """The fit by the plain keys, and that by the simulation if there is one. guess: the placement as it is."""
-        scan.check()
-        yield Progress(0.0, f"Aligning {scan.name}")
+        yield self._progress(0.0, f"Aligning {scan.name}")
         estimate = self._start(scan, puppet, guess)
         estimate = yield from self._fit_plain(estimate)
         self._last = estimate
@@ -75,12 +88,16 @@ class Fitter:
             estimate = yield from self._descend(estimate.moved(step)[0].under(held=held), 0.25, "Dropping keys")
         fits = [self._fitted(estimate)]
         if self._simulated:
-            yield Progress(0.3, "Simulating")
+            yield self._progress(0.3, "Simulating")
             posed = self._simulated.at(puppet, estimate.values)
             estimate = replace(estimate.under(posing=self._simulated), posed=posed)
             estimate = yield from self._descend(estimate, 0.3, "Fitting the simulation", least_step=2e-3, share=0.7)
             fits.append(self._fitted(estimate))
+        self._done += 1
         return fits
+
+    def _progress(self, fraction: float, task: str) -> Progress:
+        return Progress((self._done + fraction) / self._count, task)
 
     def _start(self, scan: Scan, puppet: Puppet, guess: Floats) -> Estimate:
         last, keep_scale, controls = self._last, self._options.keep_scale or bool(self._last), puppet.controls
@@ -118,11 +135,15 @@ class Fitter:
         jacobian = problem.posing.jacobian(problem.puppet, start.values, start.posed)
         chin = np.linalg.norm(self.patch.face.neutral - self._survey.features["chin"], axis=1).argmin()
         drops = -jacobian[3 * chin + 2]
-        steps = np.clip(_JAW_DROP / np.where(drops, drops, np.inf), *map(controls.amounts, (controls.minimum, controls.maximum)))
+        steps = np.clip(
+            _JAW_DROP / np.where(drops, drops, np.inf), *map(controls.amounts, (controls.minimum, controls.maximum))
+        )
         # Of the controls that can drop the chin so far, the one that does it soonest.
         is_opener = np.arange(len(drops)) == (drops * steps * np.abs(drops)).argmax()
         opened = start.moved(np.r_[steps * is_opener, np.zeros(PLACEMENT + len(start.amounts))])[0]
-        opened = yield from self._descend(opened.under(held=~is_opener, tolerance=_TOLERANCES[0]), 0.1, "Finding the jaw")
+        opened = yield from self._descend(
+            opened.under(held=~is_opener, tolerance=_TOLERANCES[0]), 0.1, "Finding the jaw"
+        )
         candidates = [(yield from self._anneal(start)), (yield from self._anneal(opened.under(held=problem.held)))]
         return min(candidates, key=Estimate.misfit)
 
@@ -138,17 +159,22 @@ class Fitter:
     def _descend(
         self, start: Estimate, fraction: float, task: str, least_step: float = 1e-3, share: float = 0.0
     ) -> Steps[Estimate]:
-        estimate = start
-        for count, estimate in enumerate(dogleg(start, 12, least_gain=0.01, least_step=least_step), 1):
+        estimate, count = start, 0
+        for count, estimate in enumerate(dogleg(start, _MOST_STEPS, least_gain=0.01, least_step=least_step), 1):
             self._show(estimate.values, estimate.placement)
-            yield Progress(fraction + share * (1 - 0.7**count), f"{task}, step {count}")
+            yield self._progress(fraction + share * (1 - 0.7**count), f"{task}, step {count}")
+        self._settled = count < _MOST_STEPS
         return estimate
 
     def _fitted(self, estimate: Estimate) -> Fitted:
         errors = estimate.problem.matcher.errors(estimate.positions, estimate.placement)
         controls = estimate.problem.puppet.controls
         values = np.where(estimate.problem.held, controls.rest, estimate.values)
-        return Fitted(values, estimate.placement, estimate.positions, np.where(self.patch.is_shown, errors, np.nan))
+        errors, covered = np.where(self.patch.is_shown, errors, np.nan), float(estimate.matches.weights.sum())
+        if np.isnan(errors).all():
+            raise RigError("The scan has nothing where the face is to be fitted. Widen the Mask, or correct the marks.")
+        share = covered / 3 if self.by_index else covered  # by index, each vertex is matched along three axes
+        return Fitted(values, estimate.placement, estimate.positions, errors, share, self._settled)
 
     def _index_counts(self) -> tuple[int, ...]:
         return self._options.index_counts or (len(self._survey.welded),)
