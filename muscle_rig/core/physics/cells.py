@@ -16,7 +16,7 @@ from .material import OWN_BULK, Number, cofactors, compression, mooney_rivlin
 _TETS = np.array([(4, 1, 2, 3), (5, 0, 2, 3), (6, 0, 1, 3), (7, 0, 1, 2), (0, 1, 2, 3)])
 _LEAST_FRACTION = 0.2  # nodes outside the flesh still need something to hold them
 _STRAINED = 2.0  # stress, in shear moduli
-_UNSEEN = 0.015  # change of volume ratio; less is left to the sculpt, so that the fringe of a key stays still
+_UNSEEN = 0.025  # change of volume ratio; less is left to the sculpt, so that the fringe of a key stays still
 _LARGEST_REQUEST = 3.0  # change of volume ratio; a morph asks for more only in cells that bridge a crease
 
 
