@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
 from ..geometry.alignment import carried
@@ -79,26 +80,42 @@ def key_motions(face: Face, vertices: Ints) -> Floats:
 
 def find_skin(face: Face, roles: Ints) -> Skin:
     """The part with the most moving surface, turned to face outward. roles: (V,), the artist's, or -1."""
-    count = len(face.neutral)
-    parts = pieces(sides(face.triangles), count)
-    triangle_areas = np.linalg.norm(Surface(face.neutral, face.triangles).area_vectors(), axis=1)
-    areas = np.bincount(face.triangles.ravel(), np.repeat(triangle_areas / 3, 3), count)
+    parts, areas = _parts_and_areas(face)
     activity = _activity(face, areas)
     if (roles == Role.SKIN).any():
         chosen = np.isin(parts, parts[roles == Role.SKIN])
     else:
         chosen = parts == np.bincount(parts, areas * np.sqrt(activity) * (roles < 0)).argmax()
     mask = chosen & np.isin(roles, (-1, Role.SKIN))
-    triangles = np.flatnonzero(mask[face.triangles].all(1))
     validate_skin(np.count_nonzero(areas[mask]))
     if not (areas * activity)[mask].any():
         raise not_a_face("no key moves its skin")
+    return _skin(face, parts, mask, areas, activity)
+
+
+def still_skin(face: Face, mask: Bools) -> Skin:
+    """These vertices, (V,), as the skin of a face that nothing moves: it has no bones, and one empty key."""
+    count = len(mask)
+    still = Face(face.neutral, face.triangles, csr_array((1, 3 * count)), ("",), csr_array((count, 0)), ())
+    parts, areas = _parts_and_areas(face)
+    return _skin(still, parts, mask, areas, np.zeros(count))
+
+
+def _parts_and_areas(face: Face) -> tuple[Ints, Floats]:
+    count = len(face.neutral)
+    triangle_areas = np.linalg.norm(Surface(face.neutral, face.triangles).area_vectors(), axis=1)
+    areas = np.bincount(face.triangles.ravel(), np.repeat(triangle_areas / 3, 3), count)
+    return pieces(sides(face.triangles), count), areas
+
+
+def _skin(face: Face, parts: Ints, mask: Bools, areas: Floats, activity: Floats) -> Skin:
+    triangles = np.flatnonzero(mask[face.triangles].all(1))
     outward = face.triangles.copy()
-    outward[triangles] = _outward(Surface(face.neutral, face.triangles[triangles]))
+    outward[triangles] = find_outside(Surface(face.neutral, face.triangles[triangles]))
     return Skin(replace(face, triangles=outward), parts, mask, triangles, areas, activity, np.eye(4))
 
 
-def _outward(skin: Surface) -> Ints:
+def find_outside(skin: Surface) -> Ints:
     """Its triangles, all facing out. Those that were doubled to be seen from both sides turn with their originals."""
     _, firsts, copies = np.unique(np.sort(skin.triangles), axis=0, return_index=True, return_inverse=True)
     single = skin.triangles[firsts]

@@ -1,0 +1,131 @@
+"""Finding the target's face, and laying the source on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import RigError
+from ..face.feature_points import NAMES, FeaturePoints
+from ..face.lining import find_lining
+from ..face.model import Face
+from ..face.roles import find_roles
+from ..face.skin import Skin
+from ..face.survey import Role
+from ..face.validation import FEWEST_SKIN_VERTICES, MOST_SKIN_VERTICES
+from ..geometry.alignment import carried
+from ..geometry.surface import Surface
+from ..geometry.triangle_tree import TriangleTree
+from ..plates.landmark_model import LandmarkModel
+from ..progress import Progress, Steps
+from .fitting import Fit, Pins
+from .landmarks import landmark_pins
+from .openings import find_openings
+from .placed import check_on_face, frame_by_points
+from .rims import MOUTH, Rim
+from .searching import search
+from .source import Source
+from .target import Target, straightened_skin
+
+_LEAST_LIKENESS = 0.7  # faces have 0.8 to 0.95, and lumpy balls up to 0.6
+
+
+@dataclass(frozen=True)
+class Match:
+    target: Target
+    fitted: Floats  # (V, 3): the source's vertices, laid on the straightened target
+    notes: tuple[str, ...] = ()
+
+
+def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints, model: Path | None) -> Steps[Match]:
+    """face: the target, welded, in any frame. placed: its feature points there. roles: (V,), the artist's, or -1."""
+    yield Progress(0.0, "Looking for the face")
+    skin, own = _found_skin(source, face, placed, roles), source.survey.features
+    given = {name: carried(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
+    check_on_face(given, skin.surface, own)
+    visible = Surface(skin.points, face.triangles)
+    pins, notes = [_placed_pins(given, own)], []
+    if model:
+        if (marked := landmark_pins(LandmarkModel(model), source.visible, visible)) is None:
+            notes.append("The landmark model saw no face, so the feature points were found from the shape alone.")
+        else:
+            pins.append(marked)
+
+    yield Progress(0.4, "Fitting the source to the target")
+    fit = Fit(source, skin.surface, visible)
+    for blur in 6, 3.5:
+        fit.settle(pins, blur, 2)
+    openings = find_openings(skin, np.array([given.get(name, p) for name, p in zip(NAMES, fit(own.positions))]))
+    rims = {name: opening.rim for name, opening in openings.items()}
+    paired = [name for name in rims if name in source.rims]
+    pins += [_rim_pins(name, source.rims[name], rims[name]) for name in paired]
+    for blur in 3, 2, 1.3:
+        fit.settle(pins, blur, 2)
+
+    yield Progress(0.8, "Finding teeth and eyes")
+    fitted = source.skin.points.copy()
+    head = np.unique(source.triangles)
+    fitted[head] = fit(fitted[head])
+    # No bending of space parts lips that touch, so the edges go the last of the way along the skin.
+    snaps = np.zeros_like(fitted)
+    for name in paired:
+        misses = rims[name].edges(skin.points) - source.rims[name].edges(fitted)
+        snaps += source.rims[name].spread(misses * (1, name != MOUTH, 1))
+    features = fit(own.positions) + np.einsum("pc,pci->pi", own.barycentric, snaps[source.skin.face.triangles[own.triangles]])
+    features = np.array([given.get(name, point) for name, point in zip(NAMES, _onto(skin, features))])
+
+    opening = sum((each.displacement for each in openings.values()), np.zeros_like(skin.points))
+    lining = find_lining(skin, [each.aperture for each in openings.values()], opening)
+    found = find_roles(skin, FeaturePoints(own.triangles, own.barycentric, own.inferred, features), lining, opening)
+    target = Target(skin, _stretch(skin.frame), np.where(roles < 0, found, roles), lining, rims, features)
+    return Match(target, fitted + snaps, tuple(notes))
+
+
+def _found_skin(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints) -> Skin:
+    mesh = Surface(face.neutral, face.triangles)
+    frame = frame_by_points(mesh, placed, source.survey.features)
+    if frame is None:
+        frame, likeness = search(mesh, source.visible, source.survey.features["nose_tip"])
+        if likeness < _LEAST_LIKENESS:
+            raise no_face("nothing on it is shaped like the source's eyes, nose and mouth")
+    skin = straightened_skin(face, frame, roles)
+    if (count := np.count_nonzero(skin.mask)) < FEWEST_SKIN_VERTICES:
+        raise no_face(f"the largest connected piece of its skin has only {count} vertices")
+    if count > MOST_SKIN_VERTICES:
+        raise RigError(f"The target's skin has {count:,} vertices, and the limit is {MOST_SKIN_VERTICES:,}. Decimate it.")
+    return skin
+
+
+def no_face(reason: str) -> RigError:
+    return RigError(
+        f"The target does not look like a face: {reason}. If it is one, "
+        "place the feature points at the corners of its eyes and mouth, and transfer again."
+    )
+
+
+def _stretch(frame: Floats) -> Floats:
+    scales = np.linalg.norm(frame[:3, :3], axis=1)
+    return np.cbrt(scales.prod()) / scales
+
+
+def _placed_pins(given: Mapping[str, Floats], own: FeaturePoints) -> Pins:
+    sources, targets = (np.reshape([points[name] for name in given], (-1, 3)) for points in (own, given))
+    return Pins(sources, targets, np.full(sources.shape, 0.15))
+
+
+def _rim_pins(name: str, own: Rim, other: Rim) -> Pins:
+    """How deep an edge was traced depends on how its lip is rounded, so depth counts for little."""
+    sources, targets = own.edges(own.points), other.edges(other.points)
+    if name == MOUTH:
+        sources, targets = sources.mean(0), targets.mean(0)
+    sources, targets = sources.reshape(-1, 3), targets.reshape(-1, 3)
+    return Pins(sources, targets, np.tile([1.0, 3, 0.5], (len(sources), 1)))
+
+
+def _onto(skin: Skin, points: Floats) -> Floats:
+    """The nearest points of the skin, except for those that lie beyond its border."""
+    hits = TriangleTree(skin.surface).nearest(points, np.full(len(points), 5.0))
+    feet = np.einsum("pc,pci->pi", hits.barycentric, skin.points[skin.surface.triangles[hits.triangles]])
+    return np.where(hits.triangles[:, None] < 0, points, feet)

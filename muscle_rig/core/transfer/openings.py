@@ -1,0 +1,50 @@
+"""The mouth and the eyes of a face, found from its shape alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..face.apertures import Aperture
+from ..face.eyeballs import eyeballs
+from ..face.eyes import find_eye
+from ..face.feature_points import NAMES
+from ..face.locating import SIDES
+from ..face.mouth import find_mouth
+from ..face.skin import Skin
+from ..geometry.parallel_rays import first_hits
+from ..geometry.surface import Surface
+from .rims import MOUTH, PAIRS, Rim, detour, rim_of
+
+
+@dataclass(frozen=True)
+class Opening:
+    aperture: Aperture
+    rim: Rim
+    displacement: Floats  # (V, 3): parts the edges
+
+
+def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
+    """Those that are not sealed. near: (28, 3), about where the feature points are."""
+    points = dict(zip(NAMES, near))
+    balls = Surface(skin.points, skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)])
+    holes = {
+        MOUTH: find_mouth(skin, (points["upper_lip_inner"] + points["lower_lip_inner"]) / 2, 14),
+        **{side: find_eye(skin, (points["lid_upper" + side] + points["lid_lower" + side]) / 2, balls) for side in SIDES},
+    }
+    found = {}
+    for name, hole in holes.items():
+        if hole and hole.aperture and not hole.aperture.sealed:
+            rim = rim_of(skin, hole.aperture)
+            ends = ("mouth_corner.R", "mouth_corner.L") if name == MOUTH else ("eye_inner" + name, "eye_outer" + name)
+            is_wide = rim.width > 0.5 * np.linalg.norm(points[ends[0]] - points[ends[1]])  # not a flaw of a scan
+            # Across a crease the way is short. Across a cut it leads round a corner, or through a bag.
+            if is_wide and (detour(skin, hole.aperture) > 0.4 * rim.width or _shows_a_ball(skin, rim, balls)):
+                found[name] = Opening(hole.aperture, rim, hole.opening)
+    return found
+
+
+def _shows_a_ball(skin: Skin, rim: Rim, balls: Surface) -> bool:
+    """A sculpt's skin may run on just behind its eyeball."""
+    middle = rim.edges(skin.points)[:, PAIRS // 2].mean(0, keepdims=True)[:, ::2]
+    return bool(first_hits(balls, middle)[2][0] < first_hits(skin.surface, middle)[2][0])

@@ -1,0 +1,131 @@
+"""Finding a face in a mesh of any unit, attitude and proportions, by its likeness to the source.
+
+A frame here is a (4, 4) that turns and moves the mesh and then scales each axis, so that it lies as the source does.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Floats
+from ..fitting.scans.scan import Scan, cloud_of, plane_normals
+from ..geometry.alignment import best_rotations, carried, similarity
+from ..geometry.parallel_rays import first_hits
+from ..geometry.surface import Surface, unit
+from .relief import MIDDLE, View, centrality, correlation, view_of
+
+_MESH_RADII = 45 * 1.45 ** np.arange(8)  # mm, from a mask to a whole person
+_SIZES, _BREADTHS, _TURNS = (0.83, 1, 1.2), (0.85, 1.1, 1.45), 24
+_ROUNDS, _GUESSES, _FINALISTS = 5, 64, 6
+_CERTAIN = 0.8
+_CELL, _NOSE_REACH, _FACE_REACH = 7.0, 28.0, 55.0  # mm
+_MOST_BREADTH = 2.2  # times the source's, for the same height; or as much narrower
+
+
+def search(target: Surface, source: Surface, nose_tip: Floats) -> tuple[Floats, float]:
+    """The best frame, and the correlation of the two reliefs in it. source, nose_tip: canonical."""
+    guesses, rough, fine = _guesses(target, source, nose_tip), view_of(source, 4), view_of(source, 2.5)
+    best = np.eye(4), -1.0
+    for _ in range(_ROUNDS):
+        likeliest = sorted(islice(guesses, _GUESSES), key=lambda guess: -guess[1])[:_FINALISTS]
+        settled = sorted((_settled(target, rough, frame, 5, 7) for frame, _ in likeliest), key=lambda fit: -fit[1])
+        best = max([best, *(_settled(target, fine, frame, 3, 6) for frame, _ in settled[:2])], key=lambda fit: fit[1])
+        if best[1] > _CERTAIN:
+            break
+    return best
+
+
+def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tuple[Floats, float]]:
+    """For each bump at each scale, the turn and proportions in which it looks most like the source's nose."""
+    own = _facing(_thinned(_outside(source)), nose_tip)
+    template = view_of(Surface(carried(own, source.vertices), source.triangles), 5)
+    weights = centrality(template.points)
+    points, relief, weights = template.points[weights > 0], template.relief(5)[weights > 0], weights[weights > 0]
+    tip = carried(own, nose_tip)
+    turns = Rotation.from_rotvec(np.outer(np.arange(_TURNS), (0, 2 * np.pi / _TURNS, 0))).as_matrix()
+    ways = np.array([turn * size * (b**0.5, 1, b**-0.5) for turn, size, b in product(turns, _SIZES, _BREADTHS)])
+    laid = (points - tip) @ ways.swapaxes(1, 2) + MIDDLE
+    columns, rows = np.rint((laid - template.points[0, 0]) / 5).astype(int).clip(0, len(template.points) - 1).T[::2]
+
+    cloud = _outside(target)
+    scales = _MESH_RADII / np.quantile(np.linalg.norm(cloud - np.median(cloud, axis=0), axis=1), 0.75)
+    clouds = [_thinned(cloud * scale) for scale in scales]
+    for bumps in zip(*map(_bumps, clouds)):
+        for scale, thinned, bump in zip(scales, clouds, bumps):
+            frame = _facing(thinned, bump) @ np.diag([scale, scale, scale, 1])
+            view = view_of(Surface(carried(frame, target.vertices), target.triangles), 5)
+            scores = correlation(view.relief(5)[columns.T, rows.T], relief, weights)
+            way = similarity(np.linalg.inv(ways[scores.argmax()]), tip, tip)
+            yield _unsheared(np.linalg.inv(own) @ way @ frame), scores.max()
+
+
+def _settled(target: Surface, template: View, frame: Floats, blur: float, steps: int) -> tuple[Floats, float]:
+    """Gauss-Newton on the differences of relief and of depth, by a shift, a turn, a breadth and a height."""
+    weights, wanted = centrality(template.points), template.relief(blur)
+    inside = weights > 0
+    for _ in range(steps):
+        view = view_of(Surface(carried(frame, target.vertices), target.triangles), template.pixel)
+        relief, depths = view.relief(blur), view.points[..., 1]
+        arms = (view.points[inside] - MIDDLE) / 50
+        slopes = np.r_[-view.slopes((relief + wanted) / 2)[inside], ((0, 1, 0) - view.slopes(depths)[inside]) / 25]
+        errors = np.r_[(relief - wanted)[inside], (depths - template.points[..., 1])[inside] / 25]
+        arms = np.tile(arms, (2, 1))
+        jacobian = np.c_[slopes, np.cross(arms, slopes), (arms * slopes) @ ((1, 0), (0.5, 0.5), (0, 1))]
+        trusted = jacobian.T * np.tile(weights[inside], 2) / (1 + (errors / 0.5) ** 2)
+        step = -1.3 * np.linalg.solve(trusted @ jacobian + 1e-2 * np.eye(8), trusted @ errors).clip(-10, 10)
+        scales = np.exp(np.array([step[6], step[6:].mean(), step[7]]) / 50)
+        linear = scales[:, None] * Rotation.from_rotvec(step[3:6] / 50).as_matrix()
+        frame = _unsheared(similarity(linear, MIDDLE, MIDDLE + step[:3]) @ frame)
+    return frame, float(correlation(relief[inside], wanted[inside], weights[inside]))
+
+
+def _unsheared(frame: Floats) -> Floats:
+    """The nearest frame that has no shear, and whose scale in depth is the mean of the other two."""
+    x, _, z = scales = np.linalg.norm(frame[:3, :3], axis=1)
+    breadth = np.clip(z / x, 1 / _MOST_BREADTH, _MOST_BREADTH)
+    linear = np.sqrt(x * z * np.array([[1 / breadth], [1], [breadth]])) * best_rotations(frame[:3, :3] / scales[:, None])
+    return similarity(linear, carried(np.linalg.inv(frame), MIDDLE), MIDDLE)
+
+
+def _outside(surface: Surface) -> Floats:
+    """Points spread over what can be seen along some axis, which leaves out teeth and the lining of the mouth."""
+    points = cloud_of(Scan("", surface.vertices, surface.triangles), 30_000).points
+    seen, slack = np.zeros(len(points), bool), 1e-4 * np.ptp(points, axis=0).max()
+    for axis, sign in product(range(3), (1, -1)):
+        vertices, turned = (sign * np.roll(each, axis, 1) for each in (surface.vertices, points))
+        seen |= first_hits(Surface(vertices, surface.triangles), turned[:, ::2])[2] > turned[:, 1] - slack
+    return points[seen]
+
+
+def _thinned(points: Floats) -> Floats:
+    """One point for each cell of a grid."""
+    cells = np.floor(points / _CELL).astype(np.int64) % 2**20
+    return points[np.unique(cells @ (1, 2**20, 2**40), return_index=True)[1]]
+
+
+def _bumps(points: Floats) -> Iterator[Floats]:
+    """The points that stand out most, in order. Fingers and spikes count less, as their surroundings are narrow."""
+    tree = KDTree(points)
+    pairs = tree.sparse_distance_matrix(tree, _NOSE_REACH, output_type="coo_matrix")
+    pairs.data[:] = 1
+    counts = np.bincount(pairs.row)[:, None]
+    centred = points - np.median(points, axis=0)
+    means = pairs @ centred / counts
+    moments = (pairs @ (centred[:, :, None] * centred[:, None]).reshape(-1, 9) / counts).reshape(-1, 3, 3)
+    variances, axes = np.linalg.eigh(moments - means[:, :, None] * means[:, None])
+    heights = np.abs(((centred - means) * axes[:, :, 0]).sum(1)) * variances[:, 1]
+    while True:
+        yield (tip := points[heights.argmax()])
+        heights[np.linalg.norm(points - tip, axis=1) < 0.7 * _NOSE_REACH] = 0
+
+
+def _facing(points: Floats, tip: Floats) -> Floats:
+    """The rigid motion that puts a bump before the middle of the face and turns its surroundings to the front."""
+    around = points[np.linalg.norm(points - tip, axis=1) < _FACE_REACH]
+    normal = plane_normals(around - around.mean(0))
+    back = np.copysign(1, normal @ (around.mean(0) - tip)) * normal
+    left = unit(np.cross(back, np.eye(3)[2 if abs(back[2]) < 0.9 else 0]))
+    return similarity(np.array([left, back, np.cross(left, back)]), tip, MIDDLE - (0, 42, 0))
