@@ -59,7 +59,7 @@ class FitPlate(LongOperator):
         frames, chosen = chosen_frames(self, scene), plate_settings(scene)
         rigged, morphs = yield from within(0, 0.02, precomputed(load_rigged(face), load_morphs(face), run))
         calibration, simulating = load_calibration(scene.camera.data, rigged), self.model == "SIMULATION"
-        take = self._take = Take(scene, rigged, calibration)
+        take = self._take = Take(scene, rigged)
         model = rigged.built.rig, morphs if simulating else None, read_settings(rigged)
         task = calibration, Options(chosen.head, chosen.shading), outward(frames, calibration.frame)
         calls = take.fetch, take.strings.pose, take.strings.slopes, take.keep, take.skip

@@ -67,7 +67,8 @@ class Head:
     def _try(self) -> None:
         """Find out what it takes: constraints, drivers and connected bones do not let a head go everywhere."""
         roots, wanted = self._roots, self._to_world() @ _TRIAL
-        for self._roots in ([], roots) if self._bones else (roots,):
+        for tried in ([], roots) if self._bones else (roots,):
+            self._roots = tried
             with unwatched(), self._restored():
                 self.place(wanted)
                 miss = (np.linalg.solve(wanted, self._to_world()) - np.eye(4)) * (_RADIUS, _RADIUS, _RADIUS, 1)

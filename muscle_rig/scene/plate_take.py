@@ -7,31 +7,27 @@ import numpy as np
 from bpy.types import Scene
 
 from ..core.arrays import Floats
-from ..core.derivatives.models import PosedKeys
 from ..core.errors import RigError
-from ..core.fitting.plates.calibration import Calibration
 from ..core.fitting.plates.frame import Frame
 from ..core.fitting.plates.take import smoothed_heads, smoothed_runs
 from ..core.fitting.plates.tracking import Fitted
-from ..core.fitting.puppet import Controls, Puppet
+from ..core.fitting.puppet import Controls
 from .actions import control_curves, keyframe
 from .head_motion import Head
+from .plate_controls import fittable_strings
 from .plate_settings import plate_settings
 from .plate_views import camera_to_world, read_frame
 from .plates import Plate
 from .rigged import Rigged
 from .staleness import unwatched
-from .strings import Strings
-
-_SEEN = 0.3  # mm: a control that moves no visible skin this far is left to the artist, as the tongue's are
 
 
 class Take:
-    def __init__(self, scene: Scene, rigged: Rigged, calibration: Calibration) -> None:
+    def __init__(self, scene: Scene, rigged: Rigged) -> None:
         self._scene, self._rigged, self._plate, settings = scene, rigged, Plate(scene), plate_settings(scene)
         self._plate.roto()  # refuses curves of another size once, not at every frame
         self._head = Head(rigged, settings.head_control) if settings.head == "SOLVE" else None
-        self.strings = Strings(rigged, self._not_to_fit(Strings(rigged), calibration))
+        self.strings = fittable_strings(rigged, self._head)
         self.fitted: dict[int, Fitted] = {}
         self.skipped: dict[int, str] = {}  # why
         self._cameras: dict[int, Floats] = {}
@@ -67,15 +63,3 @@ class Take:
             with self.borrowed():
                 curves |= self._head.curves(frames, list(smoothed_heads(frames, heads, smoothing)))
         keyframe(curves, frames, "plate fit")
-
-    def _not_to_fit(self, strings: Strings, calibration: Calibration) -> set[str]:
-        with strings.borrowed():
-            controls = strings.read()
-            slopes = Puppet(controls, strings.pose, strings.slopes).slopes(controls.values)
-        motions = PosedKeys(self._rigged.built.rig.survey.face, controls.pose).jacobian(slopes)
-        reaches = np.abs(motions[:, calibration.patch.vertices]).max((1, 2))
-        return {
-            control.name
-            for control, reach in zip(strings.controls, reaches)
-            if reach < _SEEN or (self._head and self._head.owns(control.channels[0]))
-        }

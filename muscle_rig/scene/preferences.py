@@ -19,7 +19,7 @@ class Preferences(AddonPreferences):
 
 
 def model_path_owner() -> PropertyGroup:
-    """What keeps `model_path`. Registered by a script, the add-on has no preferences, so it lasts until Blender ends."""
+    """What keeps `model_path`. Registered by a script, the add-on has no preferences: it lasts until Blender ends."""
     addon = bpy.context.preferences.addons.get(_PACKAGE)
     return (
         addon.preferences if addon else bpy.context.window_manager.operator_properties_last("muscle_rig.detect_curves")

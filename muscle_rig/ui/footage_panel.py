@@ -35,7 +35,9 @@ class FootagePanel(FacePanel):
         layout.prop(camera.muscle_rig, "head")
         if (armature := skeleton(face)) and camera.muscle_rig.head != "KEEP":
             layout.prop_search(camera.muscle_rig, "head_control", armature.pose, "bones")
-        layout.operator("muscle_rig.calibrate_plate")
+        row = layout.row(align=True)
+        row.operator("muscle_rig.calibrate_plate")
+        row.operator("muscle_rig.calibrate_plate", text="With Lens").estimate_lens = True
 
         layout.label(text="3. Fit", icon=_tick(bool(load_errors(camera))))
         layout.prop(camera.muscle_rig, "shading")

@@ -1,4 +1,4 @@
-"""Read the roto curve file of docs/roto.md."""
+"""Read the roto curve file of docs/formats.md."""
 
 import json
 import re

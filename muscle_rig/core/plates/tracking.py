@@ -57,7 +57,7 @@ class Tracker:
         self._model, self._framing = model, framing
 
     def track(self, footage: Floats, neighbour: Tracked | None, hint: Floats | None) -> Tracked:
-        """footage: (H, W, 3), linear. neighbour: the frame before or after. hint: a pixel of the footage on the face that is meant."""
+        """footage: (H, W, 3), linear. neighbour: the frame before or after. hint: a pixel on the right face."""
         followed = self._marked(footage, neighbour.square) if neighbour and neighbour.square else None
         faces = [] if followed is None else [followed]
         for square in self._search(footage):

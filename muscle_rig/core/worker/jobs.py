@@ -11,7 +11,7 @@ from ..errors import RigError
 from ..face.model import Face
 from ..face.survey import Survey
 from ..face.surveying import survey_face, with_keys
-from ..fitting.plates.jobs import calibrate_plate, fit_plate
+from ..fitting.plates.jobs import calibrate_plate, estimate_lens, fit_plate
 from ..fitting.scans.job import fit_scans
 from ..physics.settings import Settings
 from ..pose import Pose
@@ -68,4 +68,7 @@ def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> 
     return np.linalg.solve(blended, correction[:, :, None])[:, :, 0]
 
 
-JOBS = {job.__name__: job for job in (survey, build, precompute, simulate, calibrate_plate, fit_plate, fit_scans)}
+JOBS = {
+    job.__name__: job
+    for job in (survey, build, precompute, simulate, calibrate_plate, estimate_lens, fit_plate, fit_scans)
+}

@@ -28,7 +28,8 @@ PIXEL_SIZE = 1.25  # mm at the face, in the finest level of the pyramid
 _UNLIKENESS = 2.0  # mm: by how much an actor's outlines are expected to differ from the rig's
 _MOST_UNLIKENESS = 8.0
 _FEATURE_SIZE = 25.0  # mm: differences that are smaller than this stay in the marks' offsets
-_FACING_SPREADS = np.array([1, 2, 10, 1e3, 1e3, 1e3])  # about a head that faces the camera
+_FACING_SPREADS = np.array([0.7, 2, 1.5, 1e3, 1e3, 1e3])  # about a head that faces the camera
+_ALIKE = 3.0  # the root of how many points of the curves share one and the same difference
 _LEAST_EYE_DISTANCE = 12  # pixels
 _LEAST_SKIN = 3000.0  # mm², a fifth of a face
 
@@ -61,9 +62,7 @@ def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> 
     marks = {name: counterparts(curve, outlines[name], across) for name, curve in curves.items()}
     term, view = CurveTerm(marks, curves, _UNLIKENESS), frame.view
     if place_head:
-        view = _facing(view, marks, curves, skin)
-        prior = Near(np.zeros(0), view.head, 1, _FACING_SPREADS)
-        view = refined(State(LinearSkin.rigid(skin), np.zeros(0), view), [term, prior], True, 20).view
+        view = _placed(_facing(view, marks, curves, skin), term, skin)
     _check_met(term, skin, view, frame.number, place_head)
 
     yield Progress(0.5, "Solving light and albedo")
@@ -112,6 +111,17 @@ def _facing(view: View, marks: dict[str, Marks], curves: dict[str, Curve], skin:
     factor = np.vdot(flat, seen) / np.vdot(flat, flat)
     rotation = towards @ Rotation.from_euler("z", np.angle(factor)).as_matrix() @ FRONTAL
     return replace(view, head=similarity(rotation, positions.mean(0), towards[:, 2] / abs(factor)))
+
+
+def _placed(facing: View, term: CurveTerm, skin: Floats) -> View:
+    """The less the actor is like the rig, the less a lopsided face is taken for a turned one."""
+    state, prior = (
+        State(LinearSkin.rigid(skin), np.zeros(0), facing),
+        Near(np.zeros(0), facing.head, 1, _FACING_SPREADS),
+    )
+    state = refined(state, [term, prior], True, 20)
+    unlikeness = float(np.mean(list(term.distances(skin, state.view).values())))
+    return refined(state, [replace(term, spread=_ALIKE * unlikeness + 0.1), prior], True, 20).view
 
 
 def _check_met(term: CurveTerm, skin: Floats, view: View, frame: int, placed: bool) -> None:

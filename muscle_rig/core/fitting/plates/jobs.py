@@ -8,8 +8,9 @@ from ...physics.settings import Settings
 from ...pose import Pose
 from ...progress import Progress, Steps
 from ...rig import Rig
-from ..puppet import PoseAt, SlopesAt
+from ..puppet import Controls, PoseAt, Puppet, SlopesAt
 from .calibration import Calibration, calibrate
+from .focal_length import estimate_zoom
 from .frame import Frame
 from .take import Fetch, Keep, Skip, fit_frames
 from .tracking import Options, Tracker
@@ -17,6 +18,13 @@ from .tracking import Options, Tracker
 
 def calibrate_plate(survey: Survey, pose: Pose, frame: Frame, place_head: bool) -> Steps[Calibration]:
     return (yield from calibrate(survey, survey.face.positions(pose.weights, pose.bones), frame, place_head))
+
+
+def estimate_lens(
+    survey: Survey, frame: Frame, others: list[Frame], controls: Controls, pose: PoseAt, slopes: SlopesAt
+) -> Steps[float]:
+    posed = survey.face.positions(controls.pose.weights, controls.pose.bones)
+    return (yield from estimate_zoom(survey, posed, frame, others, Puppet(controls, pose, slopes)))
 
 
 def fit_plate(

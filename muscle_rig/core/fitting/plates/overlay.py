@@ -12,7 +12,7 @@ from .view import View
 from .window import cut_window
 
 _CURVE, _MARK, _IGNORED = (0.05, 1, 0.05, 1), (1, 0.02, 0.02, 1), (0, 0.05, 0.4)
-_AMPLIFIED = 3.0
+_AMPLIFIED = 1.5
 
 
 def curves_overlay(picture: Picture, curves: dict[str, Curve], marks: Floats) -> Floats:
