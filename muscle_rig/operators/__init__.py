@@ -20,6 +20,7 @@ from .scan_setup import ClearScanMarks, ListControls, MarkScan
 from .show_anatomy import ShowAnatomy
 from .show_overlay import NextBadFrame, ShowOverlay
 from .simulate import Simulate
+from .transfer import Transfer
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -49,6 +50,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         ShowAnatomy,
         ShowOverlay,
         Simulate,
+        Transfer,
     )
 )
 

@@ -1,5 +1,7 @@
 """Empties by which the artist corrects the feature points. Their locations are in the face's local space, at rest."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix
@@ -15,6 +17,7 @@ from .shape_keys import keyed_region
 
 _KIND = "feature point"
 _SIZE = 0.015  # of the distance across all points
+_UNPOSED = np.eye(4)
 
 
 def handles(face: Object) -> dict[str, Object]:
@@ -27,10 +30,14 @@ def are_shown(face: Object) -> bool:
 
 def show(parts: list[Object], binding: Binding, found: Floats, depsgraph: Depsgraph) -> None:
     """Put a handle at each point, except for those that the artist has moved. found: (28, 3), in the raw frame."""
-    face, existing = parts[0], handles(parts[0])
     to_world = read_pose(parts, binding, depsgraph).to_world @ binding.to_face[0]
-    to_posed = np.linalg.solve(np.array(face.matrix_world), to_world)
-    points = transformed(np.linalg.inv(binding.to_face[0]), found)
+    to_posed = np.linalg.solve(np.array(parts[0].matrix_world), to_world)
+    show_at(parts[0], transformed(np.linalg.inv(binding.to_face[0]), found), to_posed)
+
+
+def show_at(face: Object, points: Floats, to_posed: Floats = _UNPOSED) -> None:
+    """Likewise for points in the face's local space, which bones have moved by `to_posed`, (4, 4)."""
+    existing = handles(face)
     for name, point in zip(NAMES, points):
         handle = existing.get(name) or _new_handle(face, name, point)
         if not _is_moved(handle):
@@ -39,6 +46,30 @@ def show(parts: list[Object], binding: Binding, found: Floats, depsgraph: Depsgr
         handle.matrix_parent_inverse = Matrix(to_posed.tolist())
         handle.empty_display_size = _SIZE * float(np.linalg.norm(np.ptp(points, axis=0)))
         handle.hide_viewport = False
+
+
+def keep_for_build(face: Object, points: Floats) -> None:
+    """Where lips and lids are sealed Build has little to go by, so it takes these points, (28, 3), as placed."""
+    shown = are_shown(face)
+    show_at(face, points)
+    for handle in handles(face).values():
+        handle["kept"], handle.hide_viewport = True, not shown
+
+
+def place(face: Object, points: Mapping[str, Floats]) -> None:
+    """Move handles as the artist would. points: local."""
+    existing = handles(face)
+    for name, point in points.items():
+        existing[name].location = point
+        existing[name]["found"] = (np.nan,) * 3  # so that it counts as moved even if it was there before
+
+
+def check_complete(face: Object) -> None:
+    if (present := handles(face)) and (missing := [name for name in NAMES if name not in present]):
+        raise RigError(
+            f"These feature points are missing: {', '.join(missing)}. "
+            "Bring them back with Edit Feature Points, or use Reset Feature Points."
+        )
 
 
 def hide(face: Object) -> None:
@@ -52,12 +83,18 @@ def remove(face: Object) -> None:
 
 
 def placed_points(face: Object, binding: Binding) -> dict[str, Floats]:
-    """The points that the artist has moved, in the raw frame."""
+    """The points that the artist has moved, or a transfer has left, in the raw frame."""
+    kept = {name: np.array(handle.location) for name, handle in handles(face).items() if handle.get("kept")}
+    return {name: transformed(binding.to_face[0], point) for name, point in (kept | moved_points(face)).items()}
+
+
+def moved_points(face: Object) -> dict[str, Floats]:
+    """The points that the artist has moved, in the face's local space."""
     placed = {name: np.array(handle.location) for name, handle in handles(face).items() if _is_moved(handle)}
     for name, point in placed.items():
         if not np.isfinite(point).all():
             raise RigError(f'The location of the feature point "{name}" is not a number. Move it back to the face.')
-    return {name: transformed(binding.to_face[0], point) for name, point in placed.items()}
+    return placed
 
 
 def rough_points(face: Object, binding: Binding) -> Floats:

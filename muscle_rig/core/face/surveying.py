@@ -38,7 +38,7 @@ def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}),
     lining = find_lining(skin, [hole.aperture for hole in holes if hole.aperture and not hole.aperture.sealed], opening)
     features = feature_points(seen, lining, set(placed))
     found = np.where(given < 0, find_roles(skin, features, lining, opening), given)
-    canonical = replace(skin.face, neutral=skin.points, keys=_turned(skin.face.keys, skin.frame))
+    canonical = replace(skin.face, neutral=skin.points, keys=turned_keys(skin.face.keys, skin.frame))
     jaw_bones = seen.mouth.jaw_bones if seen.mouth else np.zeros(len(face.bone_names), bool)
     jaw = fit_jaw(canonical, found, lining, features, jaw_bones)
     survey = Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, ())
@@ -55,13 +55,13 @@ def with_keys(survey: Survey, face: Face) -> Survey:
         raise RigError(
             f'The shape key "{face.key_names[cracks.argmax()]}" parts vertices that Build took for one. Build again.'
         )
-    keys = _turned(welded_face(face, survey.welded).keys, survey.to_canonical)
+    keys = turned_keys(welded_face(face, survey.welded).keys, survey.to_canonical)
     canonical = replace(survey.face, keys=keys, key_names=face.key_names)
     motions = fit_key_motions(canonical, survey.roles, survey.lining, survey.features, survey.jaw.centre)
     return replace(survey, face=canonical, jaw=replace(survey.jaw, key_motions=motions))
 
 
-def _turned(keys: Sparse, frame: Floats) -> Sparse:
+def turned_keys(keys: Sparse, frame: Floats) -> Sparse:
     turned = csr_array(keys @ kron(identity(keys.shape[1] // 3), frame[:3, :3].T, format="csr"), dtype=np.float32)
     turned.sort_indices()
     return turned

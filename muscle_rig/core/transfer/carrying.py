@@ -1,11 +1,14 @@
 """From a displacement of the source to one of the target."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.sparse import csr_array
 
 from ..arrays import Floats, Sparse
 from ..face.feature_points import NAMES
+from ..face.jaw_fitting import fit_key_motions
 from ..face.locating import SIDES
+from ..geometry.alignment import carried
 from ..geometry.warp import Warp, radial_warp
 from .closing import Closure
 from .counterparts import hair_counterparts, skin_counterparts
@@ -22,10 +25,15 @@ class Carrier:
         """deformations: all that will be carried, (K, 3 V), canonical."""
         target = match.target
         self._neutral, self._head = source.skin.points, np.unique(source.triangles)
-        self._warp = feature_warp(source.survey.features.positions, target.features * target.stretch)
+        survey, features = source.survey, target.features * target.stretch
+        self._warp = feature_warp(survey.features.positions, features)
         self._warped = self._warp(self._neutral[self._head])
+        self._affine = np.linalg.lstsq(np.c_[survey.features.positions, np.ones(len(NAMES))], features, rcond=None)[0].T
+        deformed = replace(survey.face, keys=deformations, key_names=("",) * deformations.shape[0])
+        motions = fit_key_motions(deformed, survey.roles, survey.lining, survey.features, survey.jaw.centre)
+        self._jaw = replace(survey.jaw, key_motions=motions)
         self._skin, self._hair = skin_counterparts(source, match.fitted, target), hair_counterparts(target)
-        self._parts = RigidParts(source.survey, deformations, target, self._warp)
+        self._parts = RigidParts(survey, target, self._affine)
         self._closures = [
             Closure(name, source.rims[name], rim, target.points, self._warp)
             for name, rim in target.rims.items()
@@ -39,18 +47,26 @@ class Carrier:
 
     def __call__(self, index: int, own: Floats) -> Floats:
         """own: the deformation of this index, perhaps limited; (V, 3). The result is in the target's proportions."""
-        moving = own[self._head].any(1)
-        vertices, warped = self._head[moving], np.zeros_like(own)
-        if len(vertices):
-            warped[vertices] = self._warp(self._neutral[vertices] + own[vertices]) - self._warped[moving]
-        displacement = self._skin(warped)
+        jaw = self._jaw.keyed(np.arange(len(self._jaw.key_motions)) == index)
+        displacement = self._skin(self._stretched(own, jaw))
         for closure in self._closures:
             displacement += closure.correction(own, displacement)
         for lids in self._lids:
             lids.lift(displacement)
         displacement += self._hair(displacement)
-        self._parts.move(index, own, displacement)
+        self._parts.move(own, jaw, displacement)
         return displacement
+
+    def _stretched(self, own: Floats, jaw: Floats) -> Floats:
+        """G(Q + d) - G(Q), but for the jaw's share of d: a lip that drops must not take on the shape of the chin."""
+        moving = own[self._head].any(1)
+        vertices, stretched = self._head[moving], np.zeros_like(own)
+        if len(vertices):
+            rest = self._neutral[vertices]
+            swing = self._jaw.skin_weights[vertices, None] * (carried(jaw, rest) - rest)
+            stretched[vertices] = self._warp(rest + own[vertices] - swing) - self._warped[moving]
+            stretched[vertices] += swing @ self._affine[:, :3].T
+        return stretched
 
 
 def feature_warp(sources: Floats, targets: Floats) -> Warp:

@@ -21,15 +21,16 @@ class Closure:
         """own: the source's rim. other: the target's. points: (V, 3), the target in its own proportions."""
         self._own, self._other, self._is_mouth = own, other, name == MOUTH
         edges = own.edges(own.points)
-        middles, steps = edges.mean(0)[:, None], _STEP * np.eye(3)
-        self._stretches = (warp(middles + steps) - warp(middles - steps)) / (2 * _STEP)
         own_gaps, gaps = _gaps(edges), _gaps(other.edges(points))
         self._heights = own_gaps[:, 2]
         if self._is_mouth:
+            middles, steps = edges.mean(0)[:, None], _STEP * np.eye(3)
+            self._stretches = (warp(middles + steps) - warp(middles - steps)) / (2 * _STEP)
             self._surplus = (gaps[:, 2].clip(0) - self._stretched(own_gaps)[:, 2].clip(0))[:, None] * (0, 0, 1)
         else:
-            if self._heights.mean() > _TOUCHING:
-                self._stretches *= gaps[:, 2].mean() / self._stretched(own_gaps)[:, 2].mean()
+            # Lids go by shares of their opening.
+            ratio = gaps[:, 2].mean() / self._heights.mean() if self._heights.mean() > _TOUCHING else 1
+            self._stretches = np.tile(ratio * np.eye(3), (len(gaps), 1, 1))
             self._surplus = gaps - self._stretched(own_gaps)
 
     def correction(self, own: Floats, other: Floats) -> Floats:

@@ -3,13 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..face.survey import Role
 from ..geometry.ramps import smoothstep
 from ..geometry.samples import blend_matrix
 from ..geometry.surface import Surface, unit
 from ..geometry.triangle_tree import TriangleTree
-from ..geometry.winding import pieces, sides
 from .blending import Blend
 from .source import Source
 from .target import Target
@@ -31,7 +30,9 @@ def skin_counterparts(source: Source, fitted: Floats, target: Target) -> Blend:
         corners[vertices], shares[vertices], distances[vertices] = triangles[hits.triangles], *hits[1:]
 
     picks = blend_matrix(corners, shares, len(fitted))
-    agreement = (unit(picks @ Surface(fitted, source.triangles).vertex_normals()) * skin.surface.vertex_normals()).sum(1)
+    agreement = (unit(picks @ Surface(fitted, source.triangles).vertex_normals()) * skin.surface.vertex_normals()).sum(
+        1
+    )
     # Linings differ too much to be matched closely, so they are smoothed even for a small miss.
     doubts = np.hypot(distances / np.where(target.lining, 1, 3), (1 - agreement) / 0.4)
     lengths = (2 * (doubts - 1)).clip(0, 8) * (distances < _FADED)

@@ -37,7 +37,9 @@ class Eyelids:
         if len(sunk):
             sunk = sunk[:: len(sunk) // _MOST_PUSHES + 1]
             pushes = (depths[sunk] * np.exp(-cdist(posed, posed[sunk], "sqeuclidean") / _SPREAD**2)).max(1)
-            displacement[self._lids] += np.minimum(pushes, np.linalg.norm(moves, axis=1))[:, None] * unit(posed - self._centre)
+            displacement[self._lids] += np.minimum(pushes, np.linalg.norm(moves, axis=1))[:, None] * unit(
+                posed - self._centre
+            )
 
     def _clearances(self, points: Floats) -> Floats:
         outward = unit(points - self._centre)

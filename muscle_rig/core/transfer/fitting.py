@@ -51,7 +51,9 @@ class Fit:
         """Some steps of Gauss-Newton. blur: the finest detail that counts, in millimetres."""
         relief, own = self._view.relief(blur), self._own.relief(blur)
         wanted, slopes = self._own.sample(own, self._points), np.moveaxis(self._view.slopes(relief), -1, 0)
-        own_slopes = np.transpose([self._own.sample(s, self._points) for s in np.moveaxis(self._own.slopes(own), -1, 0)])
+        own_slopes = np.transpose(
+            [self._own.sample(s, self._points) for s in np.moveaxis(self._own.slopes(own), -1, 0)]
+        )
         for _ in range(steps):
             moves = self._basis @ self._amounts
             points = self._points + moves

@@ -13,7 +13,6 @@ from ..face.lining import find_lining
 from ..face.model import Face
 from ..face.roles import find_roles
 from ..face.skin import Skin
-from ..face.survey import Role
 from ..face.validation import FEWEST_SKIN_VERTICES, MOST_SKIN_VERTICES
 from ..geometry.alignment import carried
 from ..geometry.surface import Surface
@@ -24,7 +23,7 @@ from .fitting import Fit, Pins
 from .landmarks import landmark_pins
 from .openings import find_openings
 from .placed import check_on_face, frame_by_points
-from .rims import MOUTH, Rim
+from .rims import MOUTH, PAIRS, Rim
 from .searching import search
 from .source import Source
 from .target import Target, straightened_skin
@@ -53,7 +52,7 @@ def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints,
         else:
             pins.append(marked)
 
-    yield Progress(0.4, "Fitting the source to the target")
+    yield Progress(0.2, "Fitting the source to the target")
     fit = Fit(source, skin.surface, visible)
     for blur in 6, 3.5:
         fit.settle(pins, blur, 2)
@@ -64,7 +63,7 @@ def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints,
     for blur in 3, 2, 1.3:
         fit.settle(pins, blur, 2)
 
-    yield Progress(0.8, "Finding teeth and eyes")
+    yield Progress(0.4, "Finding teeth and eyes")
     fitted = source.skin.points.copy()
     head = np.unique(source.triangles)
     fitted[head] = fit(fitted[head])
@@ -72,8 +71,13 @@ def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints,
     snaps = np.zeros_like(fitted)
     for name in paired:
         misses = rims[name].edges(skin.points) - source.rims[name].edges(fitted)
-        snaps += source.rims[name].spread(misses * (1, name != MOUTH, 1))
-    features = fit(own.positions) + np.einsum("pc,pci->pi", own.barycentric, snaps[source.skin.face.triangles[own.triangles]])
+        if name == MOUTH:
+            misses[..., 0] -= misses[..., 0].clip(-3, 3)
+            misses[..., 1] = 0
+        snaps += source.rims[name].spread(misses)
+    features = fit(own.positions) + np.einsum(
+        "pc,pci->pi", own.barycentric, snaps[source.skin.face.triangles[own.triangles]]
+    )
     features = np.array([given.get(name, point) for name, point in zip(NAMES, _onto(skin, features))])
 
     opening = sum((each.displacement for each in openings.values()), np.zeros_like(skin.points))
@@ -94,7 +98,9 @@ def _found_skin(source: Source, face: Face, placed: Mapping[str, Floats], roles:
     if (count := np.count_nonzero(skin.mask)) < FEWEST_SKIN_VERTICES:
         raise no_face(f"the largest connected piece of its skin has only {count} vertices")
     if count > MOST_SKIN_VERTICES:
-        raise RigError(f"The target's skin has {count:,} vertices, and the limit is {MOST_SKIN_VERTICES:,}. Decimate it.")
+        raise RigError(
+            f"The target's skin has {count:,} vertices, and the limit is {MOST_SKIN_VERTICES:,}. Decimate it."
+        )
     return skin
 
 
@@ -118,10 +124,9 @@ def _placed_pins(given: Mapping[str, Floats], own: FeaturePoints) -> Pins:
 def _rim_pins(name: str, own: Rim, other: Rim) -> Pins:
     """How deep an edge was traced depends on how its lip is rounded, so depth counts for little."""
     sources, targets = own.edges(own.points), other.edges(other.points)
-    if name == MOUTH:
-        sources, targets = sources.mean(0), targets.mean(0)
-    sources, targets = sources.reshape(-1, 3), targets.reshape(-1, 3)
-    return Pins(sources, targets, np.tile([1.0, 3, 0.5], (len(sources), 1)))
+    if name == MOUTH:  # its corners fade into creases, and are found only to a few millimetres
+        return Pins(sources.mean(0), targets.mean(0), np.tile([4.0, 5, 0.7], (PAIRS, 1)))
+    return Pins(sources.reshape(-1, 3), targets.reshape(-1, 3), np.tile([0.7, 1, 0.5], (2 * PAIRS, 1)))
 
 
 def _onto(skin: Skin, points: Floats) -> Floats:

@@ -3,18 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Floats
 from ..face.apertures import Aperture
+from ..face.apertures import rim as outline
 from ..face.eyeballs import eyeballs
 from ..face.eyes import find_eye
 from ..face.feature_points import NAMES
 from ..face.locating import SIDES
 from ..face.mouth import find_mouth
+from ..face.picture import steps, take_picture
 from ..face.skin import Skin
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface
 from .rims import MOUTH, PAIRS, Rim, detour, rim_of
+
+_PIXEL = 0.15  # mm
 
 
 @dataclass(frozen=True)
@@ -30,18 +35,32 @@ def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
     balls = Surface(skin.points, skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)])
     holes = {
         MOUTH: find_mouth(skin, (points["upper_lip_inner"] + points["lower_lip_inner"]) / 2, 14),
-        **{side: find_eye(skin, (points["lid_upper" + side] + points["lid_lower" + side]) / 2, balls) for side in SIDES},
+        **{
+            side: find_eye(skin, (points["lid_upper" + side] + points["lid_lower" + side]) / 2, balls) for side in SIDES
+        },
     }
     found = {}
     for name, hole in holes.items():
         if hole and hole.aperture and not hole.aperture.sealed:
-            rim = rim_of(skin, hole.aperture)
+            edge = None if name == MOUTH else _inner_edge(skin, hole.aperture, hole.opening, balls)
+            rim = rim_of(skin, edge or hole.aperture)
             ends = ("mouth_corner.R", "mouth_corner.L") if name == MOUTH else ("eye_inner" + name, "eye_outer" + name)
             is_wide = rim.width > 0.5 * np.linalg.norm(points[ends[0]] - points[ends[1]])  # not a flaw of a scan
             # Across a crease the way is short. Across a cut it leads round a corner, or through a bag.
             if is_wide and (detour(skin, hole.aperture) > 0.4 * rim.width or _shows_a_ball(skin, rim, balls)):
                 found[name] = Opening(hole.aperture, rim, hole.opening)
     return found
+
+
+def _inner_edge(skin: Skin, lids: Aperture, opening: Floats, balls: Surface) -> Aperture | None:
+    """Where the lids end as seen from the front. This is sharper than their margin, which is a steep wall."""
+    posed = skin.points + opening
+    margin = np.r_[skin.sample(posed, lids.upper), skin.sample(posed, lids.lower)]
+    x, z = (steps(margin[:, axis].min() - 2, margin[:, axis].max() + 2, _PIXEL) for axis in (0, 2))
+    picture = take_picture(skin, x, z, posed)
+    labels = ndimage.label(picture.pits(1.5) | picture.covered_by(balls))[0]
+    largest = labels == np.bincount(labels[labels > 0], minlength=1).argmax()
+    return outline(picture, largest, sealed=False) if largest.any(1).mean() > 0.5 else None
 
 
 def _shows_a_ball(skin: Skin, rim: Rim, balls: Surface) -> bool:

@@ -1,50 +1,44 @@
 """Teeth and tongue go with the jaw, and eyes with the gaze, without changing their shape."""
 
-from dataclasses import replace
-
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from ..arrays import Floats, Sparse
-from ..face.jaw_fitting import fit_key_motions
+from ..arrays import Floats, Ints
 from ..face.survey import Role, Survey
-from ..geometry.alignment import best_rotations
-from ..geometry.warp import Warp
+from ..geometry.alignment import best_rotations, carried, similarity
 from .target import Target
 
 EYES = {".R": Role.RIGHT_EYE, ".L": Role.LEFT_EYE}
 
 
 class RigidParts:
-    def __init__(self, survey: Survey, deformations: Sparse, target: Target, warp: Warp) -> None:
-        """deformations: the source's, (K, 3 V)."""
-        self._survey, self._warp, self._points = survey, warp, target.points
+    def __init__(self, survey: Survey, target: Target, affine: Floats) -> None:
+        """affine: (3, 4), from the source to the target."""
+        self._rest, self._points, self._affine = survey.face.neutral, target.points, affine
+        self._models = {role: np.flatnonzero(survey.roles == role) for role in Role}
         self._vertices = {role: np.flatnonzero(target.roles == role) for role in Role}
-        deformed = replace(survey.face, keys=deformations, key_names=("",) * deformations.shape[0])
-        self._jaw = fit_key_motions(deformed, survey.roles, survey.lining, survey.features, survey.jaw.centre)
 
-    def move(self, index: int, own: Floats, displacement: Floats) -> None:
-        """Fill in the parts' rows of the target's displacement. own: the source's in the deformation of this index."""
-        jaw = np.r_[self._vertices[Role.LOWER_TEETH], self._vertices[Role.TONGUE]]
-        turn, centre = Rotation.from_rotvec(self._jaw[index, :3]).as_matrix(), self._survey.jaw.centre
-        displacement[jaw] = self._with_bone(self._points[jaw], turn, centre, self._jaw[index, 3:])
+    def move(self, own: Floats, jaw: Floats, displacement: Floats) -> None:
+        """Fill in the parts' rows of the target's displacement. own: the source's. jaw: (3, 4), its jaw's motion."""
+        self._follow(np.r_[self._vertices[Role.LOWER_TEETH], self._vertices[Role.TONGUE]], jaw, displacement)
         for role in Role.UPPER_TEETH, *EYES.values():
-            vertices, models = self._vertices[role], np.flatnonzero(self._survey.roles == role)
+            vertices, models = self._vertices[role], self._models[role]
             if len(vertices) and own[models].any():
-                rest, points = self._survey.face.neutral[models], self._points[vertices]
-                centre = rest.mean(0) if role == Role.UPPER_TEETH else ball_centre(rest)
-                turn, shift = _rigid_motion(rest, own[models], centre)
+                motion = rigid_motion(self._rest[models], self._rest[models] + own[models])
                 if role == Role.UPPER_TEETH:
-                    displacement[vertices] = self._with_bone(points, turn, centre, shift)
+                    self._follow(vertices, motion, displacement)
                 else:
-                    displacement[vertices] = (points - ball_centre(points)) @ (turn - np.eye(3)).T + shift
+                    centre, points = ball_centre(self._rest[models]), self._points[vertices]
+                    shift = self._affine[:, :3] @ (carried(motion, centre) - centre)
+                    displacement[vertices] = (points - ball_centre(points)) @ (motion[:, :3] - np.eye(3)).T + shift
 
-    def _with_bone(self, points: Floats, turn: Floats, centre: Floats, shift: Floats) -> Floats:
-        """The rigid motion nearest to what the warp makes of a bone's, about its centre."""
-        arms = 15 * np.r_[np.eye(3), -np.eye(3)]
-        rest = self._warp(centre + arms)
-        turn, shift = _rigid_motion(rest, self._warp(centre + shift + arms @ turn.T) - rest, rest.mean(0))
-        return (points - rest.mean(0)) @ (turn - np.eye(3)).T + shift
+    def _follow(self, vertices: Ints, motion: Floats, displacement: Floats) -> None:
+        """The rigid motion nearest to what the target's proportions make of the source's."""
+        if len(vertices):
+            points = self._points[vertices]
+            models = (points - self._affine[:, 3]) @ np.linalg.inv(self._affine[:, :3]).T
+            displacement[vertices] = (
+                carried(rigid_motion(points, carried(self._affine, carried(motion, models))), points) - points
+            )
 
 
 def ball_centre(points: Floats) -> Floats:
@@ -58,8 +52,8 @@ def ball_centre(points: Floats) -> Floats:
     return middle + fit[:3]
 
 
-def _rigid_motion(rest: Floats, moves: Floats, centre: Floats) -> tuple[Floats, Floats]:
-    """The best rotation, and with it the displacement of the centre."""
-    arms, shift = rest - rest.mean(0), moves.mean(0)
-    turn = best_rotations((arms + moves - shift).T @ arms)
-    return turn, shift + (turn - np.eye(3)) @ (centre - rest.mean(0))
+def rigid_motion(rest: Floats, posed: Floats) -> Floats:
+    """The one that fits best, (3, 4)."""
+    return similarity(best_rotations((posed - posed.mean(0)).T @ (rest - rest.mean(0))), rest.mean(0), posed.mean(0))[
+        :3
+    ]

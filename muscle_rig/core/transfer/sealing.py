@@ -1,6 +1,6 @@
 """Where the target's lips or lids are sealed, the source's are held together before anything is carried over."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .rims import MOUTH, Rim
 MOST_LID_TRAVEL = 3.5  # mm
 MOST_LIP_TRAVEL = 9.0  # mm: how far lips that stay together can be drawn against the jaw
 _HARMLESS = 2.5  # mm: a key that changes a gap by less stretches nothing much
+_FATES = {"LIMIT": "limited", "SKIP": "skipped", "STRETCH": "that stretch skin across them"}
 
 
 def stretches(sealed: Mapping[str, Rim], displacement: Floats) -> bool:
@@ -22,7 +23,9 @@ def limited(sealed: Mapping[str, Rim], displacement: Floats) -> Floats:
     for name, rim in sealed.items():
         travel = max(_travel(rim, displacement), 1e-9)
         if name == MOUTH:
-            near = smoothstep(np.linalg.norm(rim.points - rim.edges(rim.points).mean((0, 1)) - (0, 20, -30), axis=1), 170, 70)
+            near = smoothstep(
+                np.linalg.norm(rim.points - rim.edges(rim.points).mean((0, 1)) - (0, 20, -30), axis=1), 170, 70
+            )
             kept = 1 - (1 - min(1, MOST_LIP_TRAVEL / travel)) * near * smoothstep(rim.points[:, 2], 0, -25)
             displacement = displacement * kept[:, None]
             edges = rim.edges(displacement)
@@ -31,6 +34,18 @@ def limited(sealed: Mapping[str, Rim], displacement: Floats) -> Floats:
             near = smoothstep(np.linalg.norm(rim.points - rim.edges(rim.points).mean((0, 1)), axis=1), 32, 16)
             displacement = displacement * (1 - (1 - min(1, MOST_LID_TRAVEL / travel)) * near)[:, None]
     return displacement
+
+
+def warnings(sealed: Collection[str], straining: Sequence[str], if_sealed: str) -> Iterator[str]:
+    """straining: the keys that stretch what is sealed."""
+    if sealed:
+        what = " and ".join(sorted({"lips" if name == MOUTH else "lids" for name in sealed}, reverse=True))
+        keys = f"Keys {_FATES[if_sealed]}: {listed(straining)}. " if straining else ""
+        yield f"The target's {what} are sealed. {keys}For the full motion, cut them apart, with a gap, and transfer again."
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
 
 
 def _travel(rim: Rim, displacement: Floats) -> float:

@@ -86,7 +86,9 @@ def _unsheared(frame: Floats) -> Floats:
     """The nearest frame that has no shear, and whose scale in depth is the mean of the other two."""
     x, _, z = scales = np.linalg.norm(frame[:3, :3], axis=1)
     breadth = np.clip(z / x, 1 / _MOST_BREADTH, _MOST_BREADTH)
-    linear = np.sqrt(x * z * np.array([[1 / breadth], [1], [breadth]])) * best_rotations(frame[:3, :3] / scales[:, None])
+    linear = np.sqrt(x * z * np.array([[1 / breadth], [1], [breadth]])) * best_rotations(
+        frame[:3, :3] / scales[:, None]
+    )
     return similarity(linear, carried(np.linalg.inv(frame), MIDDLE), MIDDLE)
 
 

@@ -18,6 +18,7 @@ from ..pose import Pose
 from ..progress import Progress, Steps
 from ..rig import Rig
 from ..simulation import Simulation
+from ..transfer.transferring import find_feature_points, transfer
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,16 @@ def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> 
 
 JOBS = {
     job.__name__: job
-    for job in (survey, build, precompute, simulate, calibrate_plate, estimate_lens, fit_plate, fit_scans)
+    for job in (
+        survey,
+        find_feature_points,
+        transfer,
+        build,
+        precompute,
+        simulate,
+        calibrate_plate,
+        estimate_lens,
+        fit_plate,
+        fit_scans,
+    )
 }
