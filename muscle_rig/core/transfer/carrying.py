@@ -10,11 +10,12 @@ from ..face.jaw_fitting import fit_key_motions
 from ..face.locating import SIDES
 from ..geometry.alignment import carried
 from ..geometry.warp import Warp, radial_warp
-from .closing import Closure
+from .closing import Lids, Lips
 from .counterparts import hair_counterparts, skin_counterparts
-from .eyelids import Eyelids
+from .eyeball import Eyeball
 from .matching import Match
 from .rigid_parts import EYES, RigidParts
+from .rims import MOUTH
 from .source import Source
 
 _APART = 4.0  # mm
@@ -34,13 +35,15 @@ class Carrier:
         self._jaw = replace(survey.jaw, key_motions=motions)
         self._skin, self._hair = skin_counterparts(source, match.fitted, target), hair_counterparts(target)
         self._parts = RigidParts(survey, target, self._affine)
-        self._closures = [
-            Closure(name, source.rims[name], rim, target.points, self._warp)
+        self._closures: list[Lips | Lids] = [
+            Lips(source.rims[name], rim, match.fitted, target.points, self._warp)
+            if name == MOUTH
+            else Lids(source.rims[name], rim, target.points)
             for name, rim in target.rims.items()
             if name in source.rims
         ]
-        self._lids = [
-            Eyelids(target, target.rims[side], np.flatnonzero(target.roles == role))
+        self._eyeballs = [
+            Eyeball(target, target.rims[side], np.flatnonzero(target.roles == role))
             for side, role in EYES.items()
             if side in target.rims and (target.roles == role).any()
         ]
@@ -51,8 +54,8 @@ class Carrier:
         displacement = self._skin(self._stretched(own, jaw))
         for closure in self._closures:
             displacement += closure.correction(own, displacement)
-        for lids in self._lids:
-            lids.lift(displacement)
+        for eyeball in self._eyeballs:
+            eyeball.lift_lids(displacement)
         displacement += self._hair(displacement)
         self._parts.move(own, jaw, displacement)
         return displacement

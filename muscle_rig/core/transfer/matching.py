@@ -11,10 +11,13 @@ from ..errors import RigError
 from ..face.feature_points import NAMES, FeaturePoints
 from ..face.lining import find_lining
 from ..face.model import Face
+from ..face.mouth import GAP
 from ..face.roles import find_roles
 from ..face.skin import Skin
+from ..face.smoothing import smoothed
 from ..face.validation import FEWEST_SKIN_VERTICES, MOST_SKIN_VERTICES
 from ..geometry.alignment import carried
+from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
 from ..plates.landmark_model import LandmarkModel
@@ -29,6 +32,7 @@ from .source import Source
 from .target import Target, straightened_skin
 
 _LEAST_LIKENESS = 0.7  # faces have 0.8 to 0.95, and lumpy balls up to 0.6
+_LIP_ENDS = 5.0  # mm: how exactly the ends of the lips are found, for they fade into creases
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints,
     for name in paired:
         misses = rims[name].edges(skin.points) - source.rims[name].edges(fitted)
         if name == MOUTH:
-            misses[..., 0] -= misses[..., 0].clip(-3, 3)
+            misses[..., 0] -= misses[..., 0].clip(-_LIP_ENDS, _LIP_ENDS)
             misses[..., 1] = 0
         snaps += source.rims[name].spread(misses)
     features = fit(own.positions) + np.einsum(
@@ -80,7 +84,7 @@ def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints,
     )
     features = np.array([given.get(name, point) for name, point in zip(NAMES, _onto(skin, features))])
 
-    opening = sum((each.displacement for each in openings.values()), np.zeros_like(skin.points))
+    opening = sum((each.displacement for each in openings.values()), _loose_opening(skin, features))
     lining = find_lining(skin, [each.aperture for each in openings.values()], opening)
     found = find_roles(skin, FeaturePoints(own.triangles, own.barycentric, own.inferred, features), lining, opening)
     target = Target(skin, _stretch(skin.frame), np.where(roles < 0, found, roles), lining, rims, features)
@@ -111,6 +115,14 @@ def no_face(reason: str) -> RigError:
     )
 
 
+def _loose_opening(skin: Skin, features: Floats) -> Floats:
+    """Drops the loose parts below the lips as a jaw would. Gums and tongue in one piece divide along their surface."""
+    _, y, z = (skin.points - features[NAMES.index("lower_lip_inner")]).T
+    loose = Surface(skin.points, skin.face.triangles[~skin.mask[skin.face.triangles].any(1)])
+    below = smoothed(loose, smoothstep(z, 10, -10), 15)
+    return (below * ~skin.mask * (1 - y / 110).clip(0.2))[:, None] * (0, 0, -GAP)
+
+
 def _stretch(frame: Floats) -> Floats:
     scales = np.linalg.norm(frame[:3, :3], axis=1)
     return np.cbrt(scales.prod()) / scales
@@ -124,8 +136,8 @@ def _placed_pins(given: Mapping[str, Floats], own: FeaturePoints) -> Pins:
 def _rim_pins(name: str, own: Rim, other: Rim) -> Pins:
     """How deep an edge was traced depends on how its lip is rounded, so depth counts for little."""
     sources, targets = own.edges(own.points), other.edges(other.points)
-    if name == MOUTH:  # its corners fade into creases, and are found only to a few millimetres
-        return Pins(sources.mean(0), targets.mean(0), np.tile([4.0, 5, 0.7], (PAIRS, 1)))
+    if name == MOUTH:
+        return Pins(sources.mean(0), targets.mean(0), np.tile([_LIP_ENDS, 5, 0.7], (PAIRS, 1)))
     return Pins(sources.reshape(-1, 3), targets.reshape(-1, 3), np.tile([0.7, 1, 0.5], (2 * PAIRS, 1)))
 
 

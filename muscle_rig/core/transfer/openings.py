@@ -42,8 +42,7 @@ def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
     found = {}
     for name, hole in holes.items():
         if hole and hole.aperture and not hole.aperture.sealed:
-            edge = None if name == MOUTH else _inner_edge(skin, hole.aperture, hole.opening, balls)
-            rim = rim_of(skin, edge or hole.aperture)
+            rim = rim_of(skin, _inner_edge(skin, hole.aperture, hole.opening, balls) or hole.aperture)
             ends = ("mouth_corner.R", "mouth_corner.L") if name == MOUTH else ("eye_inner" + name, "eye_outer" + name)
             is_wide = rim.width > 0.5 * np.linalg.norm(points[ends[0]] - points[ends[1]])  # not a flaw of a scan
             # Across a crease the way is short. Across a cut it leads round a corner, or through a bag.
@@ -52,10 +51,10 @@ def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
     return found
 
 
-def _inner_edge(skin: Skin, lids: Aperture, opening: Floats, balls: Surface) -> Aperture | None:
-    """Where the lids end as seen from the front. This is sharper than their margin, which is a steep wall."""
+def _inner_edge(skin: Skin, traced: Aperture, opening: Floats, balls: Surface) -> Aperture | None:
+    """Where lips or lids end as seen from the front: sharper than their margin, a steep wall that ends in creases."""
     posed = skin.points + opening
-    margin = np.r_[skin.sample(posed, lids.upper), skin.sample(posed, lids.lower)]
+    margin = np.r_[skin.sample(posed, traced.upper), skin.sample(posed, traced.lower)]
     x, z = (steps(margin[:, axis].min() - 2, margin[:, axis].max() + 2, _PIXEL) for axis in (0, 2))
     picture = take_picture(skin, x, z, posed)
     labels = ndimage.label(picture.pits(1.5) | picture.covered_by(balls))[0]

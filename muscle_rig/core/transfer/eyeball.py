@@ -16,7 +16,7 @@ _SPREAD = 3.5  # mm: how far a push takes the skin along, the lid's inner side w
 _MOST_PUSHES = 200
 
 
-class Eyelids:
+class Eyeball:
     def __init__(self, target: Target, rim: Rim, eye: Ints) -> None:
         """eye: its vertices."""
         points, triangles = target.points, target.skin.face.triangles
@@ -28,7 +28,7 @@ class Eyelids:
         clearances = self._clearances(self._rest)
         self._least = np.where(target.lining[self._lids] | (clearances < 0), -np.inf, clearances.clip(max=_CLEARANCE))
 
-    def lift(self, displacement: Floats) -> None:
+    def lift_lids(self, displacement: Floats) -> None:
         """Raise whatever the displacement, (V, 3), sinks into the eye."""
         moves = displacement[self._lids]
         posed = self._rest + moves
