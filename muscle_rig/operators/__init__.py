@@ -8,11 +8,18 @@ from .calibrate_plate import CalibratePlate
 from .check_face import CheckFace
 from .detect_curves import DetectCurves
 from .draw_curves import ClearCurves, EditCurves, FinishCurves, KeyCurves
-from .feature_points import EditFeaturePoints, ResetFeaturePoints
+from .feature_points import (
+    EditFeaturePoints,
+    LoadFeaturePoints,
+    MirrorFeaturePoints,
+    ResetFeaturePoints,
+    SaveFeaturePoints,
+)
 from .fit_plate import FitPlate
 from .fit_scan import FitScan
 from .import_curves import ImportCurves
 from .parts import AddPart, RemovePart
+from .place_points import PlaceFeaturePoints
 from .precompute import Precompute
 from .remove import ClearFrames, Remove
 from .run_all import RunAll
@@ -40,13 +47,17 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         ImportCurves,
         KeyCurves,
         ListControls,
+        LoadFeaturePoints,
         MarkScan,
+        MirrorFeaturePoints,
         NextBadFrame,
+        PlaceFeaturePoints,
         Precompute,
         Remove,
         RemovePart,
         ResetFeaturePoints,
         RunAll,
+        SaveFeaturePoints,
         ShowAnatomy,
         ShowOverlay,
         Simulate,

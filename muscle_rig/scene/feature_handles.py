@@ -1,6 +1,6 @@
 """Empties by which the artist corrects the feature points. Their locations are in the face's local space, at rest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -8,12 +8,12 @@ from mathutils import Matrix
 
 from ..core.arrays import Floats
 from ..core.errors import RigError
-from ..core.face.feature_points import NAMES, REFERENCE
+from ..core.face.feature_points import NAMES, REFERENCE, midplane, opposite
 from .binding import Binding
 from .helpers import add_helper, helpers, remove_helpers
 from .meshes import basis, transformed
 from .poses import read_pose
-from .shape_keys import keyed_region
+from .shape_keys import key_blocks, keyed_region
 
 _KIND = "feature point"
 _SIZE = 0.015  # of the distance across all points
@@ -64,6 +64,20 @@ def place(face: Object, points: Mapping[str, Floats]) -> None:
         existing[name]["found"] = (np.nan,) * 3  # so that it counts as moved even if it was there before
 
 
+def local_points(face: Object) -> dict[str, Floats]:
+    return {name: np.array(handle.location) for name, handle in handles(face).items()}
+
+
+def mirror(face: Object, names: Iterable[str]) -> None:
+    """Put the partners of these points opposite them, across the plane that parts the face's other pairs."""
+    to_world = np.array(face.matrix_world)
+    points = {name: transformed(to_world, point) for name, point in local_points(face).items()}
+    names = [name for name in names if opposite(name) != name]
+    normal, middle = midplane(points)
+    images = {opposite(name): points[name] - 2 * ((points[name] - middle) @ normal) * normal for name in names}
+    place(face, {name: transformed(np.linalg.inv(to_world), image) for name, image in images.items()})
+
+
 def check_complete(face: Object) -> None:
     if (present := handles(face)) and (missing := [name for name in NAMES if name not in present]):
         raise RigError(
@@ -97,9 +111,9 @@ def moved_points(face: Object) -> dict[str, Floats]:
     return placed
 
 
-def rough_points(face: Object, binding: Binding) -> Floats:
-    """For a face on which none were found: an average face's points, upright, before the keyed region; (28, 3)."""
-    region = transformed(binding.to_face[0], basis(face)[keyed_region(face)])
+def rough_points(face: Object, to_frame: Floats) -> Floats:
+    """For a face on which none were found: an average face's points, upright in that frame, about its keys; (28, 3)."""
+    region = transformed(to_frame, basis(face)[keyed_region(face)] if key_blocks(face) else basis(face))
     points = REFERENCE * np.ptp(region[:, 0]) / np.ptp(REFERENCE[:, 0])
     return points - points.mean(axis=0) + region.mean(axis=0)
 

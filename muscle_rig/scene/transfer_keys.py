@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-import bpy
 import numpy as np
-from bpy.types import FCurve, Object, ShapeKey
+from bpy.types import DriverVariable, FCurve, Object, ShapeKey
 
 from ..core.arrays import Floats, Sparse
-from .actions import keyframe
 from .channels import Channel, channel_at
+from .dense_curves import replace_curves
 from .meshes import basis, gather, mesh_of
 from .shape_keys import key_blocks
 from .transfer_target import TargetObjects
@@ -62,17 +61,13 @@ def copy_correctives(face: Object, models: Mapping[str, ShapeKey], sources: Coll
 
 
 def play_in_turn(face: Object, frames: Mapping[int, str], label: str) -> None:
-    """Keyframe each key to be the only one at its frame. frames: the key of each, in order."""
-    channels = {frame: _channel(_blocks(face)[name]) for frame, name in frames.items()}
-    keyframe(
-        {channel: np.array([float(frame == min(frames))]) for frame, channel in channels.items()}, [min(frames)], label
-    )
-    for frame, channel in channels.items():
-        for at in sorted({frame - 1, frame, frame + 1} & frames.keys()):
-            channel.set(float(at == frame))
-            channel.owner.keyframe_insert(channel.path, frame=at)
-    scene = bpy.context.scene
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    """Keyframe each key to be the only one at its frame. frames: the key of each."""
+    span, blocks = range(min(frames), max(frames) + 1), _blocks(face)
+    curves = {
+        Channel(blocks[name].id_data, blocks[name].path_from_id("value")): np.equal(span, frame).astype(float)
+        for frame, name in frames.items()
+    }
+    replace_curves(curves, span, label)
 
 
 def _blocks(part: Object) -> dict[str, ShapeKey]:
@@ -96,16 +91,12 @@ def _reshape(part: Object, block: ShapeKey, points: Floats) -> None:
     block.points.foreach_set("co", points.astype(np.float32).ravel())
 
 
-def _channel(block: ShapeKey) -> Channel:
-    return Channel(block.id_data, block.path_from_id("value"))
-
-
 def _driver(block: ShapeKey) -> FCurve | None:
     animation = block.id_data.animation_data
     return animation.drivers.find(block.path_from_id("value")) if animation else None
 
 
-def _key_read(variable: bpy.types.DriverVariable) -> ShapeKey | None:
+def _key_read(variable: DriverVariable) -> ShapeKey | None:
     channel = (
         channel_at(variable.targets[0].id, variable.targets[0].data_path) if variable.type == "SINGLE_PROP" else None
     )
@@ -121,7 +112,7 @@ def _follow(block: ShapeKey, leader: ShapeKey) -> None:
     _read(driver.variables.new(), leader)
 
 
-def _read(variable: bpy.types.DriverVariable, block: ShapeKey) -> None:
+def _read(variable: DriverVariable, block: ShapeKey) -> None:
     target = variable.targets[0]
     target.id_type = "KEY"
     target.id, target.data_path = block.id_data, block.path_from_id("value")

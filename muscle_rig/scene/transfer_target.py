@@ -33,9 +33,17 @@ class TargetObjects:
 
 
 def find_source(name: str, target: Object) -> Object:
+    """Without a name, the one other selected mesh that has shape keys."""
+    if not name:
+        keyed = [
+            obj for obj in bpy.context.selected_objects if obj != target and obj.type == "MESH" and key_blocks(obj)
+        ]
+        if len(keyed) != 1:
+            raise RigError("There is no source. Choose a face with shape keys under Transfer, or select it as well.")
+        name = keyed[0].name
     source = bpy.context.scene.objects.get(name)
     if source is None:
-        raise RigError(f'The scene has no object "{name}". ' * bool(name) + "Choose a face with shape keys as Source.")
+        raise RigError(f'The scene has no object "{name}". Choose a face with shape keys as the source.')
     if source.type != "MESH":
         raise RigError(f'The source "{name}" is not a mesh. Choose a face with shape keys.')
     if target in (source, face_of(source)) or source.data == target.data:

@@ -3,7 +3,7 @@
 import bpy
 
 from ..scene import plate_overlay
-from . import face_panel, footage_panel, main_panel, menu, muscles_panel, scan_panel, settings_panels
+from . import face_panel, footage_panel, main_panel, menu, muscles_panel, scan_panel, settings_panels, transfer_panel
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -22,9 +22,11 @@ def register() -> None:
     _register_classes()
     bpy.types.VIEW3D_MT_object.append(menu.draw_entry)
     plate_overlay.register()
+    transfer_panel.register()
 
 
 def unregister() -> None:
+    transfer_panel.unregister()
     plate_overlay.unregister()
     bpy.types.VIEW3D_MT_object.remove(menu.draw_entry)
     _unregister_classes()

@@ -7,6 +7,7 @@ _GROUPS = (
     ("run_all", "build", "precompute", "simulate"),
     ("check_face", "edit_feature_points", "reset_feature_points", "add_part"),
     ("show_anatomy",),
+    ("transfer", "mirror_feature_points", "save_feature_points", "load_feature_points"),
     ("fit_scan",),
     ("detect_curves", "import_curves", "edit_curves", "calibrate_plate", "fit_plate"),
     ("clear_frames", "remove"),

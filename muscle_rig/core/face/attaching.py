@@ -5,14 +5,14 @@ from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
 from ..geometry.surface import unit
-from .feature_points import NAMES, FeaturePoints
+from .feature_points import NAMES, FeaturePoints, opposite
 from .locating import SIDES, Sightings
 from .picture import from_side, take_picture
 from .profile import ear_front
 from .skin import Skin, Spots
 
 OFF_THE_MESH = 20.0  # mm
-MIRRORED = [NAMES.index(name.translate(str.maketrans("RL", "LR"))) for name in NAMES]
+MIRRORED = [NAMES.index(opposite(name)) for name in NAMES]
 
 
 def feature_points(seen: Sightings, lining: Bools, placed: set[str]) -> FeaturePoints:

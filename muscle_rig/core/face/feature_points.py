@@ -1,10 +1,12 @@
 """The 28 feature points. Their order is part of the stored format; right and left are the character's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..geometry.surface import unit
 
 # Where they lie on an average adult. This defines the canonical frame: millimetres, origin between the eyes,
 # +X the character's left, -Y forward, +Z up.
@@ -45,3 +47,15 @@ class FeaturePoints:
 
     def __getitem__(self, name: str) -> Floats:
         return self.positions[NAMES.index(name)]
+
+
+def opposite(name: str) -> str:
+    """The point on the other side; for one on the midline, itself."""
+    return name.translate(str.maketrans("RL", "LR"))
+
+
+def midplane(points: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+    """The unit normal of the plane between right and left, and a point on it. A few misplaced points do not tilt it."""
+    left, right = (np.array([points[name] for name in NAMES if name.endswith(side)]) for side in (".L", ".R"))
+    normal = unit(np.median(unit(left - right), axis=0))
+    return normal, normal * np.median((left + right) / 2 @ normal)
