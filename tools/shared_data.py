@@ -1,6 +1,5 @@
 """The faces and takes in ../shared/data, which are not part of this repository. Metres, Z up, -Y front."""
 
-import csv
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from muscle_rig.core.arrays import Floats, Ints
+from muscle_rig.core.capture.matching import match_keys
+from muscle_rig.core.capture.take import read_take
+from muscle_rig.core.capture.timing import LIVE_LINK_RATE
 from muscle_rig.core.face.model import Face
+from muscle_rig.core.progress import finish
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TAKES = {"range of motion": "alex_rom_3.csv", "speech": "MySlate_3_Jason_Millers_iPhone.csv"}
@@ -30,15 +33,9 @@ def makehuman() -> Face:
 
 def take(name: str, key_names: tuple[str, ...]) -> Floats:
     """The weights in each row where the face was tracked, (F, K)."""
-    with (DATA / "livelink_csv" / TAKES[name]).open(newline="") as file:
-        rows = [row for row in csv.DictReader(file) if int(row["BlendShapeCount"])]
-
-    def column(key: str) -> list[float]:
-        stem = key[0].upper() + key[1:].removesuffix("_L").removesuffix("_R")
-        sided = stem + {"_L": "Left", "_R": "Right"}.get(key[-2:], "")
-        return [float(row.get(sided, row.get(stem, 0))) for row in rows]
-
-    return np.transpose([column(key) for key in key_names])
+    rows = finish(read_take(DATA / "livelink_csv" / TAKES[name], LIVE_LINK_RATE))
+    matches, still = match_keys(rows.names, key_names), np.zeros(len(rows.seconds))
+    return np.transpose([rows.channel(matches[key]) if key in matches else still for key in key_names])
 
 
 def keyed_face(neutral: Floats, triangles: Ints, keys: Floats, key_names: Iterable[str]) -> Face:

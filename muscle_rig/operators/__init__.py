@@ -3,11 +3,14 @@
 import bpy
 
 from . import base
+from .activations import ExportActivations, KeyframeActivations
 from .build import Build
+from .cache import LoadCache, SimulateToCache
 from .calibrate_plate import CalibratePlate
 from .check_face import CheckFace
 from .detect_curves import DetectCurves
 from .draw_curves import ClearCurves, EditCurves, FinishCurves, KeyCurves
+from .farm_job import WriteFarmJob
 from .feature_points import (
     EditFeaturePoints,
     LoadFeaturePoints,
@@ -17,6 +20,7 @@ from .feature_points import (
 )
 from .fit_plate import FitPlate
 from .fit_scan import FitScan
+from .import_capture import ImportCapture
 from .import_curves import ImportCurves
 from .parts import AddPart, RemovePart
 from .place_points import PlaceFeaturePoints
@@ -41,13 +45,17 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         DetectCurves,
         EditCurves,
         EditFeaturePoints,
+        ExportActivations,
         FinishCurves,
         FitPlate,
         FitScan,
+        ImportCapture,
         ImportCurves,
         KeyCurves,
+        KeyframeActivations,
         ListControls,
         LoadFeaturePoints,
+        LoadCache,
         MarkScan,
         MirrorFeaturePoints,
         NextBadFrame,
@@ -61,7 +69,9 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         ShowAnatomy,
         ShowOverlay,
         Simulate,
+        SimulateToCache,
         Transfer,
+        WriteFarmJob,
     )
 )
 

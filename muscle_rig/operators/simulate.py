@@ -1,5 +1,6 @@
 """Simulate: solve the frames that have no current result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ from ..scene.settings import read_settings
 from .base import LongOperator, Runner, within
 from .precompute import precomputed
 
-_LAST_FRAME = 1_048_574  # Blender's own limit
+LAST_FRAME = 1_048_574  # Blender's own limit
 _MOST_FRAMES = 100_000  # in one run
 _MOST_PROP_BYTES = 2 * 2**30  # likewise: every pose holds its own copy of the colliders
 
@@ -39,7 +40,7 @@ class Shot:
 
 def frame_argument(name: str) -> Any:
     description = "The scene's own if not given"
-    return IntProperty(name=name, description=description, min=-_LAST_FRAME, max=_LAST_FRAME, options={"SKIP_SAVE"})
+    return IntProperty(name=name, description=description, min=-LAST_FRAME, max=LAST_FRAME, options={"SKIP_SAVE"})
 
 
 class Simulate(LongOperator):
@@ -77,7 +78,7 @@ def chosen_frames(operator: LongOperator, scene: Scene) -> range:
 def simulated(rigged: Rigged, morphs: Morphs, scene: Scene, frames: range, run: Runner) -> Steps[Shot]:
     settings = read_settings(rigged)
     plan = Plan(frame_store.load_index(rigged.face), read_conditions(rigged, scene), rigged.built.binding.key_names)
-    yield from within(0, 0.05, _read_poses(rigged, scene, frames, plan))
+    yield from within(0, 0.05, read_poses(rigged, scene, frames, plan))
     doubts = list(collider_doubts(rigged, bpy.context.evaluated_depsgraph_get()))
     solved = []
     if plan.poses:
@@ -95,7 +96,19 @@ def keep_shot(operator: LongOperator, rigged: Rigged, shot: Shot, scene: Scene) 
         operator.report({"WARNING"}, trouble)
 
 
-def _read_poses(rigged: Rigged, scene: Scene, frames: range, plan: Plan) -> Steps[None]:
+def read_poses(rigged: Rigged, scene: Scene, frames: range, plan: Plan) -> Steps[None]:
+    def read(frame: int) -> None:
+        plan.add(frame, rigged.pose(bpy.context.evaluated_depsgraph_get()))
+        frame_store.check_size(rigged, len(plan.poses))
+        if plan.prop_bytes > _MOST_PROP_BYTES:
+            raise RigError("The colliders fill the memory. Simulate fewer frames at a time.")
+
+    yield from visit_frames(scene, frames, read)
+    frame_store.check_size(rigged, len(plan.kept()))
+
+
+def visit_frames(scene: Scene, frames: range, visit: Callable[[int], None]) -> Steps[None]:
+    """Afterwards the scene is back at its own frame."""
     now = scene.frame_current, scene.frame_subframe
     with staleness.unwatched():
         try:
@@ -103,12 +116,8 @@ def _read_poses(rigged: Rigged, scene: Scene, frames: range, plan: Plan) -> Step
                 yield Progress(done / len(frames), f"Reading frame {frame}")
                 scene.frame_set(frame)
                 try:
-                    plan.add(frame, rigged.pose(bpy.context.evaluated_depsgraph_get()))
+                    visit(frame)
                 except RigError as error:
                     raise RigError(f"At frame {frame}: {error}") from error
-                frame_store.check_size(rigged, len(plan.poses))
-                if plan.prop_bytes > _MOST_PROP_BYTES:
-                    raise RigError(f"The colliders fill the memory at frame {frame}. Simulate fewer frames at a time.")
         finally:
             scene.frame_set(now[0], subframe=now[1])
-    frame_store.check_size(rigged, len(plan.kept()))

@@ -107,16 +107,40 @@ class Plan:
             self.signatures.append(signature)
             self.prop_bytes += sum(prop.vertices.nbytes + prop.triangles.nbytes for prop in pose.props)
 
+    def number(self, frame: int) -> int:
+        """Of the frame's slot."""
+        return self._numbers[frame]
+
+    def signature(self, number: int) -> Signature:
+        earlier = self._index.slots
+        return earlier[number].signature if number < len(earlier) else self.signatures[number - len(earlier)]
+
+    def pose(self, number: int) -> Pose:
+        """Of a slot that the index lacks."""
+        return self.poses[number - len(self._index.slots)]
+
+    def withdraw(self, frames: Iterable[int]) -> None:
+        """These frames get no result after all. Those that had one are stale."""
+        earlier = self._index.slot_numbers()
+        for frame in frames:
+            self._numbers[frame] = STALE
+            if frame not in earlier:
+                del self._numbers[frame]
+
     def kept(self) -> Ints:
         """The slots that some frame shows. Those of the index come first, and then one for each of `poses`."""
         return np.setdiff1d(list(self._numbers.values()), STALE)
 
     def index(self, solved: Sequence[Slot]) -> FrameIndex:
         """The new index, whose slots are those of `kept`. solved: a slot for each of `poses`."""
+        slots = [*self._index.slots, *solved]
+        return self.index_of([slots[number] for number in self.kept()])
+
+    def index_of(self, kept: Sequence[Slot]) -> FrameIndex:
+        """The same, from a slot for each of `kept`."""
         frames, numbers = np.array(sorted(self._numbers.items())).T
-        kept, slots = self.kept(), [*self._index.slots, *solved]
-        renumbered = np.where(numbers == STALE, STALE, np.searchsorted(kept, numbers))
-        return FrameIndex(self._conditions, frames, renumbered, tuple(slots[number] for number in kept))
+        renumbered = np.where(numbers == STALE, STALE, np.searchsorted(self.kept(), numbers))
+        return FrameIndex(self._conditions, frames, renumbered, tuple(kept))
 
 
 def signature_of(pose: Pose, key_names: Sequence[str]) -> Signature:

@@ -16,7 +16,7 @@ from bpy.props import (
 from bpy.types import Collection, Context, Mesh, NodeTree, Object, PropertyGroup
 
 from ..core.physics.settings import MuscleSettings, Settings
-from . import anatomy, display, plate_settings, scan_properties, staleness
+from . import anatomy, capture_settings, display, plate_settings, scan_properties, staleness
 from .corrections import AUTOMATIC, EXCLUDED
 from .settings import apply_preset, matching_preset
 
@@ -132,6 +132,15 @@ class MuscleRig(PropertyGroup):
     quality: _fixed(EnumProperty, "Quality", "How fine Build makes the flesh", items=QUALITIES, default="NORMAL")
     parts: CollectionProperty(type=PartRule, override=_INSERTABLE)
     scan: PointerProperty(type=scan_properties.ScanFit, override=_OVERRIDABLE)
+    capture: PointerProperty(type=capture_settings.CaptureSettings, override=_OVERRIDABLE)
+    cache_folder: StringProperty(
+        name="Cache Folder",
+        description="Where Simulate to Cache puts a file for each frame",
+        subtype="DIR_PATH",
+        default="//muscle_rig_cache/",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
+        override=_OVERRIDABLE,
+    )
     findings: CollectionProperty(type=Finding, override=_INSERTABLE)
     muscles: CollectionProperty(type=Muscle, override=_INSERTABLE)
     sculpts: CollectionProperty(type=Sculpt, override=_INSERTABLE)
@@ -189,7 +198,7 @@ class MuscleRig(PropertyGroup):
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (Muscle, Sculpt, PartRule, Member, Finding, *scan_properties.CLASSES, MuscleRig)
+    (Muscle, Sculpt, PartRule, Member, Finding, *scan_properties.CLASSES, *capture_settings.CLASSES, MuscleRig)
 )
 
 

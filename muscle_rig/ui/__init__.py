@@ -1,9 +1,20 @@
-"""The sidebar tab and the menu. They only draw and call operators."""
+"""The sidebar tab, the menu and the command line. They only draw and call operators."""
 
 import bpy
 
 from ..scene import plate_overlay
-from . import face_panel, footage_panel, main_panel, menu, muscles_panel, scan_panel, settings_panels, transfer_panel
+from . import (
+    capture_panel,
+    command_line,
+    face_panel,
+    footage_panel,
+    main_panel,
+    menu,
+    muscles_panel,
+    scan_panel,
+    settings_panels,
+    transfer_panel,
+)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -11,6 +22,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *face_panel.CLASSES,
         *settings_panels.CLASSES,
         *muscles_panel.CLASSES,
+        *capture_panel.CLASSES,
         *scan_panel.CLASSES,
         *footage_panel.CLASSES,
         menu.Menu,
@@ -22,11 +34,13 @@ def register() -> None:
     _register_classes()
     bpy.types.VIEW3D_MT_object.append(menu.draw_entry)
     plate_overlay.register()
+    command_line.register()
     transfer_panel.register()
 
 
 def unregister() -> None:
     transfer_panel.unregister()
+    command_line.unregister()
     plate_overlay.unregister()
     bpy.types.VIEW3D_MT_object.remove(menu.draw_entry)
     _unregister_classes()

@@ -10,6 +10,8 @@ _GROUPS = (
     ("transfer", "mirror_feature_points", "save_feature_points", "load_feature_points"),
     ("fit_scan",),
     ("detect_curves", "import_curves", "edit_curves", "calibrate_plate", "fit_plate"),
+    ("import_capture", "keyframe_activations", "export_activations"),
+    ("simulate_to_cache", "write_farm_job", "load_cache"),
     ("clear_frames", "remove"),
 )
 

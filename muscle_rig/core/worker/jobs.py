@@ -1,5 +1,6 @@
 """The long jobs. Their type hints say how arguments and results cross to a worker process."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,18 +46,26 @@ def precompute(rig: Rig, edited: Face | None, earlier: Morphs | None) -> Steps[t
 
 
 def simulate(rig: Rig, morphs: Morphs, settings: Settings, poses: list[Pose]) -> Steps[list[Solved]]:
+    results: list[Solved] = []
+    yield from simulate_each(rig, morphs, settings, poses, lambda _, solved: results.append(solved))
+    return results
+
+
+def simulate_each(
+    rig: Rig, morphs: Morphs, settings: Settings, poses: list[Pose], keep: Callable[[int, Solved], None]
+) -> Steps[int]:
+    """Hands each result over, with its number, as soon as it is solved. Returns how many there were."""
     yield Progress(0.0, "Starting the solver")
     simulation = Simulation(rig, morphs, settings)
     skin_weights = rig.survey.face.skin_weights[rig.moved]
-    results = []
     for done, pose in enumerate(poses):
         yield Progress(done / len(poses), f"Solving {done + 1} of {len(poses)}")
         solution = simulation.solve(pose)
         if not np.isfinite(solution.correction).all():
             raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")
         offsets = before_skinning(solution.correction, skin_weights, pose.bones)
-        results.append(Solved(offsets.astype(np.float32), solution.converged, solution.contact_resolved))
-    return results
+        keep(done, Solved(offsets.astype(np.float32), solution.converged, solution.contact_resolved))
+    return len(poses)
 
 
 def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> Floats:
@@ -78,6 +87,7 @@ JOBS = {
         build,
         precompute,
         simulate,
+        simulate_each,
         calibrate_plate,
         estimate_lens,
         fit_plate,

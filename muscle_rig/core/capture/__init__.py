@@ -1,0 +1,1 @@
+"""Performances from capture files: tables of weights by time."""

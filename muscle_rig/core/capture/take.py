@@ -1,0 +1,70 @@
+"""A performance: named channels by time, and their values at a scene's frames."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import RigError
+from ..progress import Steps
+from .table import read_table
+from .timing import is_about_time, read_seconds
+
+_GAP = 0.25  # seconds without a tracked row, beyond which a blink could go missing
+
+
+@dataclass(frozen=True)
+class Take:
+    file_name: str
+    names: list[str]  # (C,)
+    seconds: Floats  # (R,), ascending: of the rows where the face was tracked, since the file's first row
+    values: Floats  # (R, C)
+    duration: float  # from the file's first row to its last, tracked or not
+    flaws: dict[int, str]  # why a column cannot be used
+
+    def frame_count(self, fps: float) -> int:
+        return round(self.duration * fps) + 1
+
+    def channel(self, columns: Sequence[int]) -> Floats:
+        """The mean of these columns, (R,)."""
+        for column in set(columns) & set(self.flaws):
+            with blaming(self.file_name):
+                raise RigError(self.flaws[column])
+        return self.values[:, columns].mean(axis=1)
+
+    def resampled(self, columns: Sequence[int], fps: float) -> Floats:
+        """The channel at each frame, (F,). Gaps are bridged by a straight line, and the ends are held."""
+        return np.interp(np.arange(self.frame_count(fps)) / fps, self.seconds, self.channel(columns))
+
+    def unseen_frames(self, fps: float) -> Ints:
+        """Those in the long gaps between tracked rows, counted from 0."""
+        edges = np.r_[0, self.seconds, self.duration]
+        usual = np.median(np.diff(self.seconds)) if len(self.seconds) > 1 else 0
+        times = np.arange(self.frame_count(fps)) / fps
+        after = np.searchsorted(edges, times, "right").clip(1, len(edges) - 1)
+        in_gap = edges[after] - edges[after - 1] > max(_GAP, 4 * usual)
+        return np.flatnonzero(in_gap & ~np.isin(np.rint(times * fps), np.rint(self.seconds * fps)))
+
+
+def read_take(path: Path, fps: float, rate: float = 0) -> Steps[Take]:
+    """fps: the scene's. rate: the frames a second that the file counts; 0 to find out."""
+    with blaming(path.name):
+        table = yield from read_table(path)
+        seconds = read_seconds(table.time_name, table.times, table.lines, rate, fps, table.is_live_link)
+    rows = np.flatnonzero(table.tracked)
+    rows = rows[np.diff(seconds[rows], append=np.inf) > 0]  # of rows with the same time, the last
+    columns = [column for column, name in enumerate(table.names) if not is_about_time(name)]
+    flaws = {number: table.flaws[column] for number, column in enumerate(columns) if column in table.flaws}
+    names = [table.names[column] for column in columns]
+    return Take(path.name, names, seconds[rows], table.values[np.ix_(rows, columns)], float(seconds[-1]), flaws)
+
+
+@contextmanager
+def blaming(file_name: str) -> Iterator[None]:
+    try:
+        yield
+    except RigError as error:
+        raise RigError(f'"{file_name}" was not imported. {error}') from error

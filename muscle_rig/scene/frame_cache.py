@@ -1,0 +1,97 @@
+"""A folder of simulated frames, a file each, which any number of machines can fill at once."""
+
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ..core import packing
+from ..core.arrays import Floats
+from ..core.errors import RigError
+from ..core.files import written_whole
+from .frame_index import Conditions, Signature, Slot
+
+FORMAT_VERSION = 1
+_NAME = re.compile(r"frame_(-?\d+)_[0-9a-f]{16}\.npz")
+_UNREADABLE = (OSError, EOFError, KeyError, TypeError, ValueError, NotImplementedError, RuntimeError, BadZipFile)
+
+
+class Lack(Enum):
+    """Why a frame is not finished."""
+
+    MISSING = "are not in the cache"
+    DAMAGED = "have a damaged file in the cache"
+    OTHER_RIG = "were cached for another rig, other keys or other settings"
+    OTHER_POSE = "were cached for another animation"
+
+
+@dataclass(frozen=True)
+class _Version:
+    format_version: int
+
+
+@dataclass(frozen=True)
+class CachedFrame:
+    format_version: int
+    conditions: Conditions  # of the keys, only those in use
+    slot: Slot
+    offsets: Floats  # (R, 3), as the frame store holds them
+
+
+class FrameCache:
+    """A file's name ends in a hash of what it was solved for, so no run replaces the frames of another."""
+
+    def __init__(self, folder: Path, conditions: Conditions, vertex_count: int) -> None:
+        self._folder, self._conditions, self._vertex_count = folder, conditions, vertex_count
+        self._files: dict[int, list[Path]] = defaultdict(list)
+        try:
+            for path in folder.iterdir() if folder.exists() else ():
+                if match := _NAME.fullmatch(path.name):
+                    self._files[int(match[1])].append(path)
+        except OSError as error:
+            raise RigError(f'The cache "{folder}" cannot be read: {error.strerror}. Choose another folder.') from error
+
+    def find(self, frame: int, signature: Signature) -> CachedFrame | Lack:
+        """Every file of the frame is tried, because another machine may round the pose to another hash."""
+        own, lacks = self._path(frame, signature), []
+        for path in sorted(self._files[frame], key=lambda path: path != own):
+            found = self._read(path, signature)
+            if isinstance(found, CachedFrame):
+                return found
+            lacks.append(found)
+        return lacks[0] if lacks else Lack.MISSING
+
+    def write(self, frame: int, slot: Slot, offsets: Floats) -> None:
+        cached = CachedFrame(FORMAT_VERSION, self._relevant(slot.signature), slot, offsets)
+        with written_whole(self._path(frame, slot.signature)) as file:
+            packing.save(file, cached, CachedFrame)
+
+    def _read(self, path: Path, signature: Signature) -> CachedFrame | Lack:
+        try:
+            # The archive's checksums notice a changed byte, and its index at the end a cut.
+            with path.open("rb") as file:
+                version = packing.load(file, _Version).format_version
+                file.seek(0)
+                cached = packing.load(file, CachedFrame) if version == FORMAT_VERSION else None
+        except _UNREADABLE:
+            return Lack.DAMAGED
+        if cached is None:
+            raise RigError(f'"{path}" was written by a newer Muscle Rig. Update the add-on, or use another folder.')
+        if cached.conditions != self._relevant(cached.slot.signature):
+            return Lack.OTHER_RIG
+        if cached.offsets.shape != (self._vertex_count, 3) or not np.isfinite(cached.offsets).all():
+            return Lack.DAMAGED
+        return cached if cached.slot.signature.matches(signature) else Lack.OTHER_POSE
+
+    def _relevant(self, signature: Signature) -> Conditions:
+        keys = {name: self._conditions.keys.get(name, "") for name in signature.keys}
+        return Conditions(self._conditions.general, keys)
+
+    def _path(self, frame: int, signature: Signature) -> Path:
+        solved_for = packing.fingerprint(self._relevant(signature), Conditions) + signature.digest()
+        return self._folder / f"frame_{frame:06}_{hashlib.sha256(solved_for.encode()).hexdigest()[:16]}.npz"
