@@ -39,8 +39,12 @@ def align(scan: Scan, patch: Patch, features: FeaturePoints, guess: Floats, keep
         if found_likeness > likeness:
             placement, likeness = found, found_likeness
     if likeness < _LEAST:
-        raise RigError(f'No face was found in "{scan.name}". If it has one, mark three or more feature points on it.')
+        raise no_face_in(scan)
     return placement
+
+
+def no_face_in(scan: Scan) -> RigError:
+    return RigError(f'No face was found in "{scan.name}". If it has one, mark three or more points on it.')
 
 
 def scale_of(similarity: Floats) -> float:
@@ -131,7 +135,7 @@ def _starts(cloud: Cloud, scale: float, nose: Floats) -> Floats:
 
 def _thinned(points: Floats) -> Floats:
     """One point for each cell of a grid."""
-    cells = np.floor(points / _CELL).astype(np.int64) % 2**20
+    cells = (np.floor(points / _CELL) % 2**20).astype(np.int64)
     return points[np.unique(cells @ (1, 2**20, 2**40), return_index=True)[1]]
 
 

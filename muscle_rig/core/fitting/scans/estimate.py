@@ -33,7 +33,7 @@ class Problem:
     keep_scale: bool
     modes: Floats  # (3 P, M): the warps that may still be added; mm at one standard deviation
     tolerance: float = np.inf  # mm: the scale of the Cauchy loss; residuals beyond it pull less and less
-    toll: float = 0.0  # mm^2 of mean squared error that a span of any control must save
+    toll: float | Floats = 0.0  # mm^2 of mean squared error that a span of any control, or of each, must save
     mode_cost: float = 0.0  # mm^2: likewise for one standard deviation of a mode
 
 
@@ -116,7 +116,7 @@ class Estimate:
         amounts = controls.amounts(self.values)
         side = (controls.rest <= controls.minimum).astype(float) - (controls.rest >= controls.maximum)
         rounded = np.hypot(amounts, _KINK)
-        cost = problem.toll * np.where(side, side * amounts, rounded - _KINK).sum()
+        cost = np.sum(problem.toll * np.where(side, side * amounts, rounded - _KINK))
         cost += (_RIDGE * amounts @ amounts + problem.mode_cost * self.amounts @ self.amounts) / 2
         slopes = problem.toll * np.where(side, side, amounts / rounded) + _RIDGE * amounts
         curvatures = problem.toll * np.where(side, 0, 1 / rounded) + _RIDGE

@@ -8,7 +8,7 @@ from ...arrays import Floats
 from .matching import Matches
 from .patch import Patch
 
-# Two Gaussian processes, for the build of the head and for its features: their reach in mm, and their amplitude.
+# Two Gaussian processes, for the build of the head and for its features: their reach in mm, and their amplitude in mm.
 _LAYERS = ((45.0, 1.0), (16.0, 0.6))
 _ASYMMETRY = 0.3  # of the amplitude: faces are nearly symmetric, so a lopsided one is more likely an expression
 _CENTRES = 70  # on each half
@@ -16,7 +16,7 @@ _MODES = 130
 
 
 def identity_modes(patch: Patch) -> Floats:
-    """The likeliest warps, each at one standard deviation, in units of the amplitude; (3 P, _MODES)."""
+    """The likeliest warps, each at one standard deviation, in mm; (3 P, _MODES)."""
     points = patch.face.neutral
     centres = _spread(np.c_[np.abs(points[:, 0]), points[:, 1:]], _CENTRES)
     centres = np.vstack([centres, centres * (-1, 1, 1)])
