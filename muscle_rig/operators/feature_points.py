@@ -22,7 +22,7 @@ from ..scene.shape_keys import key_blocks
 from ..scene.transfer_target import divide_parts, find_source, read_target
 from .base import FaceOperator, LongOperator, Runner, within
 from .check_face import require_local, surveyed
-from .transfer import surveyed_source, transfer_options
+from .transfer import model_argument, source_argument, surveyed_source
 
 
 class EditFeaturePoints(LongOperator):
@@ -31,8 +31,8 @@ class EditFeaturePoints(LongOperator):
     bl_description = "Show the 28 feature points as empties. Move those that are wrong, and Build or Transfer again"
 
     show: BoolProperty(name="Show", default=True, options={"SKIP_SAVE"})
-    source: transfer_options()["source"]
-    model_path: transfer_options()["model_path"]
+    source: source_argument()
+    model_path: model_argument()
 
     @classmethod
     def require(cls, face: Object) -> None:

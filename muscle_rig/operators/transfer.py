@@ -26,7 +26,7 @@ from ..scene.deformations import own_vertices, read_deformation
 from ..scene.faces import read_face, settle_bones
 from ..scene.meshes import mesh_of, transformed
 from ..scene.shape_keys import MAX_KEYS, key_blocks
-from ..scene.transfer_target import divide_parts, find_source, read_target
+from ..scene.transfer_target import divide_parts, find_source, keep_apart, read_target
 from .base import LongOperator, Runner, within
 from .simulate import chosen_frames, frame_argument
 
@@ -42,23 +42,31 @@ _IF_SEALED = [
 ]
 
 
+def source_argument() -> Any:
+    return _argument(StringProperty, "Source", "The face that has the shape keys; if empty, the other selected one")
+
+
+def model_argument() -> Any:
+    return _argument(
+        StringProperty, "Landmark Model", "Optional: MediaPipe's face_landmarker.task", subtype="FILE_PATH"
+    )
+
+
 def transfer_options() -> dict[str, Any]:
     """The operator's arguments that the panel keeps."""
-
-    def option(kind: Any, name: str, description: str, **more: Any) -> Any:
-        return kind(name=name, description=description, options={"SKIP_SAVE"}, **more)
-
     return {
-        "source": option(StringProperty, "Source", "The face that has the shape keys"),
-        "what": option(EnumProperty, "Transfer", "What the target gets", items=_WHAT),
-        "only": option(StringProperty, "Only", "Names or patterns between commas, as in: jawOpen, eye*. All if empty"),
-        "replace": option(BoolProperty, "Replace", "Overwrite the target's keys of the same names"),
-        "link": option(BoolProperty, "Link", "Drive the new keys by the source's, so that its animation plays"),
-        "if_sealed": option(EnumProperty, "If Sealed", "For lips or lids that have no opening", items=_IF_SEALED),
-        "model_path": option(
-            StringProperty, "Landmark Model", "Optional: MediaPipe's face_landmarker.task", subtype="FILE_PATH"
-        ),
+        "source": source_argument(),
+        "what": _argument(EnumProperty, "Transfer", "What the target gets", items=_WHAT),
+        "only": _argument(StringProperty, "Only", "Names or patterns between commas, as in: jawOpen, eye*"),
+        "replace": _argument(BoolProperty, "Replace", "Overwrite the target's keys of the same names"),
+        "link": _argument(BoolProperty, "Link", "Drive the new keys by the source's, so that its animation plays"),
+        "if_sealed": _argument(EnumProperty, "If Sealed", "For lips or lids that have no opening", items=_IF_SEALED),
+        "model_path": model_argument(),
     }
+
+
+def _argument(kind: Any, name: str, description: str, **more: Any) -> Any:
+    return kind(name=name, description=description, options={"SKIP_SAVE"}, **more)
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,7 @@ class Transfer(LongOperator):
 
         blocks = {block.name: block for part in reversed(own_parts) for block in key_blocks(part)}
         models = {} if frames else {name: blocks[name] for name in result.names}
-        transfer_keys.write_keys(objects, result.names, result.keys, models)
+        keyed = transfer_keys.write_keys(objects, result.names, result.keys, models)
         warnings = list(result.warnings)
         if self.what == "ANIMATION":
             transfer_keys.play_in_turn(
@@ -113,11 +121,12 @@ class Transfer(LongOperator):
             transfer_keys.link_keys(face, models)
         elif undriven := transfer_keys.copy_correctives(face, models, own_parts):
             warnings.append(f"Not driven, as the keys that drive them were not transferred: {listed(undriven)}.")
+        keep_apart(face, own_parts)
         if result.is_sealed:
             feature_handles.keep_for_build(face, transformed(np.linalg.inv(objects.to_frame[0]), result.features))
         if kept:
             warnings.append(f'"{face.name}" keeps its own {listed(kept)}. Turn on Replace to overwrite them.')
-        self.report({"INFO"}, f'Shape keys transferred from "{source.name}": {len(result.names)}.')
+        self.report({"INFO"}, f"Shape keys transferred to {listed([p.name for p in keyed])}: {len(result.names)}.")
         for warning in warnings:
             self.report({"WARNING"}, warning)
 

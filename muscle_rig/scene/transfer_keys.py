@@ -13,9 +13,14 @@ from .shape_keys import key_blocks
 from .transfer_target import TargetObjects
 
 
-def write_keys(target: TargetObjects, names: Sequence[str], keys: Sparse, models: Mapping[str, ShapeKey]) -> None:
-    """keys: (K, 3 V). models: the source's keys. Other parts get only the keys that move them, driven by the face's."""
-    face = target.parts[0]
+def write_keys(
+    target: TargetObjects, names: Sequence[str], keys: Sparse, models: Mapping[str, ShapeKey]
+) -> list[Object]:
+    """Returns the parts that got keys. keys: (K, 3 V). models: the source's keys.
+
+    Other parts get only the keys that move them, driven by the face's.
+    """
+    face, keyed = target.parts[0], {}
     for part, matrix, start, end in zip(target.parts, target.to_frame, target.starts, target.starts[1:]):
         own, rest, to_local = keys[:, 3 * start : 3 * end], basis(part), np.linalg.inv(matrix[:3, :3])
         for index, name in enumerate(names):
@@ -32,7 +37,10 @@ def write_keys(target: TargetObjects, names: Sequence[str], keys: Sparse, models
                 block.slider_min = models[name].slider_min
             if part != face and _driver(block) is None:
                 _follow(block, _blocks(face)[name])
+            keyed[part] = None
+    for part in keyed:
         mesh_of(part).update()
+    return list(keyed)
 
 
 def link_keys(face: Object, models: Mapping[str, ShapeKey]) -> None:

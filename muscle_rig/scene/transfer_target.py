@@ -17,7 +17,7 @@ from .binding import Binding
 from .corrections import EXCLUDED, choose_parts, chosen_roles
 from .masking import without_hidden_pieces
 from .meshes import is_display, mesh_of, transformed, triangles
-from .parts import objection
+from .parts import neighbours, objection
 from .placement import lineage, rest_matrix
 from .rigged import face_of, properties
 from .shape_keys import key_blocks, rest_values, shaped_basis
@@ -58,6 +58,8 @@ def divide_parts(source: Object, target: Object) -> tuple[list[Object], list[Obj
     check_part(target)
     rules = [rule for rule in properties(target).parts if rule.object] if target.is_property_set("muscle_rig") else []
     excluded = {rule.object for rule in rules if rule.role == EXCLUDED and not rule.vertex_group}
+    if target.is_property_set("muscle_rig") and properties(target).colliders:
+        excluded.update(properties(target).colliders.all_objects)
     listed = [rule.object for rule in rules if rule.object.users_collection]
     own = [
         part
@@ -68,7 +70,8 @@ def divide_parts(source: Object, target: Object) -> tuple[list[Object], list[Obj
     inside = [
         other
         for other in bpy.context.view_layer.objects
-        if other.type == "MESH" and other.visible_get() and not (is_display(other) or _is_kin(other, source, target))
+        if other.type == "MESH" and not (other.hide_render or other.hide_viewport)
+        if not (is_display(other) or _is_kin(other, source, target))
         if face_of(other) in (other, target) and _lies_within(other, target) and not objection(other)
         if not (other.library or mesh_of(other).library)
     ]
@@ -94,7 +97,15 @@ def read_target(parts: list[Object], model_path: str) -> tuple[BareFace, TargetO
         name: transformed(objects.to_frame[0], point) for name, point in feature_handles.moved_points(face).items()
     }
     roles = chosen_roles(parts, cast(Binding, objects)) if face.is_property_set("muscle_rig") else None
-    return BareFace(mesh, placed, roles, model_path), objects
+    return BareFace(mesh, int(objects.starts[1]), placed, roles, model_path), objects
+
+
+def keep_apart(target: Object, sources: list[Object]) -> None:
+    """Build would take a source that stands inside the target, with keys of the same names, for a part of it."""
+    for part in set(neighbours(target)) & set(sources):
+        if all(rule.object != part for rule in properties(target).parts):
+            rule = properties(target).parts.add()
+            rule.object, rule.role = part, EXCLUDED
 
 
 def _is_kin(part: Object, face: Object, other: Object) -> bool:

@@ -18,7 +18,7 @@ class Lips:
     """The warp is not linear, so keys that open and shut the source's lips would not cancel on the target. These do."""
 
     def __init__(self, own: Rim, other: Rim, fitted: Floats, points: Floats, warp: Warp) -> None:
-        """own, fitted: the source's rim, and its vertices on the target. other, points: the target's, unstraightened."""
+        """own, fitted: the source's rim, and its vertices laid on the target. other, points: the target's."""
         self._own, self._other = own, other
         # Rims end where the lips could no longer be parted, which is not the same place on both; so pair by position.
         own_x, x = own.edges(fitted).mean(0)[:, 0], other.edges(other.points).mean(0)[:, 0]

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import RigError
+from ..face.eyeballs import eyeballs
 from ..face.feature_points import NAMES, FeaturePoints
 from ..face.lining import find_lining
 from ..face.model import Face
@@ -42,13 +43,18 @@ class Match:
     notes: tuple[str, ...] = ()
 
 
-def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints, model: Path | None) -> Steps[Match]:
-    """face: the target, welded, in any frame. placed: its feature points there. roles: (V,), the artist's, or -1."""
+def match(
+    source: Source, face: Face, own_triangles: Bools, placed: Mapping[str, Floats], roles: Ints, model: Path | None
+) -> Steps[Match]:
+    """face: the target, welded, in any frame. placed: its feature points there.
+
+    own_triangles: (T,), those among which the skin is. roles: (V,), the artist's, or -1.
+    """
     yield Progress(0.0, "Looking for the face")
-    skin, own = _found_skin(source, face, placed, roles), source.survey.features
+    skin, own = _found_skin(source, face, own_triangles, placed, roles), source.survey.features
     given = {name: carried(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
-    check_on_face(given, skin.surface, own)
-    visible = Surface(skin.points, face.triangles)
+    check_on_face(given, skin.surface)
+    visible = Surface(skin.points, face.triangles[(skin.mask | eyeballs(skin))[face.triangles].all(1)])
     pins, notes = [_placed_pins(given, own)], []
     if model:
         if (marked := landmark_pins(LandmarkModel(model), source.visible, visible)) is None:
@@ -91,14 +97,14 @@ def match(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints,
     return Match(target, fitted + snaps, tuple(notes))
 
 
-def _found_skin(source: Source, face: Face, placed: Mapping[str, Floats], roles: Ints) -> Skin:
-    mesh = Surface(face.neutral, face.triangles)
+def _found_skin(source: Source, face: Face, own_triangles: Bools, placed: Mapping[str, Floats], roles: Ints) -> Skin:
+    mesh = Surface(face.neutral, face.triangles[own_triangles])
     frame = frame_by_points(mesh, placed, source.survey.features)
     if frame is None:
         frame, likeness = search(mesh, source.visible, source.survey.features["nose_tip"])
         if likeness < _LEAST_LIKENESS:
             raise no_face("nothing on it is shaped like the source's eyes, nose and mouth")
-    skin = straightened_skin(face, frame, roles)
+    skin = straightened_skin(face, own_triangles, frame, roles)
     if (count := np.count_nonzero(skin.mask)) < FEWEST_SKIN_VERTICES:
         raise no_face(f"the largest connected piece of its skin has only {count} vertices")
     if count > MOST_SKIN_VERTICES:

@@ -42,7 +42,7 @@ def frame_by_points(mesh: Surface, placed: Mapping[str, Floats], features: Featu
     return frame
 
 
-def check_on_face(placed: Mapping[str, Floats], skin: Surface, features: FeaturePoints) -> None:
+def check_on_face(placed: Mapping[str, Floats], skin: Surface) -> None:
     """placed, skin: straightened."""
     if not placed:
         return

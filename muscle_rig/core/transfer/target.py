@@ -45,12 +45,12 @@ def weld_seams(mesh: Surface) -> tuple[Surface, Ints]:
     return Surface(mesh.vertices[first_occurrences(welded)].astype(float), welded[mesh.triangles]), welded
 
 
-def straightened_skin(face: Face, frame: Floats, roles: Ints) -> Skin:
+def straightened_skin(face: Face, own_triangles: Bools, frame: Floats, roles: Ints) -> Skin:
     """The connected part that fills most of the face, unless the artist chose one. roles: (V,), or -1."""
-    surface = Surface(carried(frame, face.neutral), face.triangles)
+    surface = Surface(carried(frame, face.neutral), face.triangles[own_triangles])
     grid = view_of(surface, 3).points
     seen = first_hits(surface, grid[centrality(grid) > 0][:, ::2])[0]
-    seen = seen[seen >= 0]
+    seen = np.flatnonzero(own_triangles)[seen[seen >= 0]]
     parts = pieces(sides(face.triangles), len(face.neutral))
     main = np.bincount(parts[face.triangles[seen, 0]], minlength=1).argmax()
     chosen = np.isin(parts, parts[roles == Role.SKIN]) if (roles == Role.SKIN).any() else parts == main

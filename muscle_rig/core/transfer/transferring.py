@@ -33,6 +33,7 @@ class BareFace:
     """The target as the artist has it, all its objects end to end, in any frame and unit."""
 
     mesh: Surface
+    own_count: int  # so many vertices, the first, are of the object that holds the skin
     placed: dict[str, Floats]  # feature points
     roles: Ints | None  # (V,): each a Role, or -1 to find it
     model_path: str  # of the landmark model, or nothing
@@ -99,16 +100,17 @@ def _matched(source: Source, bare: BareFace) -> Steps[tuple[Match, Ints, bool]]:
     if not bare.placed and bare.roles is None and is_twin(source.survey, face):
         yield Progress(0.0, "Matching the faces")
         return twin_match(source, face.neutral[first_occurrences(source.survey.welded)]), source.survey.welded, True
-    if len(face.neutral) < FEWEST_SKIN_VERTICES:
-        raise no_face(f"it has only {len(face.neutral)} vertices")
-    if not bare.mesh.area_vectors().any():
+    own = (face.triangles < bare.own_count).all(1)
+    if bare.own_count < FEWEST_SKIN_VERTICES:
+        raise no_face(f"it has only {bare.own_count} vertices")
+    if not bare.mesh.area_vectors()[own].any():
         raise no_face("its polygons have no area")
     mesh, welded = weld_seams(bare.mesh)
     roles = np.full(len(mesh.vertices), -1)
     if bare.roles is not None:
         np.maximum.at(roles, welded, bare.roles)
     model = Path(bare.model_path) if bare.model_path else None
-    return (yield from match(source, _unkeyed(mesh), bare.placed, roles, model)), welded, False
+    return (yield from match(source, _unkeyed(mesh), own, bare.placed, roles, model)), welded, False
 
 
 def _unkeyed(mesh: Surface) -> Face:
