@@ -113,7 +113,8 @@ class FitScan(LongOperator):
         name, is_given = getattr(self, argument), self.properties.is_property_set(argument)
         if found := among.get(name) if is_given else getattr(data, argument):
             return found
-        raise RigError(f'There is no {argument} "{name}". Check the name.' if name else "Choose a scan to fit to.")
+        kind = "object" if argument == "target" else argument
+        raise RigError(f'There is no {kind} "{name}". Check the name.' if name else "Choose a scan to fit to.")
 
     def _options(self, rigged: Rigged) -> Options:
         data, starts = properties(rigged.face).scan, rigged.built.binding.starts

@@ -69,4 +69,7 @@ def _mesh(example: Example, hottest: float, materials: list[Material]) -> Mesh:
 def _material(colour: Floats) -> Material:
     material = bpy.data.materials.new(".Muscle Rig Error")
     material.diffuse_color, material.roughness = (*colour, 1.0), 1.0
+    if material.node_tree:  # from Blender 5.0
+        shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+        shader.inputs["Base Color"].default_value = material.diffuse_color
     return material

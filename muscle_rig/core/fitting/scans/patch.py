@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from ...arrays import Bools, Floats, Ints, Sparse
 from ...errors import RigError
@@ -16,7 +17,8 @@ CENTRE = np.array([0.0, 0.0, -35.0])  # of the face: placements turn and scale a
 _HEAD_REACH = 130.0  # mm from the centre
 _SAMPLES = 5000
 _DETAIL, _DETAIL_REACH = 4.0, 14.0  # lips and lids get this many more samples, within about so many mm
-_LIP_REACH = 5.0  # mm from the other lip
+_LIP_REACH = 12.0  # mm from the other lip
+_PARTED = 4.0  # mm: half of what the survey's opening parts the lips by
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,10 @@ def _lips(survey: Survey, vertices: Ints) -> Ints:
     points, drop = survey.face.neutral[vertices], -survey.opening[vertices, 2]
     left, right = survey.features["mouth_corner.L"], survey.features["mouth_corner.R"]
     at_mouth = np.flatnonzero(np.linalg.norm(points - (left + right) / 2, axis=1) < np.linalg.norm(left - right) / 2)
+    some = at_mouth[:: 1 + len(at_mouth) // 500]
+    near = cdist(points[at_mouth], points[some]) < _LIP_REACH
+    drops = np.where(near, drop[some], drop[at_mouth, None])
+    least, most = drops.min(axis=1, initial=np.inf), drops.max(axis=1, initial=-np.inf)
     lips = np.zeros(len(vertices), int)
-    first, second = at_mouth[KDTree(points[at_mouth]).query_pairs(_LIP_REACH, output_type="ndarray").T]
-    parted = np.abs(drop[first] - drop[second]) > np.maximum(2, np.linalg.norm(points[first] - points[second], axis=1))
-    sides = np.sign(drop[second] - drop[first])[parted]
-    lips[first[parted]], lips[second[parted]] = sides, -sides
+    lips[at_mouth] = np.sign((least + most) / 2 - drop[at_mouth]) * (most - least > _PARTED)
     return lips
