@@ -143,7 +143,7 @@ def _cast(
 def _on_edge(a: Vector, b: Vector) -> tuple[float, float]:
     """The squared distance from the origin to an edge, and how far along it the nearest point is."""
     aa, ab, bb = _dot(a, a), _dot(a, b), _dot(b, b)
-    t = min(max((aa - ab) / (aa - 2 * ab + bb + 1e-30), 0.0), 1.0)
+    t = min(max((aa - ab) / max(aa - 2 * ab + bb, 1e-30), 0.0), 1.0)
     return (1 - t) ** 2 * aa + 2 * t * (1 - t) * ab + t * t * bb, t
 
 

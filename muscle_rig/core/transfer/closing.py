@@ -35,7 +35,8 @@ class Lips:
         """What to add to the target's displacement, `other`, given the source's, `own`."""
         changes, moves = self._pairing @ _gaps(self._own.edges(own)), self._other.edges(other)
         wanted = np.einsum("pi,pij->pj", changes, self._stretches)
-        wanted[:, 2] -= (-changes[:, 2] / self._heights.clip(_TOUCHING)).clip(0, 1) * self._surplus
+        pressed = (-changes[:, 2] / self._heights.clip(_TOUCHING)).clip(0, 1)
+        wanted[:, 2] -= np.average(pressed, weights=self._weights[:, 0] + 1e-9) * self._surplus
         return _made_up(self._other, moves, self._weights * (wanted - _gaps(moves)))
 
 

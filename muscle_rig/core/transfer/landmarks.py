@@ -10,6 +10,7 @@ from .fitting import Pins
 from .relief import MIDDLE, centrality
 
 _SIDE = 270.0  # mm of the picture
+_ERROR = 5.0  # mm: more than any one landmark has, because neighbours err alike
 _LIGHT = unit(np.array([0, -1, 0.6]))
 _SKIN = np.array([0.95, 0.76, 0.66])
 
@@ -20,7 +21,7 @@ def landmark_pins(model: LandmarkModel, source: Surface, target: Surface) -> Pin
     if sources is None or targets is None:
         return None
     kept = (centrality(sources) > 0.5) & np.isfinite(sources + targets).all(1)
-    return Pins(sources[kept], targets[kept], np.tile([1.5, 30, 1.5], (np.count_nonzero(kept), 1)))
+    return Pins(sources[kept], targets[kept], np.tile([_ERROR, 10 * _ERROR, _ERROR], (np.count_nonzero(kept), 1)))
 
 
 def _landmarks(model: LandmarkModel, surface: Surface) -> Floats | None:

@@ -25,14 +25,14 @@ from ..plates.landmark_model import LandmarkModel
 from ..progress import Progress, Steps
 from .fitting import Fit, Pins
 from .landmarks import landmark_pins
-from .openings import find_openings
+from .openings import Opening, find_openings
 from .placed import check_on_face, frame_by_points
 from .rims import MOUTH, PAIRS, Rim
 from .searching import search
 from .source import Source
 from .target import Target, straightened_skin
 
-_LEAST_LIKENESS = 0.7  # faces have 0.8 to 0.95, and lumpy balls up to 0.6
+_ALIKE, _UNLIKE = 0.7, 0.35  # human faces have 0.8 to 0.95; cartoons and lumpy balls have up to 0.6
 _LIP_ENDS = 5.0  # mm: how exactly the ends of the lips are found, for they fade into creases
 
 
@@ -64,14 +64,15 @@ def match(
 
     yield Progress(0.2, "Fitting the source to the target")
     fit = Fit(source, skin.surface, visible)
-    for blur in 6, 3.5:
-        fit.settle(pins, blur, 2)
-    openings = find_openings(skin, np.array([given.get(name, p) for name, p in zip(NAMES, fit(own.positions))]))
-    rims = {name: opening.rim for name, opening in openings.items()}
-    paired = [name for name in rims if name in source.rims]
-    pins += [_rim_pins(name, source.rims[name], rims[name]) for name in paired]
-    for blur in 3, 2, 1.3:
-        fit.settle(pins, blur, 2)
+    openings: dict[str, Opening] = {}
+    for blurs in (6, 3.5), (3, 2, 1.3):
+        if len(openings) < 3:
+            near = np.array([given.get(name, point) for name, point in zip(NAMES, fit(own.positions))])
+            openings = find_openings(skin, near) | openings
+        rims = {name: opening.rim for name, opening in openings.items()}
+        paired = [name for name in rims if name in source.rims]
+        for blur in blurs:
+            fit.settle(pins + [_rim_pins(name, source.rims[name], rims[name]) for name in paired], blur, 2)
 
     yield Progress(0.4, "Finding teeth and eyes")
     fitted = source.skin.points.copy()
@@ -98,13 +99,16 @@ def match(
 
 
 def _found_skin(source: Source, face: Face, own_triangles: Bools, placed: Mapping[str, Floats], roles: Ints) -> Skin:
-    mesh = Surface(face.neutral, face.triangles[own_triangles])
-    frame = frame_by_points(mesh, placed, source.survey.features)
-    if frame is None:
-        frame, likeness = search(mesh, source.visible, source.survey.features["nose_tip"])
-        if likeness < _LEAST_LIKENESS:
-            raise no_face("nothing on it is shaped like the source's eyes, nose and mouth")
-    skin = straightened_skin(face, own_triangles, frame, roles)
+    mesh, own = Surface(face.neutral, face.triangles[own_triangles]), source.survey.features
+    frame = frame_by_points(mesh, placed, own)
+    for each, likeness in search(mesh, source.visible, own["nose_tip"]) if frame is None else [(frame, 1.0)]:
+        if likeness > _UNLIKE:
+            skin = straightened_skin(face, own_triangles, each, roles)
+            # A cartoon is little like any other face, but it has real eyes and lips.
+            if likeness > _ALIKE or len(find_openings(skin, own.positions)) == 3:
+                break
+    else:
+        raise no_face("nothing on it is shaped like the source's eyes, nose and mouth")
     if (count := np.count_nonzero(skin.mask)) < FEWEST_SKIN_VERTICES:
         raise no_face(f"the largest connected piece of its skin has only {count} vertices")
     if count > MOST_SKIN_VERTICES:

@@ -34,7 +34,7 @@ def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
     points = dict(zip(NAMES, near))
     balls = Surface(skin.points, skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)])
     holes = {
-        MOUTH: find_mouth(skin, (points["upper_lip_inner"] + points["lower_lip_inner"]) / 2, 14),
+        MOUTH: find_mouth(skin, (points["upper_lip_inner"] + points["lower_lip_inner"]) / 2, 18),
         **{
             side: find_eye(skin, (points["lid_upper" + side] + points["lid_lower" + side]) / 2, balls) for side in SIDES
         },

@@ -3,7 +3,7 @@
 A frame here is a (4, 4) that turns and moves the mesh and then scales each axis, so that it lies as the source does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
 import numpy as np
@@ -19,23 +19,34 @@ from .relief import MIDDLE, View, centrality, correlation, view_of
 
 _MESH_RADII = 45 * 1.45 ** np.arange(8)  # mm, from a mask to a whole person
 _SIZES, _BREADTHS, _TURNS = (0.83, 1, 1.2), (0.85, 1.1, 1.45), 24
-_ROUNDS, _GUESSES, _FINALISTS = 5, 64, 6
+_ROUNDS, _GUESSES, _FINALISTS = 4, 64, 6
 _CERTAIN = 0.8
+_CORNERS = np.array([(-45, 0, 0), (45, 0, 0), (0, -25, -68)])
 _CELL, _NOSE_REACH, _FACE_REACH = 7.0, 28.0, 55.0  # mm
 _MOST_BREADTH = 2.2  # times the source's, for the same height; or as much narrower
 
 
-def search(target: Surface, source: Surface, nose_tip: Floats) -> tuple[Floats, float]:
-    """The best frame, and the correlation of the two reliefs in it. source, nose_tip: canonical."""
+def search(target: Surface, source: Surface, nose_tip: Floats) -> list[tuple[Floats, float]]:
+    """Frames, the best first, each with the correlation of the two reliefs in it. source, nose_tip: canonical."""
     guesses, rough, fine = _guesses(target, source, nose_tip), view_of(source, 4), view_of(source, 2.5)
-    best = np.eye(4), -1.0
+    found: list[tuple[Floats, float]] = []
     for _ in range(_ROUNDS):
-        likeliest = sorted(islice(guesses, _GUESSES), key=lambda guess: -guess[1])[:_FINALISTS]
-        settled = sorted((_settled(target, rough, frame, 5, 7) for frame, _ in likeliest), key=lambda fit: -fit[1])
-        best = max([best, *(_settled(target, fine, frame, 3, 6) for frame, _ in settled[:2])], key=lambda fit: fit[1])
-        if best[1] > _CERTAIN:
-            break
-    return best
+        settled = _best(_settled(target, rough, frame, 5, 7) for frame, _ in _best(islice(guesses, _GUESSES)))
+        for frame, _ in settled:
+            found.append(_settled(target, fine, frame, 3, 6))
+            if found[-1][1] > _CERTAIN:
+                return found[-1:]
+    return _best(found, 2 * _FINALISTS)
+
+
+def _best(fits: Iterable[tuple[Floats, float]], count: int = _FINALISTS) -> list[tuple[Floats, float]]:
+    """Of frames that put the face in nearly the same place, only the best."""
+    kept: list[tuple[Floats, float]] = []
+    for frame, score in sorted(fits, key=lambda fit: -fit[1]):
+        corners = carried(np.linalg.inv(frame), _CORNERS)
+        if len(kept) < count and all(np.abs(carried(other, corners) - _CORNERS).max() > 8 for other, _ in kept):
+            kept.append((frame, score))
+    return kept
 
 
 def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tuple[Floats, float]]:
