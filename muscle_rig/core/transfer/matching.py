@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import RigError
-from ..face.eyeballs import eyeballs
 from ..face.feature_points import NAMES, FeaturePoints
 from ..face.lining import find_lining
 from ..face.model import Face
@@ -16,23 +14,21 @@ from ..face.mouth import GAP
 from ..face.roles import find_roles
 from ..face.skin import Skin
 from ..face.smoothing import smoothed
-from ..face.validation import FEWEST_SKIN_VERTICES, MOST_SKIN_VERTICES
 from ..geometry.alignment import carried
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
 from ..plates.landmark_model import LandmarkModel
 from ..progress import Progress, Steps
+from .finding import found_skin
 from .fitting import Fit, Pins
 from .landmarks import landmark_pins
-from .openings import Opening, find_openings
-from .placed import check_on_face, frame_by_points
+from .openings import Opening, find_balls, find_openings
+from .placed import check_on_face
 from .rims import MOUTH, PAIRS, Rim
-from .searching import search
 from .source import Source
-from .target import Target, straightened_skin
+from .target import Target
 
-_ALIKE, _UNLIKE = 0.7, 0.35  # human faces have 0.8 to 0.95; cartoons and lumpy balls have up to 0.6
 _LIP_ENDS = 5.0  # mm: how exactly the ends of the lips are found, for they fade into creases
 
 
@@ -51,10 +47,10 @@ def match(
     own_triangles: (T,), those among which the skin is. roles: (V,), the artist's, or -1.
     """
     yield Progress(0.0, "Looking for the face")
-    skin, own = _found_skin(source, face, own_triangles, placed, roles), source.survey.features
+    skin, own = found_skin(source, face, own_triangles, placed, roles), source.survey.features
     given = {name: carried(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
     check_on_face(given, skin.surface)
-    visible = Surface(skin.points, face.triangles[(skin.mask | eyeballs(skin))[face.triangles].all(1)])
+    visible = Surface(skin.points, face.triangles[(skin.mask | find_balls(skin))[face.triangles].all(1)])
     pins, notes = [_placed_pins(given, own)], []
     if model:
         if (marked := landmark_pins(LandmarkModel(model), source.visible, visible)) is None:
@@ -94,35 +90,8 @@ def match(
     opening = sum((each.displacement for each in openings.values()), _loose_opening(skin, features))
     lining = find_lining(skin, [each.aperture for each in openings.values()], opening)
     found = find_roles(skin, FeaturePoints(own.triangles, own.barycentric, own.inferred, features), lining, opening)
-    target = Target(skin, _stretch(skin.frame), np.where(roles < 0, found, roles), lining, rims, features)
+    target = Target(skin, np.where(roles < 0, found, roles), lining, rims, features)
     return Match(target, fitted + snaps, tuple(notes))
-
-
-def _found_skin(source: Source, face: Face, own_triangles: Bools, placed: Mapping[str, Floats], roles: Ints) -> Skin:
-    mesh, own = Surface(face.neutral, face.triangles[own_triangles]), source.survey.features
-    frame = frame_by_points(mesh, placed, own)
-    for each, likeness in search(mesh, source.visible, own["nose_tip"]) if frame is None else [(frame, 1.0)]:
-        if likeness > _UNLIKE:
-            skin = straightened_skin(face, own_triangles, each, roles)
-            # A cartoon is little like any other face, but it has real eyes and lips.
-            if likeness > _ALIKE or len(find_openings(skin, own.positions)) == 3:
-                break
-    else:
-        raise no_face("nothing on it is shaped like the source's eyes, nose and mouth")
-    if (count := np.count_nonzero(skin.mask)) < FEWEST_SKIN_VERTICES:
-        raise no_face(f"the largest connected piece of its skin has only {count} vertices")
-    if count > MOST_SKIN_VERTICES:
-        raise RigError(
-            f"The target's skin has {count:,} vertices, and the limit is {MOST_SKIN_VERTICES:,}. Decimate it."
-        )
-    return skin
-
-
-def no_face(reason: str) -> RigError:
-    return RigError(
-        f"The target does not look like a face: {reason}. If it is one, "
-        "place the feature points at the corners of its eyes and mouth, and transfer again."
-    )
 
 
 def _loose_opening(skin: Skin, features: Floats) -> Floats:
@@ -131,11 +100,6 @@ def _loose_opening(skin: Skin, features: Floats) -> Floats:
     loose = Surface(skin.points, skin.face.triangles[~skin.mask[skin.face.triangles].any(1)])
     below = smoothed(loose, smoothstep(z, 10, -10), 15)
     return (below * ~skin.mask * (1 - y / 110).clip(0.2))[:, None] * (0, 0, -GAP)
-
-
-def _stretch(frame: Floats) -> Floats:
-    scales = np.linalg.norm(frame[:3, :3], axis=1)
-    return np.cbrt(scales.prod()) / scales
 
 
 def _placed_pins(given: Mapping[str, Floats], own: FeaturePoints) -> Pins:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..face.apertures import Aperture
 from ..face.apertures import rim as outline
 from ..face.eyeballs import eyeballs
@@ -18,6 +18,7 @@ from ..face.skin import Skin
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface
 from .rims import MOUTH, PAIRS, Rim, detour, rim_of
+from .target import stretch_of
 
 _PIXEL = 0.15  # mm
 
@@ -32,7 +33,7 @@ class Opening:
 def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
     """Those that are not sealed. near: (28, 3), about where the feature points are."""
     points = dict(zip(NAMES, near))
-    balls = Surface(skin.points, skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)])
+    balls = Surface(skin.points, skin.face.triangles[find_balls(skin)[skin.face.triangles].all(1)])
     holes = {
         MOUTH: find_mouth(skin, (points["upper_lip_inner"] + points["lower_lip_inner"]) / 2, 18),
         **{
@@ -49,6 +50,11 @@ def find_openings(skin: Skin, near: Floats) -> dict[str, Opening]:
             if is_wide and (detour(skin, hole.aperture) > 0.4 * rim.width or _shows_a_ball(skin, rim, balls)):
                 found[name] = Opening(hole.aperture, rim, hole.opening)
     return found
+
+
+def find_balls(skin: Skin) -> Bools:
+    """The eyeballs, (V,). They may be round on the face as it is, or have been squashed with it."""
+    return eyeballs(skin) | eyeballs(skin.reframed(np.diag([*stretch_of(skin), 1])))
 
 
 def _inner_edge(skin: Skin, traced: Aperture, opening: Floats, balls: Surface) -> Aperture | None:

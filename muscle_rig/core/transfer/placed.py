@@ -33,13 +33,18 @@ def frame_by_points(mesh: Surface, placed: Mapping[str, Floats], features: Featu
     laid = carried(frame, points)
     if (laid - own).std(0).max() > 0.6 * own.std(0).max():
         raise RigError("The placed feature points do not lie as on a face. Check each against the diagram.")
-    x, _, z = own.std(0) / laid.std(0).clip(1)
-    frame = similarity(np.diag([x, np.sqrt(x * z), z]), laid.mean(0), own.mean(0)) @ frame
+    frame = spreading(laid, own) @ frame
     surface = Surface(carried(frame, mesh.vertices), find_outside(mesh))
     offsets = surface.vertices[surface.triangles].mean(1) - (0, -10, -35)
     if np.exp(-np.square(offsets / 50).sum(1)) @ surface.area_vectors()[:, 1] > 0:
         raise RigError(f"The placed feature points are mirrored. {_SWAP}")
     return frame
+
+
+def spreading(points: Floats, models: Floats) -> Floats:
+    """The shift and scaling that give upright points, (P, 3), the middle, breadth and height of the models."""
+    x, _, z = models.std(0) / points.std(0).clip(1)
+    return similarity(np.diag([x, np.sqrt(x * z), z]), points.mean(0), models.mean(0))
 
 
 def check_on_face(placed: Mapping[str, Floats], skin: Surface) -> None:

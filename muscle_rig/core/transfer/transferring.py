@@ -18,7 +18,8 @@ from ..geometry.surface import Surface
 from ..progress import Progress, Steps
 from . import sealing
 from .carrying import Carrier
-from .matching import Match, match, no_face
+from .finding import no_face
+from .matching import Match, match
 from .rims import MOUTH
 from .source import Source
 from .target import weld_seams

@@ -33,4 +33,4 @@ def twin_match(source: Source, neutral: Floats) -> Match:
     skin = replace(source.skin, face=replace(source.skin.face, neutral=neutral), frame=frame)
     rims = {name: replace(rim, points=skin.points) for name, rim in source.rims.items()}
     features = carried(frame, targets) + own.positions - sources
-    return Match(Target(skin, np.ones(3), survey.roles, survey.lining, rims, features), skin.points)
+    return Match(Target(skin, survey.roles, survey.lining, rims, features), skin.points)
