@@ -4,12 +4,14 @@ import bpy
 
 from . import base
 from .activations import ExportActivations, KeyframeActivations
+from .bake import Bake, ClearBake, ShowBake
 from .build import Build
 from .cache import LoadCache, SimulateToCache
 from .calibrate_plate import CalibratePlate
 from .check_face import CheckFace
 from .detect_curves import DetectCurves
 from .draw_curves import ClearCurves, EditCurves, FinishCurves, KeyCurves
+from .export import ExportRules, SampleDrivers
 from .farm_job import WriteFarmJob
 from .feature_points import (
     EditFeaturePoints,
@@ -36,9 +38,11 @@ from .transfer import Transfer
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         AddPart,
+        Bake,
         Build,
         CalibratePlate,
         CheckFace,
+        ClearBake,
         ClearCurves,
         ClearFrames,
         ClearScanMarks,
@@ -46,6 +50,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         EditCurves,
         EditFeaturePoints,
         ExportActivations,
+        ExportRules,
         FinishCurves,
         FitPlate,
         FitScan,
@@ -65,8 +70,10 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         RemovePart,
         ResetFeaturePoints,
         RunAll,
+        SampleDrivers,
         SaveFeaturePoints,
         ShowAnatomy,
+        ShowBake,
         ShowOverlay,
         Simulate,
         SimulateToCache,

@@ -8,11 +8,12 @@ from bpy.types import Object, Scene
 
 from ..core.anatomy.morphs import Morphs
 from ..core.arrays import Floats
-from . import anatomy, display, feature_handles, staleness, storage, watcher
+from . import anatomy, baked_keys, display, feature_handles, staleness, storage, watcher
 from .frame_index import FrameIndex
 from .frame_store import load_index, new_store, time_stretch
 from .helpers import hand_over_active
 from .keyframes import remove_curves
+from .player import CURRENT
 from .rigged import Rigged, own_parts, properties, save_rig
 
 
@@ -34,6 +35,8 @@ def install_frames(
     """offsets: of each of the index's slots. states: of the frames; those that it lacks are stale."""
     display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
     display.set_frame_states(rigged.face, staleness.states_of(index, states))
+    if CURRENT in states.values() and baked_keys.baked_blocks(rigged.face):
+        baked_keys.show_bake(rigged.face, False)
     staleness.forget_conditions(rigged.face)
     watcher.check_later(rigged.face)
 
@@ -57,6 +60,8 @@ def install_build(rigged: Rigged, morphs: Morphs | None, scene: Scene) -> None:
 def uninstall(face: Object) -> None:
     data = properties(face)
     stores = [data.stored_rig, data.stored_morphs, data.frame_store]
+    if baked_keys.baked_blocks(face) and not baked_keys.is_bake_shown(face):
+        baked_keys.show_bake(face, True)
     anatomy.hide(face)
     feature_handles.remove(face)
     _set_members(face, [])

@@ -16,7 +16,7 @@ from bpy.props import (
 from bpy.types import Collection, Context, Mesh, NodeTree, Object, PropertyGroup
 
 from ..core.physics.settings import MuscleSettings, Settings
-from . import anatomy, capture_settings, display, plate_settings, scan_properties, staleness
+from . import anatomy, bake_properties, capture_settings, display, plate_settings, scan_properties, staleness
 from .corrections import AUTOMATIC, EXCLUDED
 from .settings import apply_preset, matching_preset
 
@@ -131,6 +131,7 @@ class Finding(PropertyGroup):
 class MuscleRig(PropertyGroup):
     quality: _fixed(EnumProperty, "Quality", "How fine Build makes the flesh", items=QUALITIES, default="NORMAL")
     parts: CollectionProperty(type=PartRule, override=_INSERTABLE)
+    bake: PointerProperty(type=bake_properties.BakeSettings, override=_OVERRIDABLE)
     scan: PointerProperty(type=scan_properties.ScanFit, override=_OVERRIDABLE)
     capture: PointerProperty(type=capture_settings.CaptureSettings, override=_OVERRIDABLE)
     cache_folder: StringProperty(
@@ -198,7 +199,17 @@ class MuscleRig(PropertyGroup):
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (Muscle, Sculpt, PartRule, Member, Finding, *scan_properties.CLASSES, *capture_settings.CLASSES, MuscleRig)
+    (
+        Muscle,
+        Sculpt,
+        PartRule,
+        Member,
+        Finding,
+        bake_properties.BakeSettings,
+        *scan_properties.CLASSES,
+        *capture_settings.CLASSES,
+        MuscleRig,
+    )
 )
 
 

@@ -12,6 +12,7 @@ from ..core.arrays import Floats, Ints, Sparse
 from ..core.errors import RigError
 from .meshes import basis, gather, group_weights, has_weights, mesh_of
 
+BAKED = "MuscleRig_"  # a baked key is known by its name, which is all that survives an export
 MAX_KEYS = 1_000
 MAX_MOVES = 50_000_000  # vertices moved, summed over the keys: 1.2 GB
 _NOISE = 1e-6  # of a mesh's extent: what exporters' rounding leaves on vertices that a key does not move
@@ -34,9 +35,9 @@ class Keys(NamedTuple):
 
 
 def key_blocks(part: Object) -> list[ShapeKey]:
-    """All but the basis."""
+    """The artist's: all but the basis and what was baked."""
     keys = mesh_of(part).shape_keys
-    return list(keys.key_blocks)[1:] if keys else []
+    return [block for block in list(keys.key_blocks)[1:] if not block.name.startswith(BAKED)] if keys else []
 
 
 def masks(part: Object) -> dict[str, Sparse]:

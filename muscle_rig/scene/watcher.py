@@ -11,7 +11,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from ..core.errors import RigError
-from . import anatomy, staleness, storage
+from . import anatomy, baked_keys, staleness, storage
 from .display import frame_states
 from .frame_store import load_index
 from .meshes import mesh_of
@@ -109,6 +109,7 @@ def _after_load_or_undo(*_: object) -> None:
 def _follow(face: Object, scene: Scene, depsgraph: Depsgraph, doubt: bool = False) -> bool:
     """Bring the face up to date with an evaluation. Returns whether a frame's state changed."""
     anatomy.follow(face, depsgraph)
+    baked_keys.give_way(face)
     now = scene.frame_current + scene.frame_subframe
     if depsgraph.mode == "VIEWPORT" and now.is_integer():
         before = staleness.state_at(face, int(now))

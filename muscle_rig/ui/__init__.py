@@ -4,6 +4,7 @@ import bpy
 
 from ..scene import plate_overlay
 from . import (
+    bake_panel,
     capture_panel,
     command_line,
     face_panel,
@@ -25,6 +26,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *capture_panel.CLASSES,
         *scan_panel.CLASSES,
         *footage_panel.CLASSES,
+        *bake_panel.CLASSES,
         menu.Menu,
     )
 )

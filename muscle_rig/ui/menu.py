@@ -11,6 +11,7 @@ _GROUPS = (
     ("fit_scan",),
     ("detect_curves", "import_curves", "edit_curves", "calibrate_plate", "fit_plate"),
     ("import_capture", "keyframe_activations", "export_activations"),
+    ("bake", "clear_bake", "sample_drivers", "export_rules"),
     ("simulate_to_cache", "write_farm_job", "load_cache"),
     ("clear_frames", "remove"),
 )

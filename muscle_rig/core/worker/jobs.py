@@ -8,6 +8,8 @@ import numpy as np
 from .. import rig as rigs
 from ..anatomy.morphs import Morphs
 from ..arrays import Floats, Ints, Sparse
+from ..baking.compression import compress
+from ..baking.correctives import fit_correctives
 from ..errors import RigError
 from ..face.model import Face
 from ..face.survey import Survey
@@ -92,5 +94,7 @@ JOBS = {
         estimate_lens,
         fit_plate,
         fit_scans,
+        fit_correctives,
+        compress,
     )
 }

@@ -1,0 +1,55 @@
+"""Bake, and the exporters with the settings that keep a bake."""
+
+from bpy.types import Object, UILayout
+
+from ..scene import baked_keys
+from ..scene.rigged import is_rigged, properties
+from .base import FacePanel, paragraph
+
+# Their defaults split, thin out or drop the animation of shape keys.
+EXPORT_SETTINGS = {
+    "gltf": {"export_animation_mode": "ACTIVE_ACTIONS", "export_apply": False},
+    "fbx": {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0.0},
+}
+
+
+class BakePanel(FacePanel):
+    bl_idname = "MUSCLERIG_PT_bake"
+    bl_label = "Bake"
+
+    def draw_face(self, layout: UILayout, face: Object) -> None:
+        if is_rigged(face):
+            _draw_settings(layout, face)
+        if baked_keys.baked_blocks(face):
+            _draw_bake(layout, face)
+        elif not is_rigged(face):
+            paragraph(layout, "Build first.", "INFO")
+
+
+def _draw_settings(layout: UILayout, face: Object) -> None:
+    data, column = properties(face).bake, layout.column()
+    for name in ("mode", *(("most_keys", "samples") if data.mode == "CORRECTIVES" else ("tolerance",))):
+        column.prop(data, name)
+    button = layout.row()
+    button.scale_y = 1.5
+    button.operator("muscle_rig.bake", icon="SHAPEKEY_DATA")
+
+
+def _draw_bake(layout: UILayout, face: Object) -> None:
+    if is_rigged(face):
+        paragraph(layout, properties(face).bake.summary, "INFO")
+        row, shown = layout.row(align=True), baked_keys.is_bake_shown(face)
+        for text, show in (("Simulation", False), ("Bake", True)):
+            row.operator("muscle_rig.show_bake", text=text, depress=shown == show).show = show
+    layout.operator("muscle_rig.clear_bake")
+    layout.label(text="Export", icon="EXPORT")
+    layout.operator("muscle_rig.sample_drivers")
+    row = layout.row(align=True)
+    for kind, text in (("gltf", "glTF"), ("fbx", "FBX")):
+        if button := row.operator(f"export_scene.{kind}", text=text):  # None if the exporter is disabled
+            for name, value in EXPORT_SETTINGS[kind].items():
+                setattr(button, name, value)
+    row.operator("muscle_rig.export_rules", text="Rules")
+
+
+CLASSES = (BakePanel,)
