@@ -1,6 +1,7 @@
 """A folder of simulated frames, a file each, which any number of machines can fill at once."""
 
 import hashlib
+import io
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -68,8 +69,9 @@ class FrameCache:
 
     def write(self, frame: int, slot: Slot, offsets: Floats) -> None:
         cached = CachedFrame(FORMAT_VERSION, self._relevant(slot.signature), slot, offsets)
+        packing.save(content := io.BytesIO(), cached, CachedFrame)  # an archive that fails to write does not close
         with written_whole(self._path(frame, slot.signature)) as file:
-            packing.save(file, cached, CachedFrame)
+            file.write(content.getvalue())
 
     def _read(self, path: Path, signature: Signature) -> CachedFrame | Lack:
         try:

@@ -13,7 +13,7 @@ import bpy
 from bpy.types import Object
 
 from ..core.errors import RigError
-from ..core.progress import Progress
+from ..core.progress import Progress, Steps
 from ..operators import base
 from ..scene import staleness
 from ..scene.frame_index import describe_frames
@@ -126,12 +126,16 @@ def _watched() -> Iterator[None]:
                 print(f"openjd_progress: {100 * progress.fraction:.0f}")
             print(f"{progress.fraction:4.0%} {progress.task}", flush=True)
 
+    def finish_aloud(steps: Steps[Any]) -> None:
+        for progress in steps:
+            show(progress)
+
     earlier = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    base.listeners.append(show)
+    finish, base.finish = base.finish, finish_aloud  # type: ignore[assignment]
     try:
         yield
     finally:
-        base.listeners.remove(show)
+        base.finish = finish
         signal.signal(signal.SIGINT, earlier or signal.SIG_DFL)
 
 

@@ -37,7 +37,7 @@ class Rule:
 
 
 def read_expression(expression: str) -> list[tuple[float, list[tuple[str, float]]]] | None:
-    """The offset of each factor and its letters with their weights; None unless it has the form of `Rule.expression`."""
+    """Each factor's offset, and its letters with their weights; None unless it has the form of `Rule.expression`."""
     if not re.fullmatch(rf"{_FACTOR}\*{_FACTOR}", expression):
         return None
     return [

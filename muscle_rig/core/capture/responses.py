@@ -45,7 +45,7 @@ def solve_controls(responses: Sequence[Response], wanted: Floats) -> Floats:
 
     Each control in turn takes its best value, in all frames at once.
     """
-    values, missing = np.tile([response.rest for response in responses], (len(wanted), 1)), wanted.copy()
+    values, missing = np.tile([float(response.rest) for response in responses], (len(wanted), 1)), wanted.copy()
     moved = np.array([response.changes.any(axis=0) for response in responses])
     shares_keys = (moved & (moved.sum(axis=0) > 1)).any(axis=1)
     pending = np.arange(len(responses))
@@ -68,7 +68,7 @@ def _changes(response: Response, keys: np.ndarray, values: Floats) -> Floats:
 
 def _nearest(response: Response, keys: np.ndarray, wanted: Floats) -> Floats:
     """The value whose changes are nearest to each row; of equals, the one nearest to rest."""
-    best, least = np.full(len(wanted), response.rest), np.sum(wanted**2, axis=1)
+    best, least = np.full(len(wanted), response.rest, float), np.sum(wanted**2, axis=1)
     distances, changes = np.abs(response.values - response.rest), response.changes[:, keys]
     for segment in np.argsort(distances[:-1] + distances[1:]):
         along, offsets = changes[segment + 1] - changes[segment], wanted - changes[segment]

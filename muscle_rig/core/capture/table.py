@@ -22,6 +22,7 @@ COUNT = "blendshapecount"  # Live Link Face's second column: 61, or 0 where it l
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
 _BLOCK_CELLS = 200_000
+_COMMENT = re.compile(r"#(\s|$)")  # but not a spreadsheet's #DIV/0!
 _FORMULA = r"[=+\-@\t\r']"  # a spreadsheet runs a cell that begins so; an apostrophe makes it text
 
 
@@ -95,7 +96,8 @@ def _split(file: Iterator[str]) -> tuple[list[str], int, Iterator[tuple[int, lis
     # A title may also speak of time, but has fewer columns.
     _, start, separator, header, time = max(headers, key=lambda found: found[0])
     reader = csv.reader(chain(top[start:], file), delimiter=separator, skipinitialspace=True)
-    rows = ((start + reader.line_num, row) for row in reader if any(map(str.strip, row)) and row[0][:1] != "#")
+    filled = (row for row in reader if any(map(str.strip, row)) and not _COMMENT.match(row[0]))
+    rows = ((start + reader.line_num, row) for row in filled)
     return [re.sub(f"^'(?={_FORMULA})", "", name) for name in header], time, rows
 
 

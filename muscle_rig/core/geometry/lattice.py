@@ -50,7 +50,7 @@ class Lattice:
         return np.take_along_axis(self.cells, cuts, axis=1).reshape(-1, 4)
 
     def locate(self, coordinates: Floats, cells: Ints) -> tuple[Ints, Floats]:
-        """The tetrahedron of the given cell that holds each point, or comes nearest; and barycentric weights, (P, 4)."""
+        """The given cell's tetrahedron that holds each point, or comes nearest; and barycentric weights, (P, 4)."""
         local = coordinates - self.cubes[cells]
         parity = self.cubes[cells].sum(axis=1) % 2
         tips = CORNERS[_CUTS[:, :4, 0]]

@@ -60,10 +60,13 @@ class LandmarkModel:
             for i in np.flatnonzero(scores > 0.5)
         ]
 
-    def mark(self, square: Floats) -> Floats | None:
-        """The points, (478, 2), in shares of a square that an upright face fills by two thirds; None without one."""
+    def mark(self, square: Floats, least_odds: float) -> Floats | None:
+        """The points, (478, 2), in shares of a square that an upright face fills by two thirds.
+
+        None unless the log odds of a face being there exceed the least.
+        """
         points, presence = self._marker.run(square, self._points, self._presence)
-        return points.reshape(-1, 3)[:, :2] / self.marker_size if presence[0] > 0 else None
+        return points.reshape(-1, 3)[:, :2] / self.marker_size if presence[0] > least_odds else None
 
 
 class _Network:

@@ -19,6 +19,7 @@ _LOOPS = {
 _RIGHT_CORNER, _LEFT_CORNER = 33, 263
 _MARGIN = 1.5  # the model was trained on squares this much larger than the face
 _RECENTRINGS = 2  # so that the points depend on this frame, not on where the face was
+_FOUND_ODDS, _FOLLOWED_ODDS = 0.0, -2.5  # the model doubts a profile, but a face that was just there is likely
 _SEARCH_LEVELS = 3  # the finder misses a face below about a sixth of its square; each level halves the square
 
 
@@ -58,11 +59,11 @@ class Tracker:
 
     def track(self, footage: Floats, neighbour: Tracked | None, hint: Floats | None) -> Tracked:
         """footage: (H, W, 3), linear. neighbour: the frame before or after. hint: a pixel on the right face."""
-        followed = self._marked(footage, neighbour.square) if neighbour and neighbour.square else None
+        followed = self._marked(footage, neighbour.square, _FOLLOWED_ODDS) if neighbour and neighbour.square else None
         faces = [] if followed is None else [followed]
         for square in self._search(footage):
             if not any(_around(face).holds(square.centre) for face in faces):
-                face = self._marked(footage, square)
+                face = self._marked(footage, square, _FOUND_ODDS)
                 if face is not None and not any(_around(other).holds(face.mean(0)) for other in faces):
                     faces.append(face)
         meant = faces if followed is None else [followed]
@@ -75,11 +76,12 @@ class Tracker:
         seen = {name: loop for name, loop in loops.items() if ((loop > 0) & (loop < footage.shape[1::-1])).all()}
         return Tracked({name: Curve(loop) for name, loop in seen.items()}, _around(meant[0]), len(faces))
 
-    def _marked(self, footage: Floats, square: Square) -> Floats | None:
+    def _marked(self, footage: Floats, square: Square, least_odds: float) -> Floats | None:
         size, framing = self._model.marker_size, self._framing
         for _ in range(1 + _RECENTRINGS):
             sources = framing.to_footage(square.grid(size).reshape(-1, 2)).reshape(size, size, 2)
-            shares = self._model.mark(_encoded(sampled(footage, sources, framing.spacing * square.side / size)))
+            colours = _encoded(sampled(footage, sources, framing.spacing * square.side / size))
+            shares = self._model.mark(colours, least_odds)
             if shares is None:
                 return None
             points = square.pixels(shares)

@@ -1,6 +1,7 @@
 """Light and albedo from one frame."""
 
 import numpy as np
+from scipy import ndimage
 from scipy.sparse import csr_array, eye_array
 
 from ...arrays import Floats
@@ -8,11 +9,12 @@ from ...geometry.cholesky import factorised
 from ...geometry.ramps import smoothstep
 from ...geometry.winding import sides
 from .light import harmonics, shades
-from .renderer import Render
+from .renderer import Look, Render
 from .shading_term import Appearance, visible_trust
 from .window import Window
 
 _FINEST = 0.25  # mm: the albedo is smoothed over this distance, and fills in what is not seen
+_GRAIN = 0.5  # pixels: finer detail is mostly noise
 _ROUNDS = 5
 
 
@@ -38,7 +40,10 @@ def solve_appearance(render: Render, trust: Floats, window: Window) -> Appearanc
     columns, rows = render.points.astype(int).clip(0, np.array(weights.shape[::-1]) - 1).T
     behind = render.view.project(render.positions)[1] - render.depths[rows, columns]
     seen = weights[rows, columns] * (behind < 4 * render.view.pixel_size)
-    return Appearance(light, albedo, seen * smoothstep(shade / brightness, 0.05, 0.2))
+    smooth = render.interpolate(albedo * shade[:, None]).mean(2)
+    detail = 1 + (weights > 0) * ((window.colours.mean(2) - smooth) / np.maximum(smooth, 0.1 * brightness)).clip(-1, 1)
+    look = Look(light, albedo, ndimage.gaussian_filter(detail.astype(float), _GRAIN), render.points)
+    return Appearance(look, render.view.pixel_size, seen * smoothstep(shade / brightness, 0.05, 0.2))
 
 
 def _light(basis: Floats, brightness: Floats) -> Floats:

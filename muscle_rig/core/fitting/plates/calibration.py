@@ -42,6 +42,7 @@ class Calibration:
     appearance: Appearance
     view: View
     frame: int
+    unlikeness: float  # mm rms: how far the actor's outlines are from the rig's
 
     def skin(self, vertices: Floats) -> Floats:
         """The patch with the actor's features, (N, 3), from the vertices of the surveyed face."""
@@ -64,6 +65,7 @@ def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> 
     if place_head:
         view = _placed(_facing(view, marks, curves, skin), term, skin)
     _check_met(term, skin, view, frame.number, place_head)
+    unlikeness = _unlikeness(term, skin, view)
 
     yield Progress(0.5, "Solving light and albedo")
     likeness = _likeness(marks, curves, skin, view)
@@ -71,7 +73,7 @@ def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> 
     marks = {name: bind(curve, outlines[name], marks[name].corner, skin, view) for name, curve in curves.items()}
     window = _window(frame, view, skin, patch)
     appearance = solve_appearance(window.render(skin, patch.triangles, view), patch.trust, window)
-    return Calibration(patch, likeness, marks, appearance, view, frame.number)
+    return Calibration(patch, likeness, marks, appearance, view, frame.number, unlikeness)
 
 
 def _across(frame: Frame) -> Floats:
@@ -120,8 +122,12 @@ def _placed(facing: View, term: CurveTerm, skin: Floats) -> View:
         Near(np.zeros(0), facing.head, 1, _FACING_SPREADS),
     )
     state = refined(state, [term, prior], True, 20)
-    unlikeness = float(np.mean(list(term.distances(skin, state.view).values())))
+    unlikeness = _unlikeness(term, skin, state.view)
     return refined(state, [replace(term, spread=_ALIKE * unlikeness + 0.1), prior], True, 20).view
+
+
+def _unlikeness(term: CurveTerm, skin: Floats, view: View) -> float:
+    return float(np.mean(list(term.distances(skin, view).values())))
 
 
 def _check_met(term: CurveTerm, skin: Floats, view: View, frame: int, placed: bool) -> None:

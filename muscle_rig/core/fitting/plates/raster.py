@@ -48,6 +48,50 @@ def interpolate(seen: Ints, barycentric: Floats, triangles: Ints, values: Floats
 
 
 @njit(cache=True, fastmath=True)
+def look_up(seen: Ints, barycentric: Floats, triangles: Ints, points: Floats, spots: Floats, texture: Floats) -> Floats:
+    """A texture at the pixels, and its slopes across and down the picture, (H, W, 3).
+
+    points, spots: (N, 2), where the vertices lie in the picture and in the texture.
+    """
+    result = np.zeros((*seen.shape, 3), np.float32)
+    for row in range(seen.shape[0]):
+        for column in range(seen.shape[1]):
+            if seen[row, column] < 0:
+                continue
+            (a, b, c), (_, v, w) = triangles[seen[row, column]], barycentric[row, column]
+            bs, bt = spots[b, 0] - spots[a, 0], spots[b, 1] - spots[a, 1]
+            cs, ct = spots[c, 0] - spots[a, 0], spots[c, 1] - spots[a, 1]
+            value, by_s, by_t = _bilinear(texture, spots[a, 0] + v * bs + w * cs, spots[a, 1] + v * bt + w * ct)
+            across, down = _gradient(points, a, b, c, by_s * bs + by_t * bt, by_s * cs + by_t * ct)
+            result[row, column, 0], result[row, column, 1], result[row, column, 2] = value, across, down
+    return result
+
+
+@njit(cache=True, fastmath=True)
+def _bilinear(texture: Floats, s: float, t: float) -> tuple[float, float, float]:
+    """The value and its two slopes; 1 beyond the texture."""
+    if not (0.5 <= s < texture.shape[1] - 0.5 and 0.5 <= t < texture.shape[0] - 0.5):
+        return 1.0, 0.0, 0.0
+    column, row = int(s - 0.5), int(t - 0.5)
+    x, y = s - 0.5 - column, t - 0.5 - row
+    upper, lower = (
+        (texture[row, column + 1] - texture[row, column]),
+        (texture[row + 1, column + 1] - texture[row + 1, column]),
+    )
+    above, below = texture[row, column] + x * upper, texture[row + 1, column] + x * lower
+    return above + y * (below - above), upper + y * (lower - upper), below - above
+
+
+@njit(cache=True, fastmath=True)
+def _gradient(points: Floats, a: int, b: int, c: int, to_b: float, to_c: float) -> tuple[float, float]:
+    """Across and down the picture, of what rises by these amounts along two edges of a triangle."""
+    bx, by = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
+    cx, cy = points[c, 0] - points[a, 0], points[c, 1] - points[a, 1]
+    area = bx * cy - cx * by
+    return (to_b * cy - to_c * by) / area, (to_c * bx - to_b * cx) / area
+
+
+@njit(cache=True, fastmath=True)
 def normal_sums(positions: Floats, triangles: Ints) -> Floats:
     """At each vertex, twice the area vectors of its triangles, (N, 3)."""
     sums = np.zeros_like(positions)
@@ -90,10 +134,14 @@ def pixel_slopes(
     points: Floats,
     albedo: Floats,
     shades: Floats,
+    detail: Floats,
     point_slopes: Floats,
     shade_slopes: Floats,
 ) -> Floats:
-    """Each pixel's colour by the parameters, times its weight, (H, W, 3, D). point_slopes: (N, 2, D)."""
+    """Each pixel's colour by the parameters, times its weight, (H, W, 3, D).
+
+    detail: as from `look_up`. point_slopes: (N, 2, D).
+    """
     result = np.zeros((*seen.shape, 3, shade_slopes.shape[1]), np.float32)
     for row in range(seen.shape[0]):
         for column in range(seen.shape[1]):
@@ -101,19 +149,19 @@ def pixel_slopes(
             if triangle < 0 or weights[row, column] == 0:
                 continue
             a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
-            bx, by = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
-            cx, cy = points[c, 0] - points[a, 0], points[c, 1] - points[a, 1]
-            area = bx * cy - cx * by
+            (_, v, w), (factor, factor_across, factor_down) = barycentric[row, column], detail[row, column]
             for channel in range(3):
                 to_b = albedo[b, channel] * shades[b] - albedo[a, channel] * shades[a]
                 to_c = albedo[c, channel] * shades[c] - albedo[a, channel] * shades[a]
-                across, down = (to_b * cy - to_c * by) / area, (to_c * bx - to_b * cx) / area
+                colour = albedo[a, channel] * shades[a] + v * to_b + w * to_c
+                across, down = _gradient(points, a, b, c, to_b, to_c)
+                across, down = factor * across + colour * factor_across, factor * down + colour * factor_down
                 own = result[row, column, channel]
                 for corner in range(3):
                     vertex = triangles[triangle, corner]
                     share = weights[row, column] * barycentric[row, column, corner]
                     # The skin both changes its shade and slides under the pixel.
-                    lit = np.float32(share * albedo[vertex, channel])
+                    lit = np.float32(share * factor * albedo[vertex, channel])
                     x, y = np.float32(share * across), np.float32(share * down)
                     ds, dx, dy = shade_slopes[vertex], point_slopes[vertex, 0], point_slopes[vertex, 1]
                     for d in range(len(own)):

@@ -1,5 +1,6 @@
 """A differentiable renderer: diffuse vertices under spherical-harmonic light, interpolated over the picture."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,15 @@ from ...arrays import Floats, Ints, Sparse
 from . import raster
 from .light import shades
 from .view import View
+
+
+@dataclass(frozen=True)
+class Look:
+    light: Floats  # (9,)
+    albedo: Floats  # (N, 3)
+    # A coarse mesh's vertices miss the moles and hairs that show how the skin slides.
+    detail: Floats  # (h, w): a factor on the albedo
+    spots: Floats  # (N, 2): where the vertices lie in it
 
 
 class Render:
@@ -44,13 +54,14 @@ class Render:
         starts = np.arange(0, shares.size + 1, 3)
         return csr_array((shares.ravel(), corners.ravel(), starts), shape=(len(shares), len(self.positions)))
 
-    def image(self, light: Floats, albedo: Floats) -> Floats:
-        """light: (9,). albedo: (N, 3). Returns (H, W, 3)."""
-        return self.interpolate(albedo * shades(light, self.world_normals)[0][:, None])
+    def image(self, look: Look) -> Floats:
+        """(H, W, 3)."""
+        colours = look.albedo * shades(look.light, self.world_normals)[0][:, None]
+        return self.interpolate(colours) * self._detail(look)[..., :1]
 
-    def jacobian(self, light: Floats, albedo: Floats, slopes: Floats, weights: Floats) -> Floats:
+    def jacobian(self, look: Look, slopes: Floats, weights: Floats) -> Floats:
         """The image's derivatives, (H, W, 3, D), from the positions', (N, 3, D), float32, times weights, (H, W)."""
-        shade, gradient = shades(light, self.world_normals)
+        shade, gradient = shades(look.light, self.world_normals)
         gradient = gradient @ self._turn
         by_sums = (gradient - self._normals * np.einsum("pi,pi->p", gradient, self._normals)[:, None]) / self._lengths
         return raster.pixel_slopes(
@@ -59,8 +70,12 @@ class Render:
             weights.astype(np.float32),
             self.triangles,
             self.points,
-            np.ascontiguousarray(albedo, float),
+            np.ascontiguousarray(look.albedo, float),
             shade,
+            self._detail(look),
             self.view.pixel_slopes(self.positions).astype(np.float32) @ slopes,
             raster.shade_slopes(self.positions, self.triangles, by_sums, slopes),
         )
+
+    def _detail(self, look: Look) -> Floats:
+        return raster.look_up(self.seen, self.barycentric, self.triangles, self.points, look.spots, look.detail)

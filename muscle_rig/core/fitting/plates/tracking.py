@@ -14,11 +14,12 @@ from .curve_term import CurveTerm
 from .estimate import LinearSkin, State, Term, refined
 from .frame import Frame
 from .priors import Few, Near
-from .shading_term import Comparison, ShadingTerm, compare
-from .view import View
+from .shading_term import ShadingTerm, compare, resemblance
+from .view import PIVOT, View
 from .window import cut_window
 
-_CURVE_SPREAD = 0.5  # mm
+_CURVE_SPREAD, _CURVE_PIXELS = 0.5, 0.5  # how exact a curve is: in mm, and in pixels on top of that
+_PARALLAX = 4.0  # for each mm of unlikeness and each radian of turn, the evidence is this much less exact
 _HEAD_SPREADS = np.array([0.3, 0.3, 1, 5, 0.5, 5])  # from one frame to the next; curves hardly show depth or nodding
 _UNKNOWN_HEAD = np.array([1, 2, 5, 1e3, 1e3, 1e3])
 _STALE = 4.0  # mm: when a vertex has moved this far from where the Jacobian was taken, it is taken anew
@@ -66,6 +67,8 @@ class Tracker:
             raise RigError(f"Frame {frame.number} has no curves. Draw, import or detect them, or turn Shading on.")
         curve_term = CurveTerm(calibration.marks, curves, _CURVE_SPREAD)
         state = self._start(frame, puppet, curve_term)
+        spread = np.hypot(_CURVE_SPREAD, _CURVE_PIXELS * state.view.pixel_size) * self._doubt(state.view)
+        curve_term = replace(curve_term, spread=spread)
 
         terms: list[Term] = [Few(), curve_term] if curves else [Few()]
         if curves:
@@ -75,12 +78,10 @@ class Tracker:
         terms.append(Near(state.amounts, state.view.head, 0.5, 3 * _HEAD_SPREADS))
         state = self._finished(state, frame, puppet, terms)
 
-        seen = self._compared(state, frame)
-        if not curves and not (seen and seen.resemblance > _LEAST_RESEMBLANCE):
-            raise RigError(f"The face was lost at frame {frame.number}, which has no curves. Draw or detect them.")
+        mismatch = self._mismatch(state, frame, bool(curves))
         self._ends = dict(list(self._ends.items())[:1]) | {frame.number: state}
         distances = curve_term.distances(state.positions, state.view)
-        errors = Errors(max(distances.values(), default=0.0), seen.mismatch if seen else 1.0)
+        errors = Errors(max(distances.values(), default=0.0), mismatch)
         return Fitted(controls.rest + state.amounts * controls.spans, state.view.head, errors)
 
     def _start(self, frame: Frame, puppet: Puppet, curve_term: CurveTerm) -> State:
@@ -129,11 +130,21 @@ class Tracker:
         appearance = self._calibration.appearance
         skin = state.positions[appearance.trust > 0]
         window = cut_window(frame.picture, frame.curves, state.view, skin, coarseness * PIXEL_SIZE)
-        return ShadingTerm(self._calibration.patch.triangles, appearance, window)
+        appearance = appearance.seen_at(window.spacing * state.view.pixel_size)
+        return ShadingTerm(self._calibration.patch.triangles, appearance, window, self._doubt(state.view))
 
-    def _compared(self, state: State, frame: Frame) -> Comparison | None:
+    def _doubt(self, view: View) -> float:
+        """One frame does not show the depth of the actor's features. In a turn, that must not pass for a pose."""
+        before, now = (eye / np.linalg.norm(eye) for eye in (self._calibration.view.eye - PIVOT, view.eye - PIVOT))
+        return float(np.hypot(1, _PARALLAX * self._calibration.unlikeness * np.linalg.norm(now - before)))
+
+    def _mismatch(self, state: State, frame: Frame, has_curves: bool) -> float:
         term = self._shading(state, frame, 2)
-        return compare(term.window.render(state.positions, term.triangles, state.view), term.appearance, term.window)
+        seen = compare(term.window.render(state.positions, term.triangles, state.view), term.appearance, term.window)
+        found = has_curves or (seen and resemblance(seen.image, term.window.colours, seen.sure) > _LEAST_RESEMBLANCE)
+        if not found:
+            raise RigError(f"The face was lost at frame {frame.number}, which has no curves. Draw or detect them.")
+        return seen.mismatch if seen else 1.0
 
     def _check_in_picture(self, state: State, frame: Frame) -> None:
         pixels, depths = state.view.project(state.positions[self._calibration.appearance.trust > 0])
