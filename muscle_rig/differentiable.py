@@ -42,7 +42,7 @@ class DifferentiableFace:
 
         jaw_weights: skin weights, (V,). tolerance: mm on a life-size head.
         """
-        for name, choice, choices in ("quality", quality, rigs.QUALITIES), ("preset", preset, PRESETS):
+        for name, choice, choices in ("quality", quality, rigs.TET_COUNTS), ("preset", preset, PRESETS):
             if choice not in choices:
                 raise RigError(f"There is no {name} {choice!r}. Choose one of {', '.join(choices)}.")
         if not tolerance > 0:

@@ -5,23 +5,15 @@ from collections.abc import Mapping, Sequence
 import bpy
 
 from muscle_rig.core.arrays import Floats
+from muscle_rig.scene.meshes import new_keyed_object
 
 
 def add_keyed_object(
     name: str, vertices: Floats, polygons: Sequence[Sequence[int]], keys: Mapping[str, Floats]
 ) -> bpy.types.Object:
     """Link a smooth mesh into the scene and activate it. keys: displacements (V, 3); their values start at 0."""
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(vertices.tolist(), [], polygons)
-    mesh.shade_smooth()
-    obj = bpy.data.objects.new(name, mesh)
+    obj = new_keyed_object(name, vertices, polygons, keys)
     bpy.context.scene.collection.objects.link(obj)
-    if keys:
-        obj.shape_key_add(name="Basis")
-    for key_name, displacement in keys.items():
-        key = obj.shape_key_add(name=key_name, from_mix=False)
-        key.data.foreach_set("co", (vertices + displacement).ravel())
-        key.value = 0.0
     activate(obj)
     return obj
 

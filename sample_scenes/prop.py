@@ -4,9 +4,11 @@ import bpy
 import bmesh
 from mathutils import Vector
 
+from muscle_rig.scene.colours import flat_material
+
 from .before_and_after import compare, empty_scene_with_add_on
 from .sample_face import add_sample_face
-from .studio import Shot, plain_material
+from .studio import Shot
 
 RADIUS, LENGTH = 0.008, 0.05
 CLEARANCE = 0.012
@@ -32,7 +34,7 @@ def add_finger(collection: bpy.types.Collection) -> bpy.types.Object:
     mesh = bpy.data.meshes.new("Finger")
     capsule.to_mesh(mesh)
     mesh.shade_smooth()
-    mesh.materials.append(plain_material("Glove", (0.2, 0.38, 0.62, 1)))
+    mesh.materials.append(flat_material("Glove", (0.2, 0.38, 0.62, 1)))
     finger = bpy.data.objects.new("Finger", mesh)
     collection.objects.link(finger)
     return finger

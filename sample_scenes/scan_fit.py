@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image
 
 from muscle_rig.core.arrays import Floats
+from muscle_rig.core.sample_head import Head, read_head
 
 from .before_and_after import BUILD, empty_scene_with_add_on
 from .lip_volume import lip_tetrahedra, volume
-from .makehuman import Head, read_head
 from .objects import activate
 from .sample_face import LIPS, WHOLE_FACE, add_sample_face
 from .sheet import labelled_sheet

@@ -12,8 +12,6 @@ import bpy
 from mathutils import Euler, Vector
 from PIL import Image
 
-SKIN_COLOUR = (0.56, 0.33, 0.24, 1)
-
 _LENS, _SENSOR = 100, 36  # mm
 # Suns, so that the lighting holds wherever the face is: yaw and pitch in degrees, strength, colour.
 _LIGHTS = {
@@ -77,21 +75,6 @@ def render(shot: Shot, frames: Iterable[int]) -> list[Image.Image]:
     if hidden:
         hidden.hide_render = False
     return pictures
-
-
-def subdivide(obj: bpy.types.Object) -> None:
-    modifier = obj.modifiers.new("Subdivision", "SUBSURF")
-    modifier.levels, modifier.render_levels = 1, 2
-
-
-def plain_material(name: str, colour: tuple[float, ...] = SKIN_COLOUR, roughness: float = 0.45) -> bpy.types.Material:
-    material = bpy.data.materials.new(name)
-    _use_nodes(material)
-    material.diffuse_color = colour
-    inputs = material.node_tree.nodes["Principled BSDF"].inputs
-    inputs["Base Color"].default_value = colour
-    inputs["Roughness"].default_value = roughness
-    return material
 
 
 @contextmanager

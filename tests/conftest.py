@@ -1,6 +1,12 @@
 """Fixtures for every test."""
 
+import os
+
 import pytest
+
+# Tests that run side by side have a core each, and waiting threads must not spin on the other's.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @pytest.fixture

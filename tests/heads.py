@@ -9,8 +9,10 @@ from procedural.keys import jaw_opening, skin_keys
 from procedural.loose_parts import eyeballs, lower_teeth, upper_teeth
 from procedural.skin import skin
 from tools import shared_data
+from tools.benchmarks.common import add_face
 
 DATA = shared_data.DATA
+add_object = add_face
 
 
 @cache
@@ -55,15 +57,6 @@ def makehuman():
     """MakeHuman's whole body, with 52 ARKit keys and 15 visemes."""
     _need("makehuman")
     return shared_data.makehuman()
-
-
-def add_object(face, name="Face"):
-    """Link the face into the scene as the active and only selected object, with all keys at 0."""
-    # Imported here so that the core's tests run without Blender.
-    from sample_scenes.objects import add_keyed_object
-
-    keys = {key_name: face.key(index) for index, key_name in enumerate(face.key_names)}
-    return add_keyed_object(name, face.neutral, face.triangles.tolist(), keys)
 
 
 def _need(name):

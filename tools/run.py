@@ -1,7 +1,8 @@
 """Set up .venv on first use, then run the sample, the checks or any Python command in it.
 
   python tools/run.py sample            simulate a performance on the sample face; results go to build/
-  python tools/run.py test [ARGS...]    ruff, mypy and pytest; ARGS go to pytest
+  python tools/run.py test [ARGS...]    ruff, mypy and pytest; ARGS go to pytest. Without any, the other Blenders too
+  python tools/run.py package           build the extension's zips, in dist/
   python tools/run.py python ARGS...    the Python of .venv, with bpy and this checkout importable
 
 Needs Python 3.11 (for Blender 4.5) or 3.13 (for Blender 5.2), and nothing else.
@@ -12,75 +13,115 @@ from __future__ import annotations
 
 import os
 import platform
+import shutil
 import subprocess
 import sys
-import venv
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-REQUIREMENTS = ROOT / "tools" / "requirements.txt"
-VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+REQUIREMENTS, TOOLS = ROOT / "tools" / "requirements.txt", ROOT / "tools" / "requirements-tools.txt"
 DOWNLOADS = ROOT / ".downloads"
 SAMPLE_FACE_PACKAGE = "anny==0.6.2"
 SAMPLE_FACE_WHEEL = DOWNLOADS / "anny-0.6.2-py3-none-any.whl"
-PYTHONS_WITH_BPY = ((3, 11), (3, 13))
+SAMPLE_FACE = ROOT / "muscle_rig" / "core" / "sample_head.npz"
+# Each with its Python, and the NumPy that it ships.
+BLENDERS = {
+    "4.2": ("3.11", "bpy==4.2.23", "numpy==1.24.3"),
+    "4.5": ("3.11", "bpy==4.5.18", "numpy==1.26.4"),
+    "5.2": ("3.13", "bpy==5.2.6", "numpy==2.3.4"),
+}
+OWN_PYTHON = ".".join(platform.python_version_tuple()[:2])
+OWN_BLENDER = {"3.11": "4.5", "3.13": "5.2"}.get(OWN_PYTHON, "")
+SIDE_BY_SIDE = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
+SHORT_SUITE = "tests/operators/test_handover.py", "tests/operators/test_showing.py", "tests/operators/test_views.py"
 
 
-def run_python(*arguments: str | Path, folder: Path = ROOT) -> int:
-    """Run the Python of .venv and return its exit code."""
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-    return subprocess.call([PYTHON, *arguments], cwd=folder, env=environment)
+class Environment:
+    def __init__(self, blender: str) -> None:
+        self._blender, self._folder = blender, ROOT / (".venv" if blender == OWN_BLENDER else f".venv-{blender}")
 
+    def run(self, *arguments: str | Path, folder: Path = ROOT) -> int:
+        """Run its Python and return the exit code."""
+        python = self._folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        variables = {**os.environ, "PYTHONPATH": str(ROOT), "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+        return subprocess.call([python, *arguments], cwd=folder, env=variables)
 
-def pip(*arguments: str | Path) -> None:
-    if run_python("-m", "pip", *arguments):
-        sys.exit("Set-up failed: pip says why above. Run this command again once that is mended.")
-
-
-def set_up() -> None:
-    """Make .venv, unless it was made by this Python from these pins, and fetch the sample face."""
-    stamp = VENV / "made-from.txt"
-    wanted = f"{platform.python_version()}\n{REQUIREMENTS.read_text()}"
-    if not stamp.exists() or stamp.read_text() != wanted:
-        if Path(sys.prefix).resolve() == VENV:
-            sys.exit(f"{VENV} must be made anew, which its own Python cannot do. Deactivate it and run this again.")
-        print(f"Setting up {VENV}; this takes a minute or two.", flush=True)
-        venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
-        pip("install", "--quiet", "--only-binary=:all:", "--requirement", REQUIREMENTS)
+    def set_up(self, python: str) -> None:
+        """Make it, unless it was made by this Python from these pins."""
+        files = [REQUIREMENTS, TOOLS] if self._blender == OWN_BLENDER else [REQUIREMENTS]
+        stamp, pins = self._folder / "made-from.txt", BLENDERS[self._blender][1:]
+        wanted = "\n".join([str(Path(python).resolve()), *pins, *(file.read_text() for file in files)])
+        if stamp.exists() and stamp.read_text() == wanted:
+            return
+        if Path(sys.prefix).resolve() == self._folder:
+            sys.exit(f"{self._folder} must be made anew, which its own Python cannot do. Deactivate it and try again.")
+        print(f"Setting up {self._folder}; this takes a minute or two.", flush=True)
+        subprocess.check_call([python, "-m", "venv", "--clear", self._folder])
+        self.pip("install", *pins, *(f"--requirement={file}" for file in files))
         stamp.write_text(wanted)
-    if not SAMPLE_FACE_WHEEL.exists():
+
+    def pip(self, command: str, *arguments: str | Path) -> None:
+        if self.run("-m", "pip", command, "--quiet", "--only-binary=:all:", *arguments):
+            sys.exit("Set-up failed: pip says why above. Run this command again once that is mended.")
+
+
+def fetch_sample_face(own: Environment) -> None:
+    if not SAMPLE_FACE.exists():
         print("Downloading the sample face.", flush=True)
-        pip("download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", DOWNLOADS, SAMPLE_FACE_PACKAGE)
+        own.pip("download", "--no-deps", "--dest", DOWNLOADS, SAMPLE_FACE_PACKAGE)
+        if own.run("-m", "tools.sample_head"):
+            sys.exit(f"The sample face could not be read. Delete {DOWNLOADS}, and run this again.")
 
 
-def run_checks(pytest_arguments: list[str]) -> int:
+def find_python(version: str) -> str | None:
+    if version == OWN_PYTHON:
+        return sys.executable
+    if program := shutil.which(f"python{version}"):
+        ask = [program, "-c", "import sys; print(sys.executable)"]
+        found = subprocess.run(ask, env={**os.environ, "PYENV_VERSION": version}, capture_output=True, text=True)
+        return found.stdout.strip() or None
+    return None
+
+
+def run_checks(own: Environment, pytest_arguments: list[str]) -> int:
     """Run every check, even after one has failed. Returns 1 if any did."""
+    checks = [(own, "", check) for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"])]
+    for blender, (version, *_) in BLENDERS.items():  # the oldest first: each opens what those before it saved
+        if blender == OWN_BLENDER:
+            checks.append((own, f"Blender {blender}: ", ["pytest", *(pytest_arguments or SIDE_BY_SIDE)]))
+        elif not pytest_arguments and (python := find_python(version)):
+            (other := Environment(blender)).set_up(python)
+            checks.append((other, f"Blender {blender}: ", ["pytest", *SHORT_SUITE]))
+        elif not pytest_arguments:
+            print(f"Blender {blender} is not tested, because there is no python{version}.", flush=True)
     failed = []
-    for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *pytest_arguments]):
-        print(f"$ {' '.join(check)}", flush=True)
-        if run_python("-m", *check):
-            failed.append(" ".join(check))
+    with tempfile.TemporaryDirectory() as os.environ["MUSCLE_RIG_HANDOVER"]:
+        for environment, label, check in checks:
+            print(f"$ {label}{' '.join(check)}", flush=True)
+            if environment.run("-m", *check):
+                failed.append(label + check[0])
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0
 
 
 def main(command: str = "", *arguments: str) -> int:
-    if command not in ("sample", "test", "python"):
+    modules = {"sample": ["-m", "sample_scenes.performance"], "package": ["-m", "tools.package"], "python": []}
+    if command not in ("test", *modules):
         print(__doc__)
         return 0 if command in ("-h", "--help") else 2
-    if sys.version_info[:2] not in PYTHONS_WITH_BPY:
+    if not OWN_BLENDER:
         sys.exit(
             f"This is Python {platform.python_version()}, for which Blender publishes no bpy module that we support. "
             f"Use Python 3.11 or 3.13, for example: python3.11 tools/run.py {command}"
         )
-    set_up()
-    if command == "sample":
-        return run_python("-m", "sample_scenes.performance", *arguments, folder=Path.cwd())
+    own = Environment(OWN_BLENDER)
+    own.set_up(sys.executable)
+    fetch_sample_face(own)
     if command == "test":
-        return run_checks(list(arguments))
-    return run_python(*arguments, folder=Path.cwd())
+        return run_checks(own, list(arguments))
+    return own.run(*modules[command], *arguments, folder=Path.cwd())
 
 
 if __name__ == "__main__":

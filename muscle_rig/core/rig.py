@@ -1,6 +1,6 @@
 """A face with its anatomy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .anatomy.attachments import Pins, build_pins
 from .anatomy.bones import Bone, build_bones
@@ -8,13 +8,13 @@ from .anatomy.flesh import Flesh, build_flesh
 from .anatomy.meshing import Mesh
 from .anatomy.morphs import Morphs, morph_keys
 from .anatomy.muscles import Muscles, build_muscles
-from .anatomy.template import Holder, load_template
+from .anatomy.template import Holder, MuscleTemplate, load_template
 from .anatomy.tissue import Tissue
 from .arrays import Ints
 from .face.survey import Survey
 from .progress import Progress, Steps
 
-QUALITIES = {"DRAFT": 15_000, "NORMAL": 50_000, "HIGH": 175_000, "FILM": 1_600_000}  # tetrahedra, about
+TET_COUNTS = {"DRAFT": 15_000, "NORMAL": 50_000, "HIGH": 175_000, "FILM": 1_600_000}  # about
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,14 @@ class Rig:
         return self.flesh.moved
 
 
-def build(survey: Survey, quality: str) -> Steps[Rig]:
+def build(survey: Survey, quality: str, own_muscles: tuple[MuscleTemplate, ...] = ()) -> Steps[Rig]:
+    """own_muscles: in place of the template's."""
     yield Progress(0, "Finding the tissue")
     template = load_template()
+    template = replace(template, muscles=own_muscles or template.muscles)
     tissue = Tissue(survey, template, spacing=0.7 if quality == "FILM" else 1.2)
     yield Progress(0.1, "Meshing the flesh")
-    mesh = Mesh(tissue, survey.features["upper_lip_inner"] + (0, 8, 0), QUALITIES[quality])
+    mesh = Mesh(tissue, survey.features["upper_lip_inner"] + (0, 8, 0), TET_COUNTS[quality])
     yield Progress(0.5, "Embedding the skin")
     flesh = build_flesh(survey, tissue, mesh)
     yield Progress(0.65, "Fitting the bones")

@@ -1,5 +1,7 @@
 """The equilibrium of the flesh in one pose after another."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +9,9 @@ import numpy as np
 from .anatomy.morphs import Morphs
 from .arrays import Floats
 from .compiled.blends import blended
-from .contact.model import Contact, PosedContact
+from .contact.model import Contact
 from .physics.lbfgs import Lbfgs
-from .physics.model import Model, Problem
+from .physics.model import Model
 from .physics.newton import Newton
 from .physics.settings import Settings
 from .pose import Pose
@@ -42,31 +44,34 @@ class Simulation:
 
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
         """start: a u to begin from, in place of the last equilibrium."""
-        problem = self.model.posed(pose)
-        morph = problem.drive.morph
+        return deque(self.attempts(pose, start), maxlen=1)[0]
+
+    def attempts(self, pose: Pose, start: Floats | None = None) -> Iterator[Solution]:
+        """Better and better ones; the last is the solution. If it is cut short, the next pose starts from there."""
+        problem, solver = self.model.posed(pose), self.solver
+        morph, activations = problem.drive.morph, problem.drive.activations
         contact = self.contact.posed(pose, morph) if self.contact else None
-        start = self._warm_start(morph) if start is None else start.astype(self.solver.dtype)
-        u, converged = self._equilibrium(problem, contact, start)
+        measured_at = u = self._warm_start(morph) if start is None else start.astype(solver.dtype)
+        correction, converged = blended(self._embedding, u), False
+        solver.restart()
+        for advance in range(solver.most_advances):
+            measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
+            terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
+            next_u, telling = solver.advance(terms, u)
+            next_correction = blended(self._embedding, next_u)
+            motion = np.sqrt((np.subtract(next_correction, correction) ** 2 @ np.ones(3)).max())
+            if not np.isfinite(motion):
+                break
+            u, correction, self._last = next_u, next_correction, (morph, next_u)
+            if converged := bool(telling and motion < solver.settled * self.model.settings.tolerance):
+                break
+            yield Solution(correction, activations, False, True, u)
         resolved = not contact or contact.resolved()
-        self._last = (morph, u) if converged and resolved else None
-        return Solution(self._embedding @ u, problem.drive.activations, converged, resolved, u)
+        self._last = self._last if converged and resolved else None
+        yield Solution(correction, activations, converged, resolved, u)
 
     def _warm_start(self, morph: Floats) -> Floats:
         """The neutral starts from nothing, so that it stays exact."""
         if self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2:
             return self._last[1]
         return np.zeros(morph.shape, self.solver.dtype)
-
-    def _equilibrium(self, problem: Problem, contact: PosedContact | None, u: Floats) -> tuple[Floats, bool]:
-        solver, measured_at = self.solver, u
-        solver.restart()
-        for advance in range(solver.most_advances):
-            measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
-            terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
-            before, (u, telling) = u, solver.advance(terms, u)
-            motion = np.sqrt((blended(self._embedding, u - before) ** 2 @ np.ones(3)).max())
-            if not np.isfinite(motion):
-                return before, False
-            if telling and motion < solver.settled * self.model.settings.tolerance:
-                return u, True
-        return u, False

@@ -26,17 +26,15 @@ def bake_animation(
     shot = yield from within(0, 0.85, simulated(rigged, morphs, scene, frames, run))
     influences = yield from within(0.85, 0.9, _influences(rigged.face, frames))
 
-    parts = np.searchsorted(rigged.built.binding.starts, stored, "right") - 1
-    to_local = rigged.from_canonical()[parts, :3, :3].astype(np.float32)
-    to_canonical, numbers = np.linalg.inv(to_local), shot.index.slot_numbers()
+    numbers = shot.index.slot_numbers()
     slots, frame_slots = np.unique([numbers[frame] for frame in frames], return_inverse=True)
-    corrections = np.array([np.einsum("rij,rj->ri", to_canonical, shot.offsets[slot]).ravel() for slot in slots])
+    corrections = np.array([frame_store.canonical_offsets(rigged, shot.offsets[slot]).ravel() for slot in slots])
     result = yield from within(0.9, 1, run(compress, corrections, tolerance))
     baked_keys.check_bakeable(rigged, len(result.shapes))
     check_keyframe_count(len(frames), len(result.shapes))
 
     keep_shot(operator, rigged, shot, scene)
-    shapes = [np.einsum("rij,rj->ri", to_local, shape.reshape(-1, 3)) for shape in result.shapes]
+    shapes = frame_store.local_offsets(rigged, [shape.reshape(-1, 3) for shape in result.shapes])
     # Outside the range nothing was simulated, so there the keys are 0.
     weights = np.pad(result.weights[frame_slots] * influences[:, None], ((1, 1), (0, 0)))
     baked_keys.write_shot(rigged, shapes, weights, range(frames.start - 1, frames.stop + 1))

@@ -12,7 +12,7 @@ from ..core.baking.correctives import Correctives, Samples, fit_correctives
 from ..core.baking.sampling import Mixer, check_sample_count, lone_moves, most_varied
 from ..core.pose import Pose
 from ..core.progress import Progress, Steps
-from ..core.worker import jobs
+from ..core.worker.sharing import solve_all
 from ..scene import baked_keys, driver_rules, frame_store
 from ..scene.moves import Moves
 from ..scene.rigged import Rigged
@@ -37,7 +37,7 @@ def bake_correctives(
         reaches = yield from within(0.01, 0.02, moves.find(np.array(animated)))
         check_sample_count(count + 2 * len(reaches), len(rig.moved))
         poses, inputs = yield from within(0.02, 0.03, _sampled(moves, lone_moves(len(reaches)) @ reaches))
-        solved = yield from within(0.03, 0.1, run(jobs.simulate, rig, morphs, settings, poses))
+        solved = yield from within(0.03, 0.1, solve_all(run, rig, morphs, settings, poses))
 
         alone = np.array([result.offsets for result in solved[: len(reaches)]])
         mixer = Mixer(rig.survey.face.neutral[rig.moved], moves.motions(poses[: len(reaches)]), alone)
@@ -46,7 +46,7 @@ def bake_correctives(
         mixes = mixer.draw(count - len(played), np.random.default_rng(0)) @ reaches
         poses, more_inputs = yield from within(0.1, 0.12, _sampled(moves, np.r_[played, mixes]))
         rest, channels = moves.sample(moves.rest)[1], moves.inputs()
-    solved += yield from within(0.12, 0.94, run(jobs.simulate, rig, morphs, settings, poses))
+    solved += yield from within(0.12, 0.94, solve_all(run, rig, morphs, settings, poses))
 
     samples = Samples(
         np.r_[inputs, more_inputs],

@@ -1,10 +1,8 @@
 """What all operators do alike: find the face, turn a `RigError` into a report, and watch long work."""
 
 import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 import bpy
 from bpy.app.handlers import persistent
@@ -12,19 +10,13 @@ from bpy.types import Context, Event, Object
 
 from ..core.errors import RigError
 from ..core.progress import Progress, Result, Steps, finish
-from ..core.worker.process import in_worker
+from ..core.worker.process import Runner, in_worker
 from ..scene.rigged import check_editable, check_versions, face_of, own_parts
 
 # After any of these, a Blender object that the work holds may be gone without Python knowing.
 INTERRUPTIONS = (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre)
-_TICK_SECONDS = 0.05
+_TICK_SECONDS, _WAIT_SECONDS = 0.05, 0.02  # of work at a stretch, and between two
 _NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER", "WINDOW")
-
-
-class Runner(Protocol):
-    """Starts one of `core.worker.jobs`, in this process or in a worker."""
-
-    def __call__(self, job: Callable[..., Steps[Result]], *arguments: Any) -> Steps[Result]: ...
 
 
 class FaceOperator(bpy.types.Operator):
@@ -88,7 +80,7 @@ class LongOperator(FaceOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         global running
         running = Running(self.work(self.subject(context), in_worker), Progress(0.0, "Starting"))
-        self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=context.window)
+        self._timer = context.window_manager.event_timer_add(_WAIT_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         _show_progress(context)
         return {"RUNNING_MODAL"}

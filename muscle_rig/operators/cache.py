@@ -14,6 +14,7 @@ from ..core.arrays import Floats
 from ..core.errors import RigError
 from ..core.progress import Progress, Steps
 from ..core.worker import jobs
+from ..core.worker.sharing import solve_each
 from ..scene import frame_store, staleness
 from ..scene.collider_doubts import collider_doubts
 from ..scene.conditions import read_conditions
@@ -79,7 +80,7 @@ class _CachedShot:
             return 0
         poses = [self._plan.pose(number) for number in unsolved]
         rig, settings = self._rigged.built.rig, read_settings(self._rigged)
-        return (yield from run(jobs.simulate_each, rig, morphs, settings, poses, keep))
+        return (yield from solve_each(run, rig, morphs, settings, poses, keep))
 
     def finished(self) -> list[int]:
         return [frame for frame in self._frames if self._plan.number(frame) in self._slots]

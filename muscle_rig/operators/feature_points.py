@@ -19,7 +19,7 @@ from ..scene.faces import read_face
 from ..scene.helpers import hand_over_active
 from ..scene.meshes import transformed
 from ..scene.shape_keys import key_blocks
-from ..scene.transfer_target import divide_parts, find_source, read_target
+from ..scene.transfer_target import chosen_source, divide_parts, read_target
 from .base import FaceOperator, LongOperator, Runner, within
 from .check_face import require_local, surveyed
 from .transfer import model_argument, source_argument, surveyed_source
@@ -59,9 +59,10 @@ class EditFeaturePoints(LongOperator):
     def _as_transfer_would(self, face: Object, run: Runner) -> Steps[None]:
         """A face without keys is recognised by its likeness to the source."""
         yield Progress(0.0, "Reading the faces")
-        own_parts, parts = divide_parts(find_source(self.source, face), face)
-        bare, objects = read_target(parts, self.model_path and bpy.path.abspath(self.model_path))
-        giver = yield from within(0, 0.3, surveyed_source(own_parts, *read_face(own_parts), run))
+        with chosen_source(self.source, face) as source:
+            own_parts, parts = divide_parts(source, face)
+            bare, objects = read_target(parts, self.model_path and bpy.path.abspath(self.model_path))
+            giver = yield from within(0, 0.3, surveyed_source(own_parts, *read_face(own_parts), run))
         try:
             points = yield from within(0.3, 1, run(find_feature_points, giver.survey, bare))
         except RigError as error:

@@ -12,7 +12,7 @@ from ..core.anatomy.morphs import Morphs
 from ..core.arrays import Floats
 from ..core.errors import RigError
 from ..core.progress import Progress, Steps
-from ..core.worker import jobs
+from ..core.worker.sharing import solve_all
 from ..scene import frame_store, staleness
 from ..scene.collider_doubts import collider_doubts
 from ..scene.conditions import read_conditions
@@ -82,7 +82,7 @@ def simulated(rigged: Rigged, morphs: Morphs, scene: Scene, frames: range, run: 
     doubts = list(collider_doubts(rigged, bpy.context.evaluated_depsgraph_get()))
     solved = []
     if plan.poses:
-        solved = yield from within(0.05, 1, run(jobs.simulate, rigged.built.rig, morphs, settings, plan.poses))
+        solved = yield from within(0.05, 1, solve_all(run, rigged.built.rig, morphs, settings, plan.poses))
     slots = [Slot(pose, result.converged, result.contact_resolved) for pose, result in zip(plan.signatures, solved)]
     offsets = frame_store.load_offsets(rigged.face) + frame_store.local_offsets(rigged, [s.offsets for s in solved])
     return Shot(frames, plan.index(slots), [offsets[slot] for slot in plan.kept()], len(solved), doubts)

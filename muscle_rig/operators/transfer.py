@@ -26,7 +26,7 @@ from ..scene.deformations import own_vertices, read_deformation
 from ..scene.faces import read_face, settle_bones
 from ..scene.meshes import mesh_of, transformed
 from ..scene.shape_keys import MAX_KEYS, key_blocks
-from ..scene.transfer_target import divide_parts, find_source, keep_apart, read_target
+from ..scene.transfer_target import chosen_source, divide_parts, keep_apart, read_target, source_name
 from .base import LongOperator, Runner, within
 from .simulate import chosen_frames, frame_argument
 
@@ -43,7 +43,7 @@ _IF_SEALED = [
 
 
 def source_argument() -> Any:
-    return _argument(StringProperty, "Source", "The face that has the shape keys; if empty, the other selected one")
+    return _argument(StringProperty, "Source", "If empty, the other selected face, or else the sample face")
 
 
 def model_argument() -> Any:
@@ -93,7 +93,12 @@ class Transfer(LongOperator):
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         yield Progress(0.0, "Reading the faces")
-        source = find_source(self.source, face)
+        if not source_name(self.source, face) and (self.link or self.what != "KEYS"):
+            raise RigError("The sample face has no pose or animation. Choose a source from the scene.")
+        with chosen_source(self.source, face) as source:
+            yield from self._transfer(source, face, run)
+
+    def _transfer(self, source: Object, face: Object, run: Runner) -> Steps[None]:
         own_parts, parts = divide_parts(source, face)
         feature_handles.check_complete(face)
         bare, objects = read_target(parts, self.model_path and bpy.path.abspath(self.model_path))

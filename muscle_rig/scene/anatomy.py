@@ -5,14 +5,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Material, Object
+from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
 from ..core.anatomy_view import AnatomyView
 from ..core.arrays import Floats
 from ..core.errors import RigError
 from ..core.geometry.surface import Surface
-from . import storage
+from . import colours, storage
 from .helpers import add_helper, helpers, remove_helpers
 from .meshes import mesh_of
 from .rigged import Rigged, load_morphs, load_rigged, properties
@@ -21,7 +21,6 @@ from .settings import unpainted_settings
 _KIND = "anatomy"
 _COLOURS = {"Cranium": (0.8, 0.76, 0.62), "Jaw": (0.8, 0.72, 0.55), "Flesh": (0.85, 0.55, 0.4)}
 _RELAXED_TO_ACTIVE = np.array([(0.25, 0.03, 0.04), (0.9, 0.06, 0.03), (1.0, 0.85, 0.1)])
-_SHADES = 11  # materials, because solid shading shows those whatever the viewport's settings
 
 _views: dict[int, tuple[tuple[str, ...], AnatomyView]] = {}  # by the face's session_uid, with the stores' content ids
 _activations: dict[int, dict[str, float]] = {}  # likewise
@@ -110,26 +109,12 @@ def _mesh(name: str, surface: Surface) -> bpy.types.Mesh:
     mesh.from_pydata(surface.vertices.tolist(), [], surface.triangles.tolist(), shade_flat=False)
     if name == "Muscles":
         mesh.attributes.new("activation", "FLOAT", "POINT")
-        stops = np.linspace(0, 1, len(_RELAXED_TO_ACTIVE))
-        for shade, level in enumerate(np.linspace(0, 1, _SHADES)):
-            colour = tuple(float(np.interp(level, stops, channel)) for channel in _RELAXED_TO_ACTIVE.T)
-            mesh.materials.append(_material(f"Activation {shade}", colour))
+        colours.add_ramp(mesh, _RELAXED_TO_ACTIVE)
     else:
-        mesh.materials.append(_material(name, _COLOURS[name]))
+        mesh.materials.append(colours.flat_material(f".Muscle Rig {name}", _COLOURS[name]))
     return mesh
 
 
-def _material(name: str, colour: tuple[float, ...]) -> Material:
-    material: Any = bpy.data.materials.new(f".Muscle Rig {name}")
-    material.diffuse_color = (*colour, 1.0)
-    if material.node_tree:  # from Blender 5.0
-        shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-        shader.inputs["Base Color"].default_value = material.diffuse_color
-    return material
-
-
 def _colour(mesh: Any, levels: Floats, surface: Surface) -> None:
-    levels = levels.clip(0, 1).astype(np.float32)
-    mesh.attributes["activation"].data.foreach_set("value", levels)
-    shades = np.rint(levels[surface.triangles[:, 0]] * (_SHADES - 1))
-    mesh.polygons.foreach_set("material_index", shades.astype(np.int32))
+    mesh.attributes["activation"].data.foreach_set("value", levels.clip(0, 1).astype(np.float32))
+    colours.shade(mesh, levels[surface.triangles[:, 0]])

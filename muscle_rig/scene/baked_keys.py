@@ -10,10 +10,10 @@ from ..core.arrays import Floats
 from ..core.errors import RigError
 from .channels import Channel
 from .dense_curves import replace_curves
-from .display import find_modifier, frame_states
+from .display import find_modifier, frame_states, get_influence_group
 from .frame_store import stored_vertices, time_stretch
 from .keyframes import remove_curves
-from .meshes import basis, mesh_of
+from .meshes import basis, group_weights, mesh_of
 from .player import CURRENT
 from .rigged import Rigged, own_parts
 from .shape_keys import BAKED
@@ -95,14 +95,16 @@ def write_keys(rigged: Rigged, prefix: str, shapes: Sequence[Floats], lowest: fl
     Other parts get the keys that move them, driven by the face's.
     """
     clear_bake(rigged.face)
-    stored, leaders = stored_vertices(rigged), {}
+    stored, leaders = stored_vertices(rigged), dict[int, ShapeKey]()
     for part, start in _moved_parts(rigged):
         rest = basis(part)
         rows = (start <= stored) & (stored < start + len(rest))
+        group = get_influence_group(rigged.face)
+        painted = group_weights(part, [group]).toarray() if group in part.vertex_groups else np.ones((len(rest), 1))
         for number, shape in enumerate(shapes, 1):
             if part == rigged.face or shape[rows].any():
                 points = rest.copy()
-                points[stored[rows] - start] += shape[rows]
+                points[stored[rows] - start] += shape[rows] * painted[stored[rows] - start]
                 block = _add_key(part, f"{prefix}{number:03}", points, lowest)
                 if leaders.setdefault(number, block) != block:
                     add_driver(block, {"value": value_channel(leaders[number])}).type = "SUM"

@@ -8,7 +8,7 @@ from bpy.types import NodeTree, Object
 from . import storage
 from .frame_store import stored_vertices
 from .keyframes import remove_curves
-from .player import FIRST_VERTEX, FRAME_STATES, INFLUENCE
+from .player import FIRST_VERTEX, FRAME_STATES, INFLUENCE, INFLUENCE_GROUP
 from .rigged import Rigged, own_parts, properties
 
 _NAME = "Muscle Rig"
@@ -40,15 +40,15 @@ def remove_modifier(part: Object) -> None:
 
 def frame_states(face: Object) -> str:
     modifier = find_modifier(face)
-    return _get(modifier, FRAME_STATES) if modifier else ""
+    return get_input(modifier, FRAME_STATES) if modifier else ""
 
 
 def set_frame_states(face: Object, states: str) -> None:
     """Writes nothing if nothing changes."""
     for part in own_parts(face):
         modifier = find_modifier(part)
-        if modifier and _get(modifier, FRAME_STATES) != states:
-            _set(modifier, FRAME_STATES, states)
+        if modifier and get_input(modifier, FRAME_STATES) != states:
+            set_input(modifier, FRAME_STATES, states)
 
 
 def influence_property(modifier: Any) -> tuple[Any, str]:
@@ -58,12 +58,22 @@ def influence_property(modifier: Any) -> tuple[Any, str]:
 
 def get_influence(face: Object) -> float:
     modifier = find_modifier(face)
-    return _get(modifier, INFLUENCE) if modifier else 1.0
+    return get_input(modifier, INFLUENCE) if modifier else 1.0
 
 
 def set_influence(face: Object, value: float) -> None:
     if modifier := find_modifier(face):
-        _set(modifier, INFLUENCE, value)
+        set_input(modifier, INFLUENCE, value)
+
+
+def get_influence_group(face: Object) -> str:
+    modifier = find_modifier(face)
+    return get_input(modifier, INFLUENCE_GROUP) if modifier else ""
+
+
+def set_influence_group(face: Object, name: str) -> None:
+    for modifier in filter(None, map(find_modifier, own_parts(face))):
+        set_input(modifier, INFLUENCE_GROUP, name)
 
 
 def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> None:
@@ -75,7 +85,7 @@ def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> 
         modifier.show_in_editmode = modifier.show_group_selector = False
         part.modifiers.active = active or modifier
     modifier.node_group = player
-    _set(modifier, FIRST_VERTEX, first_vertex)
+    set_input(modifier, FIRST_VERTEX, first_vertex)
     if part.override_library:
         part.override_library.is_system_override = False  # or the file would not keep the change
     elif position := part.modifiers.find(modifier.name):
@@ -99,12 +109,12 @@ def _input(modifier: Any, name: str) -> tuple[Any, str]:
     return modifier, f'["{identifier}"]'
 
 
-def _get(modifier: Any, name: str) -> Any:
+def get_input(modifier: Any, name: str) -> Any:
     owner, path = _input(modifier, name)
-    return owner.path_resolve(path)
+    return owner.value if path == "value" else owner.get(path[2:-2])
 
 
-def _set(modifier: Any, name: str, value: Any) -> None:
+def set_input(modifier: Any, name: str, value: Any) -> None:
     owner, path = _input(modifier, name)
     if path == "value":
         owner.value = value

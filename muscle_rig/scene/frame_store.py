@@ -1,6 +1,6 @@
 """The simulated frames: a node group that plays them, which holds their offsets and their index."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import bpy
@@ -34,6 +34,13 @@ def load_offsets(face: Object) -> list[Floats]:
     return [offsets for chunk in chunks for offsets in chunk]
 
 
+def offsets_at(face: Object, frame: int) -> Floats:
+    """Those of one frame that has a slot."""
+    player = properties(face).frame_store
+    chunk, within = divmod(load_index(face).slot_numbers()[frame], CHUNK_POINTS // player["rows"])
+    return vertices(mesh_of(chunk_objects(player)[chunk])).reshape(-1, player["rows"], 3)[within]
+
+
 def stored_vertices(rigged: Rigged) -> Ints:
     """The artist's vertices that a correction can move, (R,), numbered through all parts."""
     rig = rigged.built.rig
@@ -42,13 +49,28 @@ def stored_vertices(rigged: Rigged) -> Ints:
 
 def local_offsets(rigged: Rigged, canonical: Sequence[Floats]) -> list[Floats]:
     """Offsets of `rig.moved` as offsets of the stored vertices, each in its part's local space."""
+    return [*map(localiser(rigged), canonical)]
+
+
+def localiser(rigged: Rigged) -> Callable[[Floats], Floats]:
+    """`local_offsets`, one at a time."""
+    rows, to_local = _placement(rigged)
+    return lambda offsets: np.einsum("rij,rj->ri", to_local, offsets[rows])
+
+
+def canonical_offsets(rigged: Rigged, local: Floats) -> Floats:
+    """The inverse of `local_offsets`, for one."""
+    (rows, to_local), offsets = _placement(rigged), np.zeros((len(rigged.built.rig.moved), 3), np.float32)
+    offsets[rows] = np.linalg.solve(to_local, local[:, :, None])[:, :, 0]
+    return offsets
+
+
+def _placement(rigged: Rigged) -> tuple[Ints, Floats]:
+    """For each stored vertex: its place in `rig.moved`, and the map to its part's local space, (3, 3)."""
     rig, stored = rigged.built.rig, stored_vertices(rigged)
-    rows = np.zeros(len(rig.survey.face.neutral), int)
-    rows[rig.moved] = np.arange(len(rig.moved))
-    rows = rows[rig.survey.welded[stored]]
     parts = np.searchsorted(rigged.built.binding.starts, stored, "right") - 1
-    to_local = rigged.from_canonical()[parts, :3, :3].astype(np.float32)
-    return [np.einsum("rij,rj->ri", to_local, offsets[rows]) for offsets in canonical]
+    rows = np.searchsorted(rig.moved, rig.survey.welded[stored])
+    return rows, rigged.from_canonical()[parts, :3, :3].astype(np.float32)
 
 
 def check_size(rigged: Rigged, slot_count: int) -> None:
@@ -65,7 +87,7 @@ def time_stretch(scene: Scene) -> float:
 def new_store(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], stretch: float) -> NodeTree:
     stored = stored_vertices(rigged)
     per_chunk = CHUNK_POINTS // len(stored)
-    chunks = [_chunk(offsets[start : start + per_chunk]) for start in range(0, len(offsets), per_chunk)]
+    chunks = [offsets_holder(offsets[start : start + per_chunk]) for start in range(0, len(offsets), per_chunk)]
     first = int(index.frames[0]) if len(index.frames) else 0
     player = new_player(Layout(_table(stored, index, first), chunks, len(stored), per_chunk, first, stretch))
     player["format_version"] = storage.FORMAT_VERSION
@@ -87,7 +109,7 @@ def _table(stored: Ints, index: FrameIndex, first: int) -> Object:
     return _holder(mesh)
 
 
-def _chunk(offsets: Sequence[Floats]) -> Object:
+def offsets_holder(offsets: Sequence[Floats]) -> Object:
     points = np.concatenate(offsets, dtype=np.float32)
     mesh = bpy.data.meshes.new(".Muscle Rig offsets")
     mesh.vertices.add(len(points))

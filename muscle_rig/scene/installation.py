@@ -8,7 +8,20 @@ from bpy.types import Object, Scene
 
 from ..core.anatomy.morphs import Morphs
 from ..core.arrays import Floats
-from . import anatomy, baked_keys, display, feature_handles, staleness, storage, watcher
+from . import (
+    anatomy,
+    baked_keys,
+    display,
+    error_maps,
+    feature_handles,
+    heat_map,
+    live_offsets,
+    muscle_lines,
+    scan_marks,
+    staleness,
+    storage,
+    watcher,
+)
 from .frame_index import FrameIndex
 from .frame_store import load_index, new_store, time_stretch
 from .helpers import hand_over_active
@@ -24,6 +37,9 @@ def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
     if own_parts(face) != rigged.parts or len(data.members) != len(rigged.parts) - 1:
         _set_members(face, rigged.parts[1:])
     data.tet_count = rig.tet_count
+    for number in reversed(range(len(data.muscles))):
+        if data.muscles[number].name not in rig.muscles.names:
+            data.muscles.remove(number)
     _add_missing(data.muscles, rig.muscles.names)
     _add_missing(data.sculpts, rigged.built.binding.key_names)
     face.update_tag()
@@ -52,6 +68,7 @@ def install_build(rigged: Rigged, morphs: Morphs | None, scene: Scene) -> None:
     if earlier != rigged.built.build_id:
         # The modifier comes now, because a library override could only put it last.
         install_frames(rigged, _readable_index(face).all_stale(), [], {}, scene)
+    heat_map.hide(face)
     if anatomy.is_shown(face):
         hand_over_active(face)
         anatomy.show(face, bpy.context.evaluated_depsgraph_get())
@@ -63,7 +80,12 @@ def uninstall(face: Object) -> None:
     if baked_keys.baked_blocks(face) and not baked_keys.is_bake_shown(face):
         baked_keys.show_bake(face, True)
     anatomy.hide(face)
-    feature_handles.remove(face)
+    heat_map.hide(face)
+    live_offsets.hide(face)
+    for kind in (feature_handles, muscle_lines, error_maps):
+        kind.remove(face)
+    for scan in filter(None, (data.scan.target, *getattr(data.scan.collection, "all_objects", ()))):
+        scan_marks.clear(scan)
     _set_members(face, [])
     _release_part(face)
     for store in stores:
@@ -86,6 +108,7 @@ def _release_part(part: Object) -> None:
     data = properties(part)
     # Unsetting the group would not lower the user counts of what it points to.
     data.stored_rig = data.stored_morphs = data.frame_store = data.face = data.colliders = None
+    data.scan.target = data.scan.collection = None
     part.property_unset("muscle_rig")
 
 

@@ -1,8 +1,9 @@
 """A Blender mesh's data as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 from scipy.sparse import csr_array
@@ -64,3 +65,20 @@ def has_weights(part: Object) -> bool:
 def transformed(matrix: Floats, points: Floats) -> Floats:
     """points: (P, 3). matrix: (4, 4) or (3, 4)."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def new_keyed_object(
+    name: str, points: Floats, polygons: Sequence[Sequence[int]], keys: Mapping[str, Floats]
+) -> Object:
+    """A smooth mesh that is in no scene. keys: displacements, (V, 3); their values start at 0."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(points.tolist(), [], polygons)
+    mesh.shade_smooth()
+    obj = bpy.data.objects.new(name, mesh)
+    if keys:
+        obj.shape_key_add(name="Basis")
+    for key_name, displacement in keys.items():
+        key = obj.shape_key_add(name=key_name, from_mix=False)
+        key.data.foreach_set("co", (points + displacement).ravel())
+        key.value = 0.0
+    return obj

@@ -122,11 +122,8 @@ def _vertices(rigged: Rigged, frame: int) -> Floats:
     survey, pose = rigged.built.rig.survey, rigged.pose(bpy.context.evaluated_depsgraph_get(), with_props=False)
     neutral = survey.face.neutral.copy()
     if staleness.state_at(rigged.face, frame) == CURRENT:
-        index, stored = frame_store.load_index(rigged.face), frame_store.stored_vertices(rigged)
-        offsets = frame_store.load_offsets(rigged.face)[index.frame_slots[np.searchsorted(index.frames, frame)]]
-        parts = np.searchsorted(rigged.built.binding.starts, stored, "right") - 1
-        to_canonical = np.linalg.inv(rigged.from_canonical())[parts, :3, :3]
-        neutral[survey.welded[stored]] += np.einsum("rij,rj->ri", to_canonical, offsets)
+        offsets = frame_store.offsets_at(rigged.face, frame)
+        neutral[rigged.built.rig.moved] += frame_store.canonical_offsets(rigged, offsets)
     return replace(survey.face, neutral=neutral).positions(pose.weights, pose.bones)
 
 

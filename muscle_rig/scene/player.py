@@ -1,12 +1,14 @@
 """The node group that adds the stored offsets to a part. It needs no add-on."""
 
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
 
 import bpy
 from bpy.types import NodeSocket, NodeTree, Object
 
 INFLUENCE, FIRST_VERTEX, FRAME_STATES = "Influence", "First Vertex", "Frame States"
+INFLUENCE_GROUP, LIVE = "Influence Group", "Live"
 CURRENT = "1"  # the only state, of a frame's one character, in which it is shown
 
 
@@ -25,11 +27,9 @@ def new_player(layout: Layout) -> NodeTree:
     tree.is_modifier = True
     _declare_sockets(tree)
     graph = _Graph(tree, layout)
-    geometry = graph.inputs["Geometry"]
-    if layout.chunks:
-        moved = graph.math("GREATER_THAN", graph.row, 0)
-        offset = graph.scaled(graph.interpolated_offset(), graph.inputs[INFLUENCE])
-        geometry = graph.node("GeometryNodeSetPosition", {"Geometry": geometry, "Selection": moved, "Offset": offset})
+    moved, offset = graph.math("GREATER_THAN", graph.row, 0), graph.scaled(graph.offset(), graph.influence())
+    inputs = {"Geometry": graph.inputs["Geometry"], "Selection": moved, "Offset": offset}
+    geometry = graph.node("GeometryNodeSetPosition", inputs)
     tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
     for number, node in enumerate(tree.nodes):
         node.location = 200 * (number // 6), -250 * (number % 6)
@@ -49,8 +49,8 @@ def _declare_sockets(tree: Any) -> None:
     influence = tree.interface.new_socket(INFLUENCE, socket_type="NodeSocketFloat")
     influence.description = "How much of the correction is shown, from 0 (the plain keys) to 1"
     influence.subtype, influence.default_value, influence.min_value, influence.max_value = "FACTOR", 1.0, 0.0, 1.0
-    for name, kind in ((FIRST_VERTEX, "NodeSocketInt"), (FRAME_STATES, "NodeSocketString")):
-        tree.interface.new_socket(name, socket_type=kind).hide_in_modifier = True
+    for name, kind in ((FIRST_VERTEX, "Int"), (FRAME_STATES, "String"), (INFLUENCE_GROUP, "String"), (LIVE, "Object")):
+        tree.interface.new_socket(name, socket_type=f"NodeSocket{kind}").hide_in_modifier = True
 
 
 class _Graph:
@@ -62,13 +62,23 @@ class _Graph:
         vertex = self.math("ADD", self.node("GeometryNodeInputIndex", {}), self.inputs[FIRST_VERTEX])
         self.row = self._look_up("row", vertex)
 
-    def interpolated_offset(self) -> NodeSocket:
+    def offset(self) -> NodeSocket:
+        """Between two frames. For the share of a frame that is not current, Live's offset stands in, if it has one."""
         frame = self.node("GeometryNodeInputSceneTime", {}, "Frame")
         time = self.math("MULTIPLY_ADD", frame, self.layout.time_stretch, -self.layout.first_frame)
         before, share = self.math("FLOOR", time), self.math("FRACT", time)
-        earlier = self._offset(before, self.math("SUBTRACT", 1, share))
-        later = self._offset(self.math("ADD", before, 1), share)
-        return self.node("ShaderNodeVectorMath", {0: earlier, 1: later}, operation="ADD")
+        frames = (before, self.math("SUBTRACT", 1, share)), (self.math("ADD", before, 1), share)
+        stored = [self._stored(*frame) for frame in frames] if self.chunks else []
+        left = reduce(partial(self.math, "SUBTRACT"), (shown for _, shown in stored), self.math("ADD", 1, 0))
+        live = self._point(self._geometry(self.inputs[LIVE], "Live"), self.math("SUBTRACT", self.row, 1))
+        return reduce(self._sum, (self.scaled(*part) for part in (*stored, (live, left))))
+
+    def influence(self) -> NodeSocket:
+        """Times the painted map, on a part that has it."""
+        name = {"Name": self.inputs[INFLUENCE_GROUP]}
+        painted = self.node("GeometryNodeInputNamedAttribute", name, data_type="FLOAT")
+        absent = self.math("SUBTRACT", 1, painted.node.outputs["Exists"])
+        return self.math("MULTIPLY", self.inputs[INFLUENCE], self.math("ADD", painted, absent))
 
     def node(self, kind: str, inputs: dict[Any, Any], output: int | str = 0, **settings: Any) -> NodeSocket:
         node = self.tree.nodes.new(kind)
@@ -87,8 +97,11 @@ class _Graph:
     def scaled(self, vector: NodeSocket, factor: NodeSocket) -> NodeSocket:
         return self.node("ShaderNodeVectorMath", {0: vector, "Scale": factor}, operation="SCALE")
 
-    def _offset(self, frame: NodeSocket, share: NodeSocket) -> NodeSocket:
-        """A share of the offset at a frame, counted from the first; zero unless that frame is current."""
+    def _sum(self, first: NodeSocket, second: NodeSocket) -> NodeSocket:
+        return self.node("ShaderNodeVectorMath", {0: first, 1: second}, operation="ADD")
+
+    def _stored(self, frame: NodeSocket, share: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
+        """The offset at a frame, counted from the first; and its share, which is zero unless that frame is current."""
         layout = self.layout
         number = self._look_up("slot", frame)
         state = self.node("FunctionNodeSliceString", {0: self.inputs[FRAME_STATES], "Position": frame, "Length": 1})
@@ -105,10 +118,12 @@ class _Graph:
             self.tree.links.new(source, target)
         within = self.math("MODULO", slot, layout.slots_per_chunk)
         point = self.math("MULTIPLY_ADD", within, layout.rows, self.math("SUBTRACT", self.row, 1))
-        offset = self._sample(switch.outputs[0], self.node("GeometryNodeInputPosition", {}), point, "FLOAT_VECTOR")
-        return self.scaled(offset, self.math("MULTIPLY", shown, share))
+        return self._point(switch.outputs[0], point), self.math("MULTIPLY", shown, share)
 
-    def _geometry(self, holder: Object, name: str) -> NodeSocket:
+    def _point(self, geometry: NodeSocket, index: NodeSocket) -> NodeSocket:
+        return self._sample(geometry, self.node("GeometryNodeInputPosition", {}), index, "FLOAT_VECTOR")
+
+    def _geometry(self, holder: Object | NodeSocket, name: str) -> NodeSocket:
         return self.node("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=name)
 
     def _look_up(self, attribute: str, index: NodeSocket) -> NodeSocket:

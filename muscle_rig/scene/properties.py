@@ -1,6 +1,7 @@
 """`object.muscle_rig`. Settings have the names of the core's `Settings`, and take their defaults from it."""
 
 from collections.abc import Callable
+from math import log
 from typing import Any
 
 import bpy
@@ -44,6 +45,7 @@ _ROLES = [
     ("HAIR", "Hair", "Brows, lashes or beard: rides on the corrected skin"),
 ]
 _SEVERITIES = [("INFO", "Found", ""), ("WARNING", "To check", ""), ("ERROR", "Stops Build", "")]
+_FLAWS = [("VOLUME", "Volume", ""), ("OVERLAP", "Overlap", "")]
 _OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 _INSERTABLE = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 
@@ -51,6 +53,12 @@ _INSERTABLE = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 def _changed(group: PropertyGroup, _: Context) -> None:
     staleness.forget_conditions(group.id_data)
     group.id_data.update_tag()
+
+
+def _live_changed(data: PropertyGroup, context: Context) -> None:
+    if data.live:
+        context.scene.render.use_lock_interface = True  # a render then changes the face from its own thread
+    data.id_data.update_tag()
 
 
 def _fixed(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
@@ -69,6 +77,20 @@ def _share(name: str, description: str, default: float) -> Any:
 
 def _number(name: str, description: str, default: float, low: float, high: float) -> Any:
     return _setting(FloatProperty, name, description, default=default, min=low, max=high)
+
+
+def _dial(name: str, description: str, constant: str, at_0: float, at_1: float) -> Any:
+    """Another way to set a physical constant, on a logarithmic scale."""
+    return _fixed(
+        FloatProperty,
+        name,
+        description,
+        subtype="FACTOR",
+        min=0,
+        max=1,
+        get=lambda self: min(max(log(getattr(self, constant) / at_0, at_1 / at_0), 0), 1),
+        set=lambda self, value: setattr(self, constant, at_0 * (at_1 / at_0) ** value),
+    )
 
 
 def _preset_number(data: PropertyGroup) -> int:
@@ -128,6 +150,14 @@ class Finding(PropertyGroup):
     text: _fixed(StringProperty, "Text", "")
 
 
+class Moment(PropertyGroup):
+    """A row of the shot report."""
+
+    kind: _fixed(EnumProperty, "Kind", "What the plain keys get wrong", items=_FLAWS)
+    frame: _fixed(IntProperty, "Frame", "Where it is worst")
+    value: _fixed(FloatProperty, "Value", "The change of the lips' volume, as a share; or the overlap, in mm")
+
+
 class MuscleRig(PropertyGroup):
     quality: _fixed(EnumProperty, "Quality", "How fine Build makes the flesh", items=QUALITIES, default="NORMAL")
     parts: CollectionProperty(type=PartRule, override=_INSERTABLE)
@@ -143,6 +173,7 @@ class MuscleRig(PropertyGroup):
         override=_OVERRIDABLE,
     )
     findings: CollectionProperty(type=Finding, override=_INSERTABLE)
+    report: CollectionProperty(type=Moment, override=_INSERTABLE)
     muscles: CollectionProperty(type=Muscle, override=_INSERTABLE)
     sculpts: CollectionProperty(type=Sculpt, override=_INSERTABLE)
     active_muscle: _fixed(IntProperty, "Muscle", "The muscle whose settings are shown")
@@ -160,19 +191,36 @@ class MuscleRig(PropertyGroup):
         get=lambda self: display.get_influence(self.id_data),
         set=lambda self, value: display.set_influence(self.id_data, value),
     )
+    influence_group: _fixed(
+        StringProperty,
+        "Influence",
+        "A vertex group that multiplies Influence",
+        get=lambda self: display.get_influence_group(self.id_data),
+        set=lambda self, name: display.set_influence_group(self.id_data, name),
+    )
+    live: _fixed(
+        BoolProperty,
+        "Live",
+        "Correct the face as you pose it, at frames that are not simulated. Turns on Lock Interface",
+        update=_live_changed,
+    )
 
-    preset: _fixed(EnumProperty, "Preset", "", items=_PRESETS, get=_preset_number, set=_choose_preset)
+    preset: _fixed(
+        EnumProperty, "Preset", "A set of the settings below", items=_PRESETS, get=_preset_number, set=_choose_preset
+    )
     follow_sculpt: _share(
         "Follow Sculpt", "At 1 the flesh accepts the stretch of the keys; at 0 it resists it", Settings.follow_sculpt
     )
+    keep_volume: _dial("Keep Volume", "How firmly the flesh keeps its volume, 0 to 1", "bulk_modulus", 10, 10_000)
+    softness: _dial("Softness", "How far a correction spreads and a dent sinks in, 0 to 1", "flesh_track_length", 6, 24)
     flesh_tracks: _number(
         "Hold Flesh", "How firmly flesh outside muscles follows the keys, times the usual", Settings.flesh_tracks, 0, 10
     )
     activation: _setting(BoolProperty, "Muscles Pull", "Muscles that the pose shortens contract", default=True)
     contact: _setting(BoolProperty, "Contact", "Keep the skin out of itself, teeth, eyes and colliders", default=True)
     leave_all_as_sculpted: _setting(BoolProperty, "All as Sculpted", "Every key on its own stays exactly as it is")
-    shear_modulus: _number("Stiffness", "Of the flesh: its shear modulus, in kPa", Settings.shear_modulus, 1, 5_000)
-    bulk_modulus: _number("Keep Volume", "The flesh's bulk modulus, in kPa", Settings.bulk_modulus, 10, 100_000)
+    shear_modulus: _number("Shear Modulus", "The flesh's stiffness, in kPa", Settings.shear_modulus, 1, 5_000)
+    bulk_modulus: _number("Bulk Modulus", "Its hold on volume, in kPa", Settings.bulk_modulus, 10, 100_000)
     fibre_stress: _number("Muscle Stress", "Of a fully active muscle, in kPa", Settings.fibre_stress, 0, 3_000)
     muscle_track_length: _number(
         "Muscle Reach", "How far a correction spreads in muscle, in mm", Settings.muscle_track_length, 1, 50
@@ -189,6 +237,8 @@ class MuscleRig(PropertyGroup):
     stored_rig: PointerProperty(type=Mesh, override=_OVERRIDABLE)
     stored_morphs: PointerProperty(type=Mesh, override=_OVERRIDABLE)
     frame_store: PointerProperty(type=NodeTree, override=_OVERRIDABLE)
+    template: StringProperty(options={"HIDDEN"})
+    built_quality: StringProperty(options={"HIDDEN"})
     members: CollectionProperty(type=Member, override=_INSERTABLE)
     face: PointerProperty(type=Object, override=_OVERRIDABLE)
 
@@ -205,6 +255,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         PartRule,
         Member,
         Finding,
+        Moment,
         bake_properties.BakeSettings,
         *scan_properties.CLASSES,
         *capture_settings.CLASSES,

@@ -13,7 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Collection, Object, PropertyGroup
 
-from . import heat_maps
+from . import error_maps
 from .meshes import is_display
 from .scans import KINDS
 
@@ -37,12 +37,12 @@ _ROWS = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 
 
 def _shown_maps(data: PropertyGroup) -> int:
-    shown = heat_maps.shown(data.id_data)
+    shown = error_maps.shown(data.id_data)
     return sum(2**bit for bit, (model, *_) in enumerate(_HEAT_MAPS) if model in shown)
 
 
 def _show_maps(data: PropertyGroup, bits: int) -> None:
-    heat_maps.show(data.id_data, {model for bit, (model, *_) in enumerate(_HEAT_MAPS) if bits & 2**bit})
+    error_maps.show(data.id_data, {model for bit, (model, *_) in enumerate(_HEAT_MAPS) if bits & 2**bit})
 
 
 class ScanControl(PropertyGroup):

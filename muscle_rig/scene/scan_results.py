@@ -10,7 +10,7 @@ from bpy.types import Object
 from ..core.arrays import Floats
 from ..core.fitting.puppet import Controls
 from ..core.fitting.scans.job import Fits
-from . import heat_maps, scan_marks
+from . import error_maps, scan_marks
 from .rigged import Rigged, properties
 
 MODELS = ("BLENDSHAPES", "SIMULATION")  # in the order in which they are fitted
@@ -45,13 +45,13 @@ def record(rigged: Rigged, fits: Sequence[Fits], names: Sequence[str], controls:
         _fill(result.muscles, rigged.built.rig.muscles.names, activations, activations * (activations > _ACTIVE_MUSCLE))
     data.subject, data.hottest = subject, max(np.nanquantile(fits[0].example.errors, 0.98), _LEAST_HOT)
     to_world = rigged.to_world(bpy.context.evaluated_depsgraph_get())
-    heat_maps.make(rigged.face, {model: fit.example for model, fit in zip(MODELS, fits)}, data.hottest, to_world)
+    error_maps.make(rigged.face, {model: fit.example for model, fit in zip(MODELS, fits)}, data.hottest, to_world)
 
 
 def remove(face: Object) -> None:
     """The objects that fitting has added."""
     data = properties(face).scan
-    heat_maps.remove(face)
+    error_maps.remove(face)
     for scan in {data.target, *getattr(data.collection, "all_objects", ())} - {None}:
         scan_marks.clear(scan)
     data.target = data.collection = None

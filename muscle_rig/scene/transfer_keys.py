@@ -20,7 +20,7 @@ def write_keys(
 
     Other parts get only the keys that move them, driven by the face's.
     """
-    face, keyed = target.parts[0], {}
+    face, keyed = target.parts[0], dict[Object, None]()
     for part, matrix, start, end in zip(target.parts, target.to_frame, target.starts, target.starts[1:]):
         own, rest, to_local = keys[:, 3 * start : 3 * end], basis(part), np.linalg.inv(matrix[:3, :3])
         for index, name in enumerate(names):

@@ -1,6 +1,7 @@
 """Which objects give and take a transfer, and the target as arrays. Its frame is the world, with bones at rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast
 
@@ -20,6 +21,7 @@ from .meshes import is_display, mesh_of, transformed, triangles
 from .parts import neighbours, objection
 from .placement import lineage, rest_matrix
 from .rigged import face_of, properties
+from .sample_face import add_sample_face
 from .shape_keys import key_blocks, rest_values, shaped_basis
 from .skinning import inverse
 from .vetting import check_part
@@ -32,15 +34,30 @@ class TargetObjects:
     to_frame: Floats  # (P, 4, 4), from each part's local space
 
 
-def find_source(name: str, target: Object) -> Object:
-    """Without a name, the one other selected mesh that has shape keys."""
-    if not name:
-        keyed = [
-            obj for obj in bpy.context.selected_objects if obj != target and obj.type == "MESH" and key_blocks(obj)
-        ]
-        if len(keyed) != 1:
-            raise RigError("There is no source. Choose a face with shape keys under Transfer, or select it as well.")
-        name = keyed[0].name
+def source_name(name: str, target: Object) -> str:
+    """Without one, that of the other selected mesh that has shape keys; empty for the sample face."""
+    keyed = [obj for obj in bpy.context.selected_objects if obj != target and obj.type == "MESH" and key_blocks(obj)]
+    if not name and len(keyed) > 1:
+        raise RigError("Several faces could be the source. Choose one under Transfer, or select only one.")
+    return name or next((obj.name for obj in keyed), "")
+
+
+@contextmanager
+def chosen_source(name: str, target: Object) -> Iterator[Object]:
+    """The sample face is in the scene only meanwhile, well clear of the target."""
+    if name := source_name(name, target):
+        yield _find_source(name, target)
+        return
+    sample, corners = add_sample_face(), _corners(target)
+    try:
+        sample.location = corners.max(axis=0) + np.ptp(corners, axis=0).max() + 1
+        bpy.context.view_layer.update()
+        yield sample
+    finally:
+        bpy.data.batch_remove({sample, sample.data, *mesh_of(sample).materials})
+
+
+def _find_source(name: str, target: Object) -> Object:
     source = bpy.context.scene.objects.get(name)
     if source is None:
         raise RigError(f'The scene has no object "{name}". Choose a face with shape keys as the source.')

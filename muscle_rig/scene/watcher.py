@@ -11,7 +11,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from ..core.errors import RigError
-from . import anatomy, baked_keys, staleness, storage
+from . import anatomy, baked_keys, heat_map, staleness, storage
 from .display import frame_states
 from .frame_store import load_index
 from .meshes import mesh_of
@@ -118,6 +118,7 @@ def _follow(face: Object, scene: Scene, depsgraph: Depsgraph, doubt: bool = Fals
         if not bpy.app.background and (doubt or (changed and before == staleness.CURRENT)):
             staleness.doubt_all(face)
             staleness.check_frame(face, int(now), depsgraph)
+        heat_map.follow(face, depsgraph)
         return changed
     if not _is_playing():
         # Neither a subframe nor a render's subdivided colliders compare with what was stored.
@@ -182,6 +183,7 @@ def _forget() -> None:
     _tweaked.clear()
     staleness.forget_conditions()
     anatomy.forget()
+    heat_map.forget()
 
 
 def _handlers() -> list[tuple[list, object]]:

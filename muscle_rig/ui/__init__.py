@@ -15,6 +15,7 @@ from . import (
     scan_panel,
     settings_panels,
     transfer_panel,
+    views_panel,
 )
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
@@ -22,6 +23,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *main_panel.CLASSES,
         *face_panel.CLASSES,
         *settings_panels.CLASSES,
+        *views_panel.CLASSES,
         *muscles_panel.CLASSES,
         *capture_panel.CLASSES,
         *scan_panel.CLASSES,
@@ -35,6 +37,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     bpy.types.VIEW3D_MT_object.append(menu.draw_entry)
+    bpy.types.VIEW3D_MT_mesh_add.append(menu.draw_sample_face)
     plate_overlay.register()
     command_line.register()
     transfer_panel.register()
@@ -45,4 +48,5 @@ def unregister() -> None:
     command_line.unregister()
     plate_overlay.unregister()
     bpy.types.VIEW3D_MT_object.remove(menu.draw_entry)
+    bpy.types.VIEW3D_MT_mesh_add.remove(menu.draw_sample_face)
     _unregister_classes()

@@ -7,7 +7,7 @@ from ..scene.rigged import is_rigged, properties
 from .base import FacePanel, paragraph
 
 # Their defaults split, thin out or drop the animation of shape keys.
-EXPORT_SETTINGS = {
+EXPORT_SETTINGS: dict[str, dict[str, object]] = {
     "gltf": {"export_animation_mode": "ACTIVE_ACTIONS", "export_apply": False},
     "fbx": {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0.0},
 }

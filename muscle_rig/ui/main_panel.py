@@ -4,8 +4,10 @@ from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
 from ..operators import base
-from ..scene import anatomy, display, status
+from ..operators.live import handlers as live
+from ..scene import display, status
 from ..scene.rigged import is_rigged, properties
+from ..scene.shape_keys import key_blocks
 from .base import SidebarPanel, paragraph
 from .face_panel import draw_findings
 
@@ -25,8 +27,13 @@ class MainPanel(SidebarPanel):
             face = base.active_face(context)
         except RigError as error:
             paragraph(layout, str(error), "INFO")
+            layout.operator("muscle_rig.add_sample_face", icon="ADD")
             return
         layout.label(text=face.name, icon="USER", translate=False)
+        if not is_rigged(face) and not key_blocks(face):
+            paragraph(layout, "It has no shape keys. Give it some under Transfer, or try the sample face.", "INFO")
+            layout.operator("muscle_rig.add_sample_face", icon="ADD")
+            return
         _draw_steps(layout, face)
         if is_rigged(face):
             draw_findings(layout, status.frame_findings(face, context.scene))
@@ -37,9 +44,10 @@ def _draw_steps(layout: UILayout, face: Object) -> None:
     data = properties(face)
     if not face.override_library:
         layout.prop(data, "quality")
-        button = layout.row()
-        button.scale_y = 1.5
-        button.operator("muscle_rig.run_all", icon="PLAY")
+    button = layout.row()
+    button.scale_y = 1.5
+    is_built = is_rigged(face) and (face.override_library or data.quality == data.built_quality)
+    button.operator("muscle_rig.simulate" if is_built else "muscle_rig.run_all", icon="PLAY")
     steps = layout.column(align=True)
     for name, label, done in (
         ("build", "1. Build", is_rigged(face)),
@@ -52,11 +60,11 @@ def _draw_steps(layout: UILayout, face: Object) -> None:
 
 
 def _draw_rig(layout: UILayout, face: Object) -> None:
+    layout.prop(properties(face), "live", toggle=True, icon="PHYSICS")
+    if properties(face).live and (finding := live.status(face)):
+        draw_findings(layout, [finding])
     if modifier := display.find_modifier(face):
         layout.prop(*display.influence_property(modifier), text="Influence", slider=True)
-    shown = anatomy.is_shown(face)
-    button = layout.operator("muscle_rig.show_anatomy", icon="HIDE_OFF" if shown else "HIDE_ON", depress=shown)
-    button.show = not shown
     row = layout.row(align=True)
     row.operator("muscle_rig.clear_frames")
     row.operator("muscle_rig.remove")

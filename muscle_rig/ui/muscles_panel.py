@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, UILayout
 
+from ..scene import muscle_lines
 from ..scene.rigged import properties
-from .base import FacePanel
+from .base import FacePanel, paragraph
 
 
 class MuscleList(bpy.types.UIList):
@@ -35,4 +36,23 @@ class MusclesPanel(FacePanel):
                 column.prop(data.muscles[data.active_muscle], name)
 
 
-CLASSES = (MuscleList, MusclesPanel)
+class EditingPanel(FacePanel):
+    bl_idname = "MUSCLERIG_PT_editing"
+    bl_parent_id = MusclesPanel.bl_idname
+    bl_label = "Edit"
+    needs_rig = True
+
+    def draw_face(self, layout: UILayout, face: Object) -> None:
+        grid = layout.grid_flow(row_major=True, columns=2, align=True)
+        for name, text in (("edit", "Reshape"), ("add", "Add"), ("mirror", "Mirror"), ("delete", "Delete")):
+            grid.operator(f"muscle_rig.{name}_muscle", text=text)
+        if muscle_lines.lines(face):
+            paragraph(layout, "Press Tab, and move the points of the line. Delete it to change nothing.", "INFO")
+            layout.operator("muscle_rig.build", text="Apply", icon="CHECKMARK")
+        layout.label(text="Template")
+        row = layout.row(align=True)
+        for name, text in (("save_template", "Save"), ("load_template", "Load"), ("reset_muscles", "Reset")):
+            row.operator(f"muscle_rig.{name}", text=text)
+
+
+CLASSES = (MuscleList, MusclesPanel, EditingPanel)

@@ -15,7 +15,7 @@ class SettingsPanel(FacePanel):
     bl_options: set[str] = set()
 
     def draw_face(self, layout: UILayout, face: Object) -> None:
-        draw_settings(layout, face, "preset", "follow_sculpt", "activation", "contact")
+        draw_settings(layout, face, "preset", "keep_volume", "follow_sculpt", "softness", "contact")
         colliders = layout.row()
         colliders.active = properties(face).contact
         draw_settings(colliders, face, "colliders")
@@ -24,10 +24,10 @@ class SettingsPanel(FacePanel):
 class FleshPanel(FacePanel):
     bl_idname = "MUSCLERIG_PT_flesh"
     bl_parent_id = SettingsPanel.bl_idname
-    bl_label = "Flesh"
+    bl_label = "Advanced"
 
     def draw_face(self, layout: UILayout, face: Object) -> None:
-        draw_settings(layout, face, "shear_modulus", "bulk_modulus", "fibre_stress")
+        draw_settings(layout, face, "activation", "shear_modulus", "bulk_modulus", "fibre_stress")
         draw_settings(layout, face, "flesh_tracks", "flesh_track_length", "muscle_track_length")
         draw_settings(layout, face, "tolerance")
 
@@ -36,9 +36,10 @@ class MapsPanel(FacePanel):
     bl_idname = "MUSCLERIG_PT_maps"
     bl_parent_id = SettingsPanel.bl_idname
     bl_label = "Painted Maps"
+    needs_rig = True
 
     def draw_face(self, layout: UILayout, face: Object) -> None:
-        for name in ("follow_sculpt_group", "flesh_tracks_group", "stiffness_group"):
+        for name in ("influence_group", "follow_sculpt_group", "flesh_tracks_group", "stiffness_group"):
             layout.prop_search(properties(face), name, face, "vertex_groups")
 
 
@@ -68,4 +69,4 @@ class SculptsPanel(FacePanel):
         keys.template_list(SculptList.bl_idname, "", data, "sculpts", data, "active_sculpt")
 
 
-CLASSES = (SettingsPanel, FleshPanel, MapsPanel, SculptList, SculptsPanel)
+CLASSES = (SettingsPanel, MapsPanel, SculptList, SculptsPanel, FleshPanel)

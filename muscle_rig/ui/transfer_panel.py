@@ -31,6 +31,8 @@ class TransferPanel(FacePanel):
     def draw_face(self, layout: UILayout, face: Object) -> None:
         settings = bpy.context.window_manager.muscle_rig_transfer
         layout.prop_search(settings, "source", bpy.context.scene, "objects")
+        if not settings.source:
+            paragraph(layout, "Without one, the sample face gives its 52 ARKit keys.", "INFO")
         for name in (
             "what",
             *(("only", "link") if settings.what == "KEYS" else ()),
@@ -40,7 +42,7 @@ class TransferPanel(FacePanel):
         ):
             layout.prop(settings, name)
         row = layout.row()
-        row.scale_y, row.enabled = 1.5, bool(settings.source)
+        row.scale_y = 1.5
         button = row.operator("muscle_rig.transfer", icon="SHAPEKEY_DATA")
         for name in transfer_options():
             setattr(button, name, getattr(settings, name))

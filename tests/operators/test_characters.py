@@ -214,6 +214,6 @@ def test_undo_and_redo(face):
     assert not is_rigged(after(bpy.ops.ed.redo))
 
 
-def test_every_operator_can_be_undone(scene):
-    for name in dir(ops):
+def test_every_operator_can_be_undone_unless_it_only_writes_a_file(scene):
+    for name in set(dir(ops)) - {"export_activations", "export_rules", "save_template", "write_farm_job"}:
         assert "UNDO" in getattr(ops, name).bl_options

@@ -1,15 +1,11 @@
 import numpy as np
-import pytest
 from scipy.spatial import KDTree
 
 import heads
+from muscle_rig.core.sample_head import PARTS, read_head
 from sample_scenes import studio
-from sample_scenes.makehuman import PARTS, read_head
 from sample_scenes.objects import animate
 from sample_scenes.sample_face import LIPS, add_sample_face
-from tools.run import SAMPLE_FACE_WHEEL
-
-pytestmark = pytest.mark.skipif(not SAMPLE_FACE_WHEEL.exists(), reason="tools/run.py has not fetched the sample face")
 
 
 def test_head_has_every_part_and_no_key_moves_its_cut():

@@ -1,6 +1,7 @@
 """The cranium and the jaw: the template's, warped to the face and set at the tissue's depth under its skin."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
@@ -62,14 +63,16 @@ def _fitted(rings: Floats, skin: Samples, tissue: Tissue) -> Surface:
     shape = (*rings.shape[:2], 3)
     points, fitted = tissue.warp(rings[..., :3]).reshape(-1, 3), rings[..., 3].ravel()
     squared = cdist(points, points, "sqeuclidean").astype(np.float32)
+    # The clip keeps out denormal numbers, which are slow.
+    kernel = lru_cache(1)(lambda reach: np.exp((squared / np.float32(-2 * reach**2)).clip(-30)))
     for reach in (14, 14, 8, 8, 4, 4, 2.5):
         heights, nearest = skin.signed_distances(points)
         excess = heights + tissue.depth_near(skin.points[nearest])
         # Past the edge of a mask there is no skin to fit to.
         sideways = np.linalg.norm(np.cross(points - skin.points[nearest], skin.normals[nearest]), axis=1)
         trust = fitted * smoothstep(sideways, 12, 6)
-        spread = np.exp(-squared / np.float32(2 * reach**2)) * trust.astype(np.float32)
-        points -= spread @ (excess[:, None] * skin.normals[nearest]) / (spread.sum(axis=1, keepdims=True) + 0.1)
+        sums = kernel(reach) @ np.c_[(trust * excess)[:, None] * skin.normals[nearest], trust].astype(np.float32)
+        points -= sums[:, :3] / (sums[:, 3:] + 0.1)
     surface = tube(points.reshape(shape))
     points = surface.vertices
     for _ in range(4):

@@ -1,12 +1,14 @@
 """The muscles of one face: their centre lines, and their volumes and fibres in the flesh."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints, Sparse
+from ..errors import RigError
 from ..face.survey import Survey
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import unit
@@ -17,6 +19,7 @@ from .tissue import Tissue
 
 LINE_POINTS = 9
 _HELD_SHARE = 0.6  # of a centre line, over which a bony end's hold on it fades
+_SHORTEST, _ASTRAY = 3.0, 12.0  # mm: of a drawn centre line, and from it to the flesh
 _FINE = np.linspace(0, 1, 49)
 
 
@@ -53,14 +56,19 @@ class Muscles:
 def build_muscles(survey: Survey, template: Template, tissue: Tissue, mesh: Mesh, flesh: Flesh) -> Muscles:
     muscles = template.muscles
     sites = tissue.warp(np.array([_resampled(muscle.path, np.linspace(0, 1, LINE_POINTS)) for muscle in muscles]))
-    skin, normals, thickness = tissue.under_sites(sites.reshape(-1, 3), survey.face.neutral)
+    skin, openings, normals, thickness = tissue.under_sites(sites.reshape(-1, 3), survey.face.neutral)
     depths = np.concatenate([_depth_profile(muscle) for muscle in muscles])
     opened = _smoothed((skin - (depths * thickness)[:, None] * normals).reshape(sites.shape))
+    drawn = np.array([not muscle.on_skin for muscle in muscles])
+    opened[drawn] = (sites + openings.reshape(sites.shape))[drawn]
     normals = unit(_smoothed(_smoothed(normals.reshape(sites.shape))))
     embedding = mesh.embed(opened.reshape(-1, 3))
     opened, lines = ((embedding @ nodes).reshape(sites.shape) for nodes in (mesh.nodes, flesh.nodes))
     for line, muscle in zip(lines, muscles, strict=True):
-        line[:, 1] += muscle.sink * np.linspace(1, -1, LINE_POINTS).clip(0)
+        line += sinking(muscle)
+    for line, wanted, muscle in zip(lines[drawn], sites[drawn], compress(muscles, drawn), strict=True):
+        if line_lengths(line) < _SHORTEST or np.linalg.norm(line - sinking(muscle) - wanted, axis=1).max() > _ASTRAY:
+            raise RigError(f'The centre line of "{muscle.name}" is too short, or lies outside the flesh. Move it.')
 
     entries = [_fibres(m, mesh, *where) for m, *where in zip(muscles, opened, lines, normals, strict=True)]
     tets, fractions, directions, reaches = (np.concatenate(column) for column in zip(*entries, strict=True))
@@ -76,6 +84,11 @@ def build_muscles(survey: Survey, template: Template, tissue: Tissue, mesh: Mesh
         np.array([muscle.shortening for muscle in muscles]),
         Fibres(tets[order], owners[order], fractions[order], directions[order], reaches[order]),
     )
+
+
+def sinking(muscle: MuscleTemplate) -> Floats:
+    """What takes the centre line back to an origin that lies behind the flesh, (LINE_POINTS, 3)."""
+    return np.outer(np.linspace(1, -1, LINE_POINTS).clip(0), (0, muscle.sink, 0))
 
 
 def line_lengths(lines: Floats) -> Floats:

@@ -24,13 +24,14 @@ class Holder(IntEnum):
 @dataclass(frozen=True)
 class MuscleTemplate:
     name: str
-    path: Floats  # (P, 3), on the skin
+    path: Floats  # (P, 3)
     ends: tuple[Holder, ...]
     depth: float
     width: float
     thickness: float
     shortening: float
     sink: float
+    on_skin: bool = True  # the centre line lies at `depth` under the path; otherwise it is the path
 
 
 @dataclass(frozen=True)

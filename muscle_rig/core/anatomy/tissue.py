@@ -72,8 +72,8 @@ class Tissue:
         opposed = np.einsum("...i,...i", own_normals, normals) < _FACING
         return opposed & (np.einsum("...i,...i", points - own_points, own_normals - normals) > 0)
 
-    def under_sites(self, sites: Floats, neutral: Floats) -> tuple[Floats, Floats, Floats]:
-        """For points near the neutral's skin: the opened skin there, its normals, and the tissue's thickness."""
+    def under_sites(self, sites: Floats, neutral: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """For points near the neutral's skin: the opened skin there, its opening, its normals, and the thickness."""
         closed = self._outer.blend @ neutral
         distances, nearest = KDTree(closed, balanced_tree=False).query(sites, 24)
         weights = np.exp(-(distances**2 - distances[:, :1] ** 2) / self.samples.spacing**2) * self._outer.areas[nearest]
@@ -90,7 +90,7 @@ class Tissue:
         probes = points[:, None] - (depths[:, None] * steps)[..., None] * normals[:, None]
         heights = self.samples.signed_distances(probes.reshape(-1, 3))[0].reshape(len(points), -1)
         in_flesh = np.logical_and.accumulate(heights < 0, axis=1)
-        return points, normals, depths * (in_flesh * steps).max(axis=1).clip(0.1)
+        return points, opening[:, 0], normals, depths * (in_flesh * steps).max(axis=1).clip(0.1)
 
 
 def skin_triangles(survey: Survey, low: Floats, high: Floats) -> Ints:

@@ -1,5 +1,7 @@
 """Which poses to learn correctives from. A pose is an amount, 0 to 1, of each of N moves: a control, one way."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -61,7 +63,9 @@ class Mixer:
         chances = shares * np.sqrt(self._overlaps[first])
         chances[first] = 0
         size = min(random.integers(1, _LARGEST_GROUP), np.count_nonzero(chances))
-        others = random.choice(len(shares), size, replace=False, p=chances / chances.sum()) if size else []
+        others: Iterable[int] = (
+            random.choice(len(shares), size, replace=False, p=chances / chances.sum()) if size else []
+        )
         return np.array([first, *others])
 
 
@@ -76,8 +80,8 @@ def _twins(points: Floats, motions: Floats) -> Ints:
 
 def most_varied(points: Floats, count: int) -> Ints:
     """At most so many of the points, (S, D), each the furthest from the origin and from those before it."""
-    distances, chosen = np.linalg.norm(points, axis=1), []
+    distances, chosen = np.linalg.norm(points, axis=1), list[int]()
     while len(chosen) < count and distances.max() > 0.05:
-        chosen.append(distances.argmax())
+        chosen.append(int(distances.argmax()))
         distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
     return np.array(chosen, int)

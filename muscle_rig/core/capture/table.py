@@ -50,7 +50,7 @@ def read_table(path: Path) -> Steps[Table]:
                 if block[-1][0] * len(header) > MAX_CELLS:
                     raise RigError(f"It has more than {MAX_CELLS:,} cells, which is the limit. Split the take.")
                 blocks.append(_parsed(header, time, block))
-                yield Progress(file.buffer.tell() / size, "Reading the take")
+                yield Progress(file.buffer.tell() / size, "Reading the take")  # type: ignore[attr-defined]
     except OSError as error:
         raise RigError(f"It cannot be read: {error.strerror}. Choose a CSV file.") from error
     except (UnicodeError, csv.Error) as error:

@@ -59,7 +59,7 @@ def read_take(path: Path, fps: float, rate: float = 0) -> Steps[Take]:
     columns = [column for column, name in enumerate(table.names) if not is_about_time(name)]
     flaws = {number: table.flaws[column] for number, column in enumerate(columns) if column in table.flaws}
     names = [table.names[column] for column in columns]
-    return Take(path.name, names, seconds[rows], table.values[np.ix_(rows, columns)], float(seconds[-1]), flaws)
+    return Take(path.name, names, seconds[rows], table.values[rows][:, columns], float(seconds[-1]), flaws)
 
 
 @contextmanager

@@ -85,7 +85,15 @@ class PosedContact:
 
     def overlaps(self) -> dict[str, float]:
         """At the last measurement, the deepest overlap of each kind beyond what was meant, mm."""
-        return {name: pairing.deepest(self._gaps[name]) for name, pairing in self._pairings.items()}
+        return {name: float(p.depths(self._gaps[name]).max(initial=0)) for name, p in self._pairings.items()}
+
+    def sculpted_depths(self) -> Floats:
+        """Each probe's deepest overlap beyond what was meant, before any correction."""
+        depths = np.zeros(len(self._sculpt.points))
+        for pairing in self._pairings.values():
+            own = pairing.depths(pairing.measure(self._sculpt.points, UNNUDGED))
+            np.maximum.at(depths, pairing.detector.probes, own)
+        return depths
 
     def resolved(self) -> bool:
         return all(depth <= self._pairings[name].detector.excess for name, depth in self.overlaps().items())

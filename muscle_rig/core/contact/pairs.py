@@ -96,8 +96,9 @@ class Pairing:
     def _gradients(self, gaps: Gaps, rows: Ints) -> Floats:
         return np.einsum("c,cj,ci->cji", self._tensions(gaps)[rows], self._joined(gaps, rows)[1], gaps.normals[rows])
 
-    def deepest(self, gaps: Gaps) -> float:
-        return float(np.max(-(gaps.distances + self._meant) * gaps.weights, initial=0))
+    def depths(self, gaps: Gaps) -> Floats:
+        """Each probe's overlap beyond what was meant."""
+        return (-(gaps.distances + self._meant) * gaps.weights).clip(0)
 
     def _gripping(self, sculpted: Gaps, weights: Floats) -> list[Pairs]:
         """Lips that are pressed together stick. Without that they would creep over each other and never settle."""

@@ -39,7 +39,7 @@ class Probes:
         carried[flesh.moved] = flesh.embedding.sum(axis=1) > 0.99
         triangles = skin_triangles(survey, flesh.nodes.min(axis=0), flesh.nodes.max(axis=0))
         vertices, triangles = np.unique(triangles[carried[triangles].all(axis=1)], return_inverse=True)
-        self.triangles, self.vertex_count = triangles.reshape(-1, 3), len(vertices)
+        self.vertices, self.triangles, self.vertex_count = vertices, triangles.reshape(-1, 3), len(vertices)
         self._face = Part(survey.face, vertices)
 
         surface = Surface(self._face.neutral, self.triangles)

@@ -118,7 +118,9 @@ def field_measure(
 
     def measure(points: Floats, nudge: Floats) -> Gaps:
         nudged = motion - np.outer(nudge, (0, 0, 0, 1))
-        distances, normals = field.evaluate(points.take(probes, axis=0), nudged, WATCHED + _BURIED * np.any(nearer))
+        distances, normals = field.evaluate(
+            points.take(probes, axis=0), nudged, WATCHED + _BURIED * bool(np.any(nearer))
+        )
         return Gaps(distances - nearer, normals, weights)
 
     return measure

@@ -50,8 +50,8 @@ class FeaturePoints:
 
 
 def opposite(name: str) -> str:
-    """The point on the other side; for one on the midline, itself."""
-    return name.translate(str.maketrans("RL", "LR"))
+    """The point or muscle on the other side; for one on the midline, itself."""
+    return name[:-2] + {".L": ".R", ".R": ".L"}.get(name[-2:], name[-2:])
 
 
 def midplane(points: Mapping[str, Floats]) -> tuple[Floats, Floats]:

@@ -35,7 +35,7 @@ class Square:
         return self.centre + (shares - 0.5) @ np.array([(x, y), (-y, x)])
 
     def grid(self, size: int) -> Floats:
-        return self.pixels((np.stack(np.indices((size, size))[::-1], -1) + 0.5) / size)
+        return self.pixels((np.indices((size, size)).T + 0.5) / size)
 
     @property
     def side(self) -> float:

@@ -25,7 +25,7 @@ _MIDDLE, _SIDE = np.array([0, -10]), 215  # mm
 
 def diagram(chosen: str, size: int) -> Floats:
     """RGBA, (size, size, 4), bottom row first. The point of that name, if there is one, stands out."""
-    pixels = (np.stack(np.indices((size, size))[::-1], -1) + 0.5 - size / 2) * _SIDE / size + _MIDDLE
+    pixels = (np.indices((size, size)).T + 0.5 - size / 2) * _SIDE / size + _MIDDLE
     halves = [make_interp_spline(np.linspace(0, 1, len(s)), s, 2)(np.linspace(0, 1, 400)) for s in _STROKES]
     dots = REFERENCE[:, ::2] + [(0, {"upper_lip_inner": 1.5, "lower_lip_inner": -1.5}.get(n, 0)) for n in NAMES]
     picture = np.full((size, size, 4), (0.12, 0.12, 0.12, 1), np.float32)

@@ -65,8 +65,8 @@ class Fit:
                 (normals, heights, trust / (1.5 * blur) ** 2),
                 (along, errors, self._in_view / (1 + (errors / 0.4) ** 2) / (0.3 * blur) ** 2),
             )
-            stiffness = sum(w[:, None, None] * d[:, :, None] * d[:, None] for d, _, w in rows)
-            pulls = sum((w * ((d * moves).sum(1) - e))[:, None] * d for d, e, w in rows)
+            stiffness = np.sum([w[:, None, None] * d[:, :, None] * d[:, None] for d, _, w in rows], axis=0)
+            pulls = np.sum([(w * ((d * moves).sum(1) - e))[:, None] * d for d, e, w in rows], axis=0)
             self._amounts = self._solved(stiffness, pulls, pins)
 
     def _heights(self, points: Floats, blur: float) -> tuple[Floats, Floats, Floats]:
@@ -100,7 +100,8 @@ class Fit:
 def _kernel(points: Floats, centres: Floats) -> Floats:
     """A sum of Matern kernels, (P, C)."""
     distances = np.sqrt(3) * cdist(points, centres)
-    return sum(size**2 * (1 + distances / reach) * np.exp(-distances / reach) for size, reach in _DIFFERENCES)
+    kernels = (size**2 * (1 + distances / reach) * np.exp(-distances / reach) for size, reach in _DIFFERENCES)
+    return sum(kernels, np.zeros(1))
 
 
 def _spread_out(points: Floats) -> Floats:

@@ -26,11 +26,11 @@ def landmark_pins(model: LandmarkModel, source: Surface, target: Surface) -> Pin
 
 def _landmarks(model: LandmarkModel, surface: Surface) -> Floats | None:
     size = model.marker_size
-    pixels = (np.stack(np.indices((size, size))[::-1], -1).reshape(-1, 2) + 0.5) / size
+    pixels = (np.indices((size, size)).T.reshape(-1, 2) + 0.5) / size
     hits, barycentric, _ = first_hits(surface, _in_space(pixels))
     normals = unit(np.einsum("pc,pci->pi", barycentric, surface.vertex_normals()[surface.triangles[hits]]))
     shades = np.where(hits < 0, 0.2, 0.15 + 0.85 * (normals * -np.sign(normals[:, 1:2]) @ _LIGHT).clip(0))
-    if (shares := model.mark(shades.reshape(size, size, 1) * _SKIN)) is None:
+    if (shares := model.mark(shades.reshape(size, size, 1) * _SKIN, least_odds=0)) is None:
         return None
     x, z = _in_space(shares).T
     return np.c_[x, first_hits(surface, np.c_[x, z])[2], z]

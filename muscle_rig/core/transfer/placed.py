@@ -31,7 +31,10 @@ def frame_by_points(mesh: Surface, placed: Mapping[str, Floats], features: Featu
     _check_pairs_agree(placed)
     frame = procrustes(points, own)
     laid = carried(frame, points)
-    if (laid - own).std(0).max() > 0.6 * own.std(0).max():
+    misfit, mirrored_misfit = ((carried(procrustes(p, own), p) - own).std(0).max() for p in (points, -points))
+    if misfit > 0.6 * own.std(0).max():
+        if mirrored_misfit < misfit / 2:
+            raise RigError(f"The placed feature points are mirrored. {_SWAP}")
         raise RigError("The placed feature points do not lie as on a face. Check each against the diagram.")
     frame = spreading(laid, own) @ frame
     surface = Surface(carried(frame, mesh.vertices), find_outside(mesh))

@@ -54,6 +54,5 @@ def ball_centre(points: Floats) -> Floats:
 
 def rigid_motion(rest: Floats, posed: Floats) -> Floats:
     """The one that fits best, (3, 4)."""
-    return similarity(best_rotations((posed - posed.mean(0)).T @ (rest - rest.mean(0))), rest.mean(0), posed.mean(0))[
-        :3
-    ]
+    rotation = best_rotations((posed - posed.mean(0)).T @ (rest - rest.mean(0)))
+    return similarity(rotation, rest.mean(0), posed.mean(0))[:3]

@@ -1,5 +1,6 @@
 """The long jobs. Their type hints say how arguments and results cross to a worker process."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from .. import rig as rigs
 from ..anatomy.morphs import Morphs
+from ..anatomy.template import MuscleTemplate
 from ..arrays import Floats, Ints, Sparse
 from ..baking.compression import compress
 from ..baking.correctives import fit_correctives
@@ -16,12 +18,16 @@ from ..face.survey import Survey
 from ..face.surveying import survey_face, with_keys
 from ..fitting.plates.jobs import calibrate_plate, estimate_lens, fit_plate
 from ..fitting.scans.job import fit_scans
+from ..inspection import inspect
+from ..physics.sculpted import lone_key
 from ..physics.settings import Settings
 from ..pose import Pose
 from ..progress import Progress, Steps
 from ..rig import Rig
-from ..simulation import Simulation
+from ..simulation import Simulation, Solution
 from ..transfer.transferring import find_feature_points, transfer
+
+_SHOWING_SECONDS = 0.08  # between two unfinished results
 
 
 @dataclass(frozen=True)
@@ -36,8 +42,8 @@ def survey(face: Face, placed: dict[str, Floats], roles: Ints | None) -> Steps[S
     return survey_face(face, placed, roles)
 
 
-def build(surveyed: Survey, quality: str) -> Steps[Rig]:
-    return (yield from rigs.build(surveyed, quality))
+def build(surveyed: Survey, quality: str, muscles: tuple[MuscleTemplate, ...]) -> Steps[Rig]:
+    return (yield from rigs.build(surveyed, quality, muscles))
 
 
 def precompute(rig: Rig, edited: Face | None, earlier: Morphs | None) -> Steps[tuple[Survey, Morphs]]:
@@ -47,33 +53,52 @@ def precompute(rig: Rig, edited: Face | None, earlier: Morphs | None) -> Steps[t
     return rig.survey, (yield from rigs.precompute(rig, earlier))
 
 
-def simulate(rig: Rig, morphs: Morphs, settings: Settings, poses: list[Pose]) -> Steps[list[Solved]]:
-    results: list[Solved] = []
-    yield from simulate_each(rig, morphs, settings, poses, lambda _, solved: results.append(solved))
-    return results
-
-
 def simulate_each(
     rig: Rig, morphs: Morphs, settings: Settings, poses: list[Pose], keep: Callable[[int, Solved], None]
 ) -> Steps[int]:
     """Hands each result over, with its number, as soon as it is solved. Returns how many there were."""
     yield Progress(0.0, "Starting the solver")
     simulation = Simulation(rig, morphs, settings)
-    skin_weights = rig.survey.face.skin_weights[rig.moved]
     for done, pose in enumerate(poses):
         yield Progress(done / len(poses), f"Solving {done + 1} of {len(poses)}")
-        solution = simulation.solve(pose)
-        if not np.isfinite(solution.correction).all():
-            raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")
-        offsets = before_skinning(solution.correction, skin_weights, pose.bones)
-        keep(done, Solved(offsets.astype(np.float32), solution.converged, solution.contact_resolved))
+        keep(done, _solved(rig, pose, simulation.solve(pose)))
     return len(poses)
+
+
+def follow(
+    rig: Rig, morphs: Morphs, settings: Settings, exchange: Callable[[Solved | None, bool], Pose | None]
+) -> Steps[int]:
+    """Solves without end. `exchange` is given the best so far and whether it is final, and answers any newer pose."""
+    yield Progress(0.0, "Starting the solver. The first time, this compiles it")
+    simulation = Simulation(rig, morphs, settings)
+    simulation.solve(lone_key(rig, 0))
+    yield Progress(1.0, "")
+    pose = None
+    while True:
+        if pose is None:
+            pose = exchange(None, False)
+            continue
+        solving, pose, shown_at = pose, None, time.monotonic()
+        for attempt in simulation.attempts(solving):
+            if time.monotonic() > shown_at + _SHOWING_SECONDS:
+                pose, shown_at = exchange(_solved(rig, solving, attempt), False), time.monotonic()
+                if pose:
+                    break
+        else:
+            pose = exchange(_solved(rig, solving, attempt), True)
+
+
+def _solved(rig: Rig, pose: Pose, solution: Solution) -> Solved:
+    offsets = solution.correction
+    if not np.isfinite(offsets).all():
+        raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")
+    if len(pose.bones):
+        offsets = before_skinning(offsets, rig.survey.face.skin_weights[rig.moved], pose.bones)
+    return Solved(offsets.astype(np.float32), solution.converged, solution.contact_resolved)
 
 
 def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> Floats:
     """The offsets that skinning turns into the correction, (P, 3). skin_weights: (P, B). bones: (B, 3, 4)."""
-    if not len(bones):
-        return correction
     blended = np.eye(3) + (skin_weights @ (bones[:, :, :3] - np.eye(3)).reshape(-1, 9)).reshape(-1, 3, 3)
     # No offset survives a bone that is scaled to nothing.
     blended[np.abs(np.linalg.det(blended)) < 1e-6] = np.eye(3)
@@ -88,7 +113,8 @@ JOBS = {
         transfer,
         build,
         precompute,
-        simulate,
+        follow,
+        inspect,
         simulate_each,
         calibrate_plate,
         estimate_lens,

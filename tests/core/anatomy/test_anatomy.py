@@ -12,7 +12,7 @@ from muscle_rig.core.geometry.triangle_tree import TriangleTree
 from muscle_rig.core.geometry.warp import radial_warp
 from muscle_rig.core.physics.drive import drive
 from muscle_rig.core.physics.settings import Settings
-from muscle_rig.core.rig import QUALITIES
+from muscle_rig.core.rig import TET_COUNTS
 from rigs import FACES, pose_of, rigged
 
 
@@ -27,7 +27,7 @@ def outer_skin(survey):
 
 
 def test_the_flesh_has_about_the_tetrahedra_asked_for_and_none_inverted(rig):
-    assert rig.tet_count == pytest.approx(QUALITIES["DRAFT"], rel=0.15)
+    assert rig.tet_count == pytest.approx(TET_COUNTS["DRAFT"], rel=0.15)
     assert tetrahedra.volumes(rig.flesh.nodes, rig.flesh.tets).min() > 0
 
 

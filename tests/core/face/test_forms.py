@@ -170,5 +170,5 @@ def test_a_sealed_mask_is_surveyed_with_doubts():
 )
 def test_anatomy_can_be_built_on_it(form):
     built = finish(rig.build(survey_face(form("procedural")), "DRAFT"))
-    assert built.tet_count == pytest.approx(rig.QUALITIES["DRAFT"], rel=0.3)
+    assert built.tet_count == pytest.approx(rig.TET_COUNTS["DRAFT"], rel=0.3)
     assert np.isfinite(built.flesh.nodes).all()

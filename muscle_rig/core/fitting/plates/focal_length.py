@@ -49,10 +49,11 @@ def estimate_zoom(survey: Survey, posed: Floats, frame: Frame, others: list[Fram
             for other in others
         ]
         errors.append(sum(fit.errors.shading**2 for fit in fits))
-        turn = max([turn, *(np.linalg.norm((calibration.view.step_to(fit.head) * HEAD_SPANS)[[0, 2]]) for fit in fits)])
+        steps = (calibration.view.step_to(fit.head) * HEAD_SPANS for fit in fits)
+        turn = max([turn, *(float(np.hypot(step[0], step[2])) for step in steps)])
         if turn < _LEAST_TURN:
             raise RigError("The head hardly turns in the scene's frames, so they do not show the lens. Set it by hand.")
     around = np.clip(np.argmin(errors), 1, len(errors) - 2) + np.array([-1, 0, 1])
-    finer = np.linspace(*_NEARNESSES[around[::2]], 41)
+    finer = np.linspace(_NEARNESSES[around[0]], _NEARNESSES[around[2]], 41)
     parabola = np.polynomial.Polynomial.fit(_NEARNESSES[around], np.take(errors, around), 2)
     return float(1 / (finer[parabola(finer).argmin()] * distance))

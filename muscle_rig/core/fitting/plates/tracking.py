@@ -94,8 +94,8 @@ class Tracker:
             state = self._anchored(puppet, np.zeros(len(puppet.controls.spans)), view, None)
         if self._solves_head and min(curve_term.distances(state.positions, state.view).values(), default=0) > _STALE:
             rigid = State(LinearSkin.rigid(state.positions), np.zeros(0), state.view)
-            terms = [replace(curve_term, spread=2.0), Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)]
-            state = replace(state, view=refined(rigid, terms, True, 30).view)
+            near = Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)
+            state = replace(state, view=refined(rigid, [replace(curve_term, spread=2.0), near], True, 30).view)
         return state
 
     def _finished(self, state: State, frame: Frame, puppet: Puppet, terms: list[Term]) -> State:

@@ -28,7 +28,8 @@ class Window:
     def render(self, positions: Floats, triangles: Floats, view: View) -> Render:
         shrinking = np.diag([1, 1, self.spacing]) - np.outer([*self.corner, 0], (0, 0, 1))
         intrinsics = shrinking @ view.intrinsics / self.spacing
-        return Render(positions, triangles, replace(view, intrinsics=intrinsics), self.usable.shape[::-1])
+        height, width = self.usable.shape
+        return Render(positions, triangles, replace(view, intrinsics=intrinsics), (width, height))
 
 
 def cut_window(picture: Picture, curves: dict[str, Curve], view: View, skin: Floats, pixel_size: float) -> Window:

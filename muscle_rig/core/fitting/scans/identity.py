@@ -44,7 +44,7 @@ def _covariance(points: Floats, centres: Floats, mirror: int) -> Floats:
         sum(amplitude**2 * np.exp(-cdist(points, to, "sqeuclidean") / (2 * reach**2)) for reach, amplitude in _LAYERS)
         for to in (centres, centres * (-1, 1, 1))
     )
-    return ((1 + _ASYMMETRY**2) * own + (1 - _ASYMMETRY**2) * mirror * opposite) / 2
+    return np.add((1 + _ASYMMETRY**2) * own, (1 - _ASYMMETRY**2) * mirror * opposite) / 2
 
 
 def _spread(points: Floats, count: int) -> Floats:

@@ -85,7 +85,6 @@ def fit_scans(
                 )
                 for f in fits
             ]
-    columns = (map(np.array, zip(*own)) for own in zip(*rows))
-    return Outcome(
-        [Fits(*own, example) for own, example in zip(columns, examples)], fitter.by_index, fitter.is_stranger
-    )
+    columns = ([*map(np.array, zip(*own))] for own in zip(*rows))
+    results = [Fits(*own, example=example) for own, example in zip(columns, examples)]  # type: ignore[misc]
+    return Outcome(results, fitter.by_index, fitter.is_stranger)

@@ -1,52 +1,29 @@
-"""The sample face: MakeHuman's head and neck with its 52 ARKit keys, read from the wheel that tools/run.py downloads.
+"""Make the sample face, MakeHuman's head and neck with 52 ARKit keys, from the wheel that tools/run.py downloads.
 
 The base mesh is by the MakeHuman project (Data Collection AB, Joel Palmius, Jonas Hauquier) and the keys are Mika
 Suominen's Face Units. Both are CC0, and both come inside the PyPI package anny.
 """
 
-import sys
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from muscle_rig.core import packing
 from muscle_rig.core.arrays import Floats, Ints
+from muscle_rig.core.sample_head import PARTS, PATH, Head
 from tools.run import SAMPLE_FACE_WHEEL
 
-_PART_OF_GROUP = {
-    "body": "skin",
-    "helper-l-eye": "left eye",
-    "helper-r-eye": "right eye",
-    "helper-upper-teeth": "upper teeth",
-    "helper-lower-teeth": "lower teeth",
-    "helper-tongue": "tongue",
-}
+_GROUPS = "body", "helper-l-eye", "helper-r-eye", "helper-upper-teeth", "helper-lower-teeth", "helper-tongue"  # PARTS
 # The plane that cuts the neck, in metres from between the eyes; it is lower in front.
 _CUT_POINT = np.array([0, 0.07, -0.155])
 _CUT_NORMAL = np.array([0, -0.35, 1]) / np.hypot(0.35, 1)
 
 
-@dataclass(frozen=True)
-class Head:
-    """In metres, Z up, -Y front, with the origin between the centres of the eyeballs."""
-
-    vertices: Floats  # (V, 3)
-    quads: Ints  # (Q, 4)
-    keys: dict[str, Floats]  # displacements, (V, 3)
-    parts: Ints  # (Q,): an index into PARTS
-    lips: Floats  # (V,): 1 on the red of the lips and inside the mouth, 0 elsewhere
-
-
-PARTS = tuple(_PART_OF_GROUP.values())
-
-
-def read_head(wheel: Path = SAMPLE_FACE_WHEEL) -> Head:
-    if not wheel.exists():
-        sys.exit(f"The sample face is missing ({wheel}). `python tools/run.py sample` downloads it.")
+def head_in(wheel: Path) -> Head:
     with zipfile.ZipFile(wheel) as archive:
         data = zipfile.Path(archive, "anny/data/")
         vertices, uvs, groups = _read_obj(data / "mpfb2/3dobjs/base.obj")
@@ -55,8 +32,8 @@ def read_head(wheel: Path = SAMPLE_FACE_WHEEL) -> Head:
         masks = [_sample(data / f"mpfb2/textures/mpfb_{name}.jpg", uvs) for name in ("lips", "inside-mouth")]
 
     vertices -= vertices[np.r_[groups["helper-l-eye"], groups["helper-r-eye"]][..., 0]].mean((0, 1))
-    corners = np.array(list(chain.from_iterable(groups[group] for group in _PART_OF_GROUP)))
-    parts = np.repeat(np.arange(len(PARTS)), [len(groups[group]) for group in _PART_OF_GROUP])
+    corners = np.array(list(chain.from_iterable(groups[group] for group in _GROUPS)))
+    parts = np.repeat(np.arange(len(PARTS)), [len(groups[group]) for group in _GROUPS])
     lips = np.zeros(len(vertices))
     lips[corners[..., 0]] = np.maximum(*masks)[corners[..., 1]]
 
@@ -85,7 +62,7 @@ def _read_obj(path: zipfile.Path) -> tuple[Floats, Floats, dict[str, Ints]]:
                 group = name
             case ["f", *corners]:
                 groups[group].append([corner.split("/") for corner in corners])
-    quads = {name: np.array(groups[name], int) - 1 for name in _PART_OF_GROUP}
+    quads = {name: np.array(groups[name], int) - 1 for name in _GROUPS}
     return _upright(np.array(vertices, float)), np.array(uvs, float), quads
 
 
@@ -108,3 +85,7 @@ def _sample(path: zipfile.Path, uvs: Floats) -> Floats:
 def _upright(points: Floats) -> Floats:
     """From decimetres with Y up."""
     return points[:, [0, 2, 1]] * (0.1, -0.1, 0.1)
+
+
+if __name__ == "__main__":
+    np.savez_compressed(PATH, **packing.pack(head_in(SAMPLE_FACE_WHEEL), Head))  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Live: a worker corrects the pose that is on screen, wherever no current frame does."""

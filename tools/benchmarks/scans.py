@@ -1,0 +1,52 @@
+"""The ICT face at NORMAL: fitting a scan of its own simulation, with both models and with ten times the points."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from muscle_rig.core.derivatives.simulated import SimulatedFace
+from muscle_rig.core.face.survey import Role
+from muscle_rig.core.fitting.puppet import Controls, Puppet
+from muscle_rig.core.fitting.scans.fitter import Fitted, Fitter, Options
+from muscle_rig.core.fitting.scans.scan import Scan, cloud_of
+from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.progress import finish
+from tools import shared_data
+from tools.benchmarks.common import keyed_pose, rigged, timed
+
+POSE = {"mouthPucker": 0.7, "jawOpen": 0.25, "browInnerUp_L": 0.6, "browInnerUp_R": 0.5, "cheekPuff_R": 0.3}
+NOISE = 0.1  # mm
+POINTS = 100_000
+
+
+def main() -> None:
+    rig, morphs = rigged(shared_data.ict())
+    survey, random = rig.survey, np.random.default_rng(0)
+    truth = np.array([POSE.get(name, 0.0) for name in survey.face.key_names])
+    rest = np.zeros_like(truth)
+    controls = Controls(rest, rest + 1, rest + 1, rest, np.arange(len(rest)), rest, keyed_pose(rig, rest))
+    puppet = Puppet(controls, None, None)  # type: ignore[arg-type]  # plain keys ask Blender nothing
+
+    def fit(scan: Scan, is_simulated: bool) -> Fitted:
+        model = SimulatedFace(rig, morphs, Settings()) if is_simulated else None
+        return finish(Fitter(survey, model, Options(), scan, 1, lambda *_: None).fit(scan, puppet, np.eye(4)))[-1]
+
+    posed = SimulatedFace(rig, morphs, Settings()).at(keyed_pose(rig, truth)).positions
+    skin = Scan("", posed, survey.face.triangles).within((survey.roles == Role.SKIN) & ~survey.lining)
+    own, none = random.normal(posed[survey.welded], NOISE), skin.triangles[:0]
+    turn = Rotation.random(random_state=0)
+    scans = {"By index": Scan("", own, none), "By surface": replace(skin, points=random.normal(skin.points, NOISE))}
+    fit(scans["By index"], True)  # compiles
+    for label, scan in scans.items():
+        for model in ("plain keys", "simulation"):
+            fitted, seconds = timed(fit, scan, model == "simulation")
+            print(f"{label}, {model}: {seconds:.1f} s, worst weight off by {np.abs(fitted.values - truth).max():.3f}")
+    for count in (POINTS, 10 * POINTS):
+        cloud = Scan("", turn.apply(random.normal(cloud_of(skin, count).points, NOISE)) / 1000, none)
+        fitted, seconds = timed(fit, cloud, False)
+        print(f"{count:,} points in another unit and orientation, plain keys: {seconds:.1f} s, {fitted.rms:.2f} mm rms")
+
+
+if __name__ == "__main__":
+    main()
