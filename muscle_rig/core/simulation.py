@@ -38,9 +38,10 @@ class Simulation:
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
         self.model = Model(rig, morphs, settings, solver.dtype)
         self.contact = Contact(rig, settings, lambda pose: self.model.drive(pose).morph) if settings.contact else None
-        self.solver = solver(self.model)
+        self.solver = solver(self.model.scalar_stiffness)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
         self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
+        self._stride: tuple[Floats, Floats] | None = None  # how both had changed since the pose before
 
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
         """start: a u to begin from, in place of the last equilibrium."""
@@ -53,6 +54,7 @@ class Simulation:
         contact = self.contact.posed(pose, morph) if self.contact else None
         measured_at = u = self._warm_start(morph) if start is None else start.astype(solver.dtype)
         correction, converged = blended(self._embedding, u), False
+        before, self._stride = self._last if self._is_near(morph) else None, None
         solver.restart()
         for advance in range(solver.most_advances):
             measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
@@ -68,10 +70,18 @@ class Simulation:
             yield Solution(correction, activations, False, True, u)
         resolved = not contact or contact.resolved()
         self._last = self._last if converged and resolved else None
+        self._stride = before and self._last and (morph - before[0], u - before[1])
         yield Solution(correction, activations, converged, resolved, u)
 
+    def _is_near(self, morph: Floats) -> bool:
+        """The neutral never is, so that it starts from nothing and stays exact."""
+        return bool(self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2)
+
     def _warm_start(self, morph: Floats) -> Floats:
-        """The neutral starts from nothing, so that it stays exact."""
-        if self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2:
+        """The last equilibrium, carried on for as far as the pose goes on in its last direction."""
+        if not (self._last and self._is_near(morph)):
+            return np.zeros(morph.shape, self.solver.dtype)
+        if not self._stride:
             return self._last[1]
-        return np.zeros(morph.shape, self.solver.dtype)
+        share = np.sum((morph - self._last[0]) * self._stride[0]) / (np.sum(self._stride[0] ** 2) + 1e-9)
+        return self._last[1] + float(np.clip(share, 0, 1)) * self._stride[1]

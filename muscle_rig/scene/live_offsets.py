@@ -43,4 +43,5 @@ def _attach(face: Object, holder: Object | None) -> None:
     earlier = _holder(face)
     for modifier in filter(None, map(find_modifier, own_parts(face))):
         set_input(modifier, LIVE, holder)
+        modifier.node_group = modifier.node_group  # or Blender does not notice the new dependency
     storage.release(earlier)

@@ -1,11 +1,10 @@
 """Sparse symmetric positive definite systems, by CHOLMOD's supernodal factorisation."""
 
-import cvxopt
 import numpy as np
-from cvxopt import cholmod
 from scipy.sparse import csc_array, tril
 
 from ..arrays import Floats, Ints, Sparse
+from .cholmod import cholmod, cvxopt
 
 
 class NotPositiveDefinite(ArithmeticError):

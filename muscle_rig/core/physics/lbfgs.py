@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from ..arrays import Floats, Ints
-from .model import Model
+from ..arrays import Floats, Ints, Sparse
 from .preconditioner import Preconditioner
 from .terms import Term, total_gradient
 
@@ -23,10 +22,11 @@ class Lbfgs:
     settled = 0.35  # the share of the tolerance that the last advance may move the skin
     most_advances = 80
 
-    def __init__(self, model: Model) -> None:
-        self._precondition = Preconditioner(model.scalar_stiffness)
+    def __init__(self, stiffness: Sparse) -> None:
+        """stiffness: (N, N), roughly the Hessian along any one axis."""
+        self._precondition = Preconditioner(stiffness)
         # Each memory is a step, the change of the gradient over it, and that change preconditioned.
-        self._memories = np.zeros((_MEMORY + 1, 3, model.rig.flesh.nodes.size), self.dtype)
+        self._memories = np.zeros((_MEMORY + 1, 3, 3 * stiffness.shape[0]), self.dtype)
         self._curvatures = np.zeros(_MEMORY + 1)
         self.iterations = 0
         self.restart()

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Sparse
 from .hessian import LEAST_DAMPING, Hessian
-from .model import Model
 from .terms import Term, total_gradient
 
 _SUFFICIENT_DECREASE = 1e-4
@@ -20,8 +19,8 @@ class Newton:
     settled = 1.0  # the share of the tolerance that the last advance may move the skin
     most_advances = 120
 
-    def __init__(self, model: Model) -> None:
-        self._diagonal = model.scalar_stiffness.diagonal()
+    def __init__(self, stiffness: Sparse) -> None:
+        self._diagonal = stiffness.diagonal()
         self._hessian = Hessian(len(self._diagonal))
         self._damping = 0.0
         self.iterations = 0

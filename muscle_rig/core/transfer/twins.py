@@ -6,18 +6,27 @@ import numpy as np
 
 from ..arrays import Floats
 from ..face.model import Face
-from ..face.survey import Survey
+from ..face.survey import Role, Survey
 from ..geometry.alignment import carried, procrustes
 from .matching import Match
 from .source import Source
 from .target import Target
+
+_PAIRED = (Role.UPPER_TEETH, Role.LOWER_TEETH), (Role.LEFT_EYE, Role.RIGHT_EYE)
 
 
 def is_twin(survey: Survey, face: Face) -> bool:
     """Most triangles must agree, but not all: how a polygon is cut depends on its shape."""
     if (len(face.neutral), len(face.triangles)) != (len(survey.welded), len(survey.face.triangles)):
         return False
-    return bool((np.sort(survey.welded[face.triangles]) == np.sort(survey.face.triangles)).all(1).mean() > 0.8)
+    if (np.sort(survey.welded[face.triangles]) == np.sort(survey.face.triangles)).all(1).mean() < 0.8:
+        return False
+    # Two rows of teeth, or two eyes, can have the same polygons and yet come in the other order.
+    own, other = survey.face.neutral[survey.welded], np.c_[face.neutral, np.ones(len(face.neutral))]
+    laid, roles = other @ np.linalg.lstsq(other, own, rcond=None)[0], survey.roles[survey.welded]
+    pairs = [(one, two) for one, two in _PAIRED if (roles == one).any() and (roles == two).any()]
+    gaps = [[points[roles == one].mean(0) - points[roles == two].mean(0) for points in (own, laid)] for one, two in pairs]
+    return all(first @ second > 0 for first, second in gaps)
 
 
 def twin_match(source: Source, neutral: Floats) -> Match:

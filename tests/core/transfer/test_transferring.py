@@ -14,6 +14,7 @@ from core.face.surveys import own_points, own_roles, plain
 from core.transfer.measures import at_lips, errors, mix, open_after_blink, transferred
 from heads import procedural_head, procedural_part_vertices
 from muscle_rig.core.errors import RigError
+from muscle_rig.core.face.feature_points import NAMES
 from muscle_rig.core.geometry.parallel_rays import first_hits
 from muscle_rig.core.geometry.surface import Surface, unit
 from muscle_rig.core.transfer.carrying import feature_warp
