@@ -25,6 +25,7 @@ _BURIED = 2.0  # mm: skin that lies deeper than this at rest belongs there
 _STRAY = 1.5  # mm
 _WEDGE = 0.6  # the sine of the angle by which the teeth's sides may lean toward a shut bite
 _WEDGE_LENGTH = 5.0  # mm: it must end within its grid
+_ROOT = 7.0  # mm
 _OUTSIDE = 0.3, 0.8  # the cosines to the front between which a lid comes to touch the eye
 _BITE = 12.0, 3.0  # mm between the rows of teeth: from where a lip fits between them, to where it cannot
 
@@ -71,7 +72,10 @@ class Teeth(Solid):
 
     def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, toward_bite: float) -> None:
         """toward_bite: -1 for the upper teeth, 1 for the lower."""
-        directions = forward_directions()
+        # Lining by the ends of the roots belongs to the gums. It could leave over them or before them, and would snap.
+        own = toward_bite * face.neutral[vertices, 2]
+        by_roots = toward_bite * probes.rest.points[chosen, 2] < own.min() + min(_ROOT, np.ptp(own) / 3)
+        chosen, directions = chosen[~(probes.is_lining[chosen] & by_roots)], forward_directions()
         super().__init__(probes, chosen, face, vertices, directions)
         wedged = _convex_field(self._points, directions[toward_bite * directions[:, 2] < _WEDGE])
         self._wedged = replace(wedged, values=np.maximum(wedged.values, self._field.values - _WEDGE_LENGTH))
