@@ -57,7 +57,7 @@ class ShowBake(FaceOperator):
     bl_label = "Show Bake"
     bl_description = "Show the baked keys or the simulated frames. The other is turned off"
 
-    show: BoolProperty(name="Show", default=True, options={"SKIP_SAVE"})
+    show: BoolProperty(name="Show", description="Off for the simulation", default=True, options={"SKIP_SAVE"})
 
     @classmethod
     def require(cls, face: Object) -> None:

@@ -57,7 +57,7 @@ def bake_correctives(
     correctives = yield from within(0.94, 1, run(fit_correctives, samples[:-held_out], rest, most_keys))
 
     shapes = frame_store.local_offsets(rigged, [shape.reshape(-1, 3) for shape in correctives.shapes])
-    for block, rule in zip(baked_keys.write_keys(rigged, baked_keys.CORRECTIVE, shapes, 0), correctives.rules):
+    for block, rule in zip(baked_keys.write_keys(rigged, baked_keys.CORRECTIVE, shapes), correctives.rules):
         driver_rules.drive(block, rule, channels)
     if unsettled := sum(not result.converged for result in solved):
         operator.report({"WARNING"}, f"The flesh did not settle in {unsettled} of the poses, which were left out.")

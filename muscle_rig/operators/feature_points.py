@@ -30,7 +30,7 @@ class EditFeaturePoints(LongOperator):
     bl_label = "Edit Feature Points"
     bl_description = "Show the 28 feature points as empties. Move those that are wrong, and Build or Transfer again"
 
-    show: BoolProperty(name="Show", default=True, options={"SKIP_SAVE"})
+    show: BoolProperty(name="Show", description="Off to hide them", default=True, options={"SKIP_SAVE"})
     source: source_argument()
     model_path: model_argument()
 

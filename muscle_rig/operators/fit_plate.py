@@ -37,7 +37,7 @@ class FitPlate(LongOperator):
 
     frame_start: frame_argument("Start")
     frame_end: frame_argument("End")
-    model: EnumProperty(name="Model", items=_MODELS)
+    model: EnumProperty(name="Model", description="Which face is fitted", items=_MODELS)
 
     _take: Take | None = None
     _stopping = False

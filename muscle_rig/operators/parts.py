@@ -30,7 +30,7 @@ class RemovePart(FaceOperator):
     bl_description = "Delete this row, and let Build decide"
     bl_options = {"UNDO", "INTERNAL"}
 
-    index: IntProperty(min=0)
+    index: IntProperty(description="The row, from 0", min=0)
 
     @classmethod
     def require(cls, face: Object) -> None:

@@ -22,7 +22,12 @@ class PlaceFeaturePoints(PointsOperator):
     bl_label = "Place Feature Points"
     bl_description = "Click on the face where the diagram shows each point. Those that you skip are found unaided"
 
-    point: EnumProperty(name="Point", items=[(name, name, "") for name in _ORDER], options={"SKIP_SAVE"})
+    point: EnumProperty(
+        name="Point",
+        description="Which to start with",
+        items=[(name, name, "") for name in _ORDER],
+        options={"SKIP_SAVE"},
+    )
     location: FloatVectorProperty(name="Location", description="In the world", subtype="XYZ", options={"SKIP_SAVE"})
     mirror: BoolProperty(name="Mirror", description="Place the point on the other side too", options={"SKIP_SAVE"})
 

@@ -27,7 +27,11 @@ class MarkScan(FaceOperator):
     bl_label = "Mark Scan"
     bl_description = "Mark this point of the scan at the 3D cursor. Left and right are the scanned person's"
 
-    point: EnumProperty(name="Point", items=[(name, label, "") for name, label in scan_marks.POINTS.items()])
+    point: EnumProperty(
+        name="Point",
+        description="Which to mark",
+        items=[(name, label, "") for name, label in scan_marks.POINTS.items()],
+    )
     location: FloatVectorProperty(name="Location", description="The 3D cursor's if not given", options={"SKIP_SAVE"})
 
     @classmethod

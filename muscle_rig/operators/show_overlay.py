@@ -21,7 +21,7 @@ class ShowOverlay(PlateOperator):
     bl_label = "Show Overlay"
     bl_description = "Show over the plate, in the camera's view, how well the face fits"
 
-    kind: EnumProperty(name="Overlay", items=OVERLAYS, default="CURVES")
+    kind: EnumProperty(name="Overlay", description="What is shown", items=OVERLAYS, default="CURVES")
 
     def apply(self, context: Context, camera: Object) -> None:
         plate_overlay.show(context.scene, self.kind)

@@ -60,7 +60,7 @@ class ShowAnatomy(FaceOperator):
     bl_label = "Show Anatomy"
     bl_description = "Show the skull, the flesh and the muscles as objects. Muscles go from red to yellow as they pull"
 
-    show: BoolProperty(name="Show", default=True, options={"SKIP_SAVE"})
+    show: BoolProperty(name="Show", description="Off to take it away", default=True, options={"SKIP_SAVE"})
 
     @classmethod
     def require(cls, face: Object) -> None:

@@ -12,7 +12,7 @@ _MODES = [
     ("ANIMATION", "Animation", "Keys with keyframes, which play the scene's frames as simulated, props included"),
 ]
 
-mode_property = partial(EnumProperty, name="Mode", items=_MODES)
+mode_property = partial(EnumProperty, name="Mode", description="What the baked keys are for", items=_MODES)
 most_keys_property = partial(
     IntProperty, name="Keys", description="The most correctives to add", default=200, min=1, max=MOST_KEYS
 )
@@ -40,4 +40,4 @@ class BakeSettings(PropertyGroup):
     most_keys: most_keys_property(options=set())
     samples: samples_property(options=set())
     tolerance: tolerance_property(options=set())
-    summary: StringProperty(name="Last Bake", options=set())
+    summary: StringProperty(name="Last Bake", description="Its report", options=set())

@@ -76,7 +76,7 @@ def check_unstretched(scene: Scene) -> None:
 
 def write_shot(rigged: Rigged, shapes: Sequence[Floats], weights: Floats, frames: range) -> None:
     """`write_keys`, with their weights at the frames, (F, K), in a new Action."""
-    if not (blocks := write_keys(rigged, SHOT, shapes, -1)):
+    if not (blocks := write_keys(rigged, SHOT, shapes)):
         return
     animation = blocks[0].id_data.animation_data_create()
     earlier = animation.action
@@ -89,7 +89,7 @@ def write_shot(rigged: Rigged, shapes: Sequence[Floats], weights: Floats, frames
         animation.action.name = name
 
 
-def write_keys(rigged: Rigged, prefix: str, shapes: Sequence[Floats], lowest: float) -> list[ShapeKey]:
+def write_keys(rigged: Rigged, prefix: str, shapes: Sequence[Floats]) -> list[ShapeKey]:
     """Replace any earlier bake. shapes: each (R, 3), as `local_offsets` gives them. Returns the face's new keys.
 
     Other parts get the keys that move them, driven by the face's.
@@ -105,7 +105,7 @@ def write_keys(rigged: Rigged, prefix: str, shapes: Sequence[Floats], lowest: fl
             if part == rigged.face or shape[rows].any():
                 points = rest.copy()
                 points[stored[rows] - start] += shape[rows] * painted[stored[rows] - start]
-                block = _add_key(part, f"{prefix}{number:03}", points, lowest)
+                block = _add_key(part, f"{prefix}{number:03}", points)
                 if leaders.setdefault(number, block) != block:
                     add_driver(block, {"value": value_channel(leaders[number])}).type = "SUM"
     show_bake(rigged.face, bool(leaders))
@@ -167,10 +167,10 @@ def _moved_parts(rigged: Rigged) -> list[tuple[Object, int]]:
     return [(p, int(start)) for p, start, count in zip(rigged.parts, starts, counts) if count or p == rigged.face]
 
 
-def _add_key(part: Object, name: str, points: Floats, lowest: float) -> ShapeKey:
+def _add_key(part: Object, name: str, points: Floats) -> ShapeKey:
     if not mesh_of(part).shape_keys:
         part.shape_key_add(name=_BASIS, from_mix=False)
     block = part.shape_key_add(name=name, from_mix=False)
     block.points.foreach_set("co", points.ravel())
-    block.slider_min, block.value = lowest, 0
+    block.value = 0
     return block

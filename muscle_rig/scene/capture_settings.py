@@ -48,7 +48,7 @@ class CaptureSettings(PropertyGroup):
     right_eye_control: _bone("Right Eye", "the character's right eyeball")
     gain: _gain("Multiplies every weight")
     gains: CollectionProperty(type=ChannelGain, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"})
-    active_gain: IntProperty(name="Channel", **_FIXED)
+    active_gain: IntProperty(name="Channel", description="A column of the take", **_FIXED)
 
 
 CLASSES = (ChannelGain, CaptureSettings)

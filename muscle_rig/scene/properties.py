@@ -142,12 +142,12 @@ class PartRule(PropertyGroup):
 
 
 class Member(PropertyGroup):
-    object: PointerProperty(type=Object, override=_OVERRIDABLE)
+    object: PointerProperty(type=Object, options={"HIDDEN"}, override=_OVERRIDABLE)
 
 
 class Finding(PropertyGroup):
-    severity: _fixed(EnumProperty, "Severity", "", items=_SEVERITIES)
-    text: _fixed(StringProperty, "Text", "")
+    severity: _fixed(EnumProperty, "Severity", "How much it matters", items=_SEVERITIES)
+    text: _fixed(StringProperty, "Text", "What was found")
 
 
 class Moment(PropertyGroup):
@@ -234,13 +234,13 @@ class MuscleRig(PropertyGroup):
     stiffness_group: _setting(StringProperty, "Stiffness", "A vertex group that multiplies Stiffness")
 
     # Private; docs/formats.md describes them.
-    stored_rig: PointerProperty(type=Mesh, override=_OVERRIDABLE)
-    stored_morphs: PointerProperty(type=Mesh, override=_OVERRIDABLE)
-    frame_store: PointerProperty(type=NodeTree, override=_OVERRIDABLE)
+    stored_rig: PointerProperty(type=Mesh, options={"HIDDEN"}, override=_OVERRIDABLE)
+    stored_morphs: PointerProperty(type=Mesh, options={"HIDDEN"}, override=_OVERRIDABLE)
+    frame_store: PointerProperty(type=NodeTree, options={"HIDDEN"}, override=_OVERRIDABLE)
     template: StringProperty(options={"HIDDEN"})
     built_quality: StringProperty(options={"HIDDEN"})
     members: CollectionProperty(type=Member, override=_INSERTABLE)
-    face: PointerProperty(type=Object, override=_OVERRIDABLE)
+    face: PointerProperty(type=Object, options={"HIDDEN"}, override=_OVERRIDABLE)
 
     def keyframe_influence(self, frame: float) -> None:
         """Influence is an input of the modifier, so that its keyframes play without the add-on."""

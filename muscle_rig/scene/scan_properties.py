@@ -50,20 +50,20 @@ class ScanControl(PropertyGroup):
 
 
 class ScanAmount(PropertyGroup):
-    value: FloatProperty(**_FIXED)
+    value: FloatProperty(description="A control's value, or a muscle's activation", **_FIXED)
 
 
 class ScanResult(PropertyGroup):
     """Named after a model."""
 
-    rms: FloatProperty(**_FIXED)
-    largest: FloatProperty(**_FIXED)
+    rms: FloatProperty(description="The usual distance from the scan, in mm", **_FIXED)
+    largest: FloatProperty(description="The largest distance, in mm", **_FIXED)
     controls: CollectionProperty(type=ScanAmount, override=_ROWS)
     muscles: CollectionProperty(type=ScanAmount, override=_ROWS)
 
 
 class ScanFit(PropertyGroup):
-    source: EnumProperty(name="Fit To", items=_SOURCES, **_FIXED)
+    source: EnumProperty(name="Fit To", description="One scan, or a sequence", items=_SOURCES, **_FIXED)
     target: PointerProperty(
         name="Scan",
         description="A mesh or a point cloud",
@@ -72,8 +72,8 @@ class ScanFit(PropertyGroup):
         **_FIXED,
     )
     collection: PointerProperty(name="Scans", description="One scan for each frame", type=Collection, **_FIXED)
-    model: EnumProperty(name="Model", items=MODELS, **_FIXED)
-    match: EnumProperty(name="Match", items=MATCHES, **_FIXED)
+    model: EnumProperty(name="Model", description="Which face is fitted", items=MODELS, **_FIXED)
+    match: EnumProperty(name="Match", description="How points are paired", items=MATCHES, **_FIXED)
     mask_group: StringProperty(name="Mask", description="A vertex group: only where it has weight counts", **_FIXED)
     most_active: IntProperty(
         name="Most Controls", description="Use at most so many controls; 0 for any number", min=0, **_FIXED
@@ -84,11 +84,11 @@ class ScanFit(PropertyGroup):
     keep_scale: BoolProperty(name="Keep Scale", description="The scan has the face's scale already", **_FIXED)
     move_scan: BoolProperty(name="Move Scan", description="Leave the scan on the face", default=True, **_FIXED)
     controls: CollectionProperty(type=ScanControl, override=_ROWS)
-    active_control: IntProperty(name="Control", **_FIXED)
+    active_control: IntProperty(name="Control", description="What a fit may change", **_FIXED)
 
     results: CollectionProperty(type=ScanResult, override=_ROWS)
-    subject: StringProperty(**_FIXED)
-    hottest: FloatProperty(**_FIXED)
+    subject: StringProperty(description="The scan that the results are of", **_FIXED)
+    hottest: FloatProperty(description="The distance that is red, in mm", **_FIXED)
     heat_maps: EnumProperty(
         name="Heat Map",
         description="Show the distance from the scan. Shift-click for both, side by side",

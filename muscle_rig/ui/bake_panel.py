@@ -1,5 +1,6 @@
 """Bake, and the exporters with the settings that keep a bake."""
 
+import bpy
 from bpy.types import Object, UILayout
 
 from ..scene import baked_keys
@@ -8,8 +9,10 @@ from .base import FacePanel, paragraph
 
 # Their defaults split, thin out or drop the animation of shape keys.
 EXPORT_SETTINGS: dict[str, dict[str, object]] = {
+    "abc": {},
     "gltf": {"export_animation_mode": "ACTIVE_ACTIONS", "export_apply": False},
     "fbx": {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0.0},
+    "usd": {"export_animation": True, "export_shapekeys": False},
 }
 
 
@@ -24,6 +27,8 @@ class BakePanel(FacePanel):
             _draw_bake(layout, face)
         elif not is_rigged(face):
             paragraph(layout, "Build first.", "INFO")
+        else:
+            _draw_exporters(layout, {"abc": ("wm.alembic_export", "Alembic"), "usd": ("wm.usd_export", "USD")})
 
 
 def _draw_settings(layout: UILayout, face: Object) -> None:
@@ -42,14 +47,22 @@ def _draw_bake(layout: UILayout, face: Object) -> None:
         for text, show in (("Simulation", False), ("Bake", True)):
             row.operator("muscle_rig.show_bake", text=text, depress=shown == show).show = show
     layout.operator("muscle_rig.clear_bake")
-    layout.label(text="Export", icon="EXPORT")
     layout.operator("muscle_rig.sample_drivers")
-    row = layout.row(align=True)
-    for kind, text in (("gltf", "glTF"), ("fbx", "FBX")):
-        if button := row.operator(f"export_scene.{kind}", text=text):  # None if the exporter is disabled
-            for name, value in EXPORT_SETTINGS[kind].items():
-                setattr(button, name, value)
+    row = _draw_exporters(layout, {"gltf": ("export_scene.gltf", "glTF"), "fbx": ("export_scene.fbx", "FBX")})
     row.operator("muscle_rig.export_rules", text="Rules")
+
+
+def _draw_exporters(layout: UILayout, exporters: dict[str, tuple[str, str]]) -> UILayout:
+    """Those that this Blender has."""
+    layout.label(text="Export", icon="EXPORT")
+    row = layout.row(align=True)
+    for kind, (operator, text) in exporters.items():
+        module, _, name = operator.partition(".")
+        if name in dir(getattr(bpy.ops, module)):
+            button = row.operator(operator, text=text)
+            for setting, value in EXPORT_SETTINGS[kind].items():
+                setattr(button, setting, value)
+    return row
 
 
 CLASSES = (BakePanel,)

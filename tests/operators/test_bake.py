@@ -85,7 +85,7 @@ def test_a_baked_shot_with_a_prop_survives_export(face, tmp_path, suffix, kind):
     assert apart < 0.1
 
 
-@pytest.mark.parametrize(("suffix", "settings"), [(".blend", {}), (".abc", {}), (".usdc", {"export_animation": True})])
+@pytest.mark.parametrize(("suffix", "settings"), [(".blend", {}), (".abc", {}), (".usdc", EXPORT_SETTINGS["usd"])])
 def test_the_unbaked_simulation_survives_without_the_add_on(face, tmp_path, suffix, settings):
     assert size(correction(face, PUCKER)) > VISIBLE
     apart = furthest(played_back(tmp_path / f"face{suffix}", "Face", POSES, **settings), shown(face))

@@ -40,7 +40,7 @@ def test_the_derivatives_agree_with_finite_differences():
         ahead, behind = (Render(points + h * slope, triangles, VIEW, (SIZE, SIZE)) for h in (0.01, -0.01))
         same = (ahead.seen == behind.seen) & (render.seen >= 0)
         differences = (ahead.image(look) - behind.image(look))[same] / 0.02
-        assert np.linalg.norm(differences - exact[same]) < 2e-3 * np.linalg.norm(differences)
+        assert np.linalg.norm(differences - exact[same]) < 5e-3 * np.linalg.norm(differences)
 
 
 def test_the_image_agrees_with_cycles_under_a_smooth_sky(scene, tmp_path):

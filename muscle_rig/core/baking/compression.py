@@ -16,7 +16,7 @@ _MARGIN = 0.5  # of the tolerance: what the axes found may miss, which leaves ro
 @dataclass(frozen=True)
 class Compressed:
     shapes: Floats  # (K, 3 P)
-    weights: Floats  # (F, K): -1 to 1
+    weights: Floats  # (F, K): 0 to 1
     error: float  # the furthest that any vertex is off
 
 
@@ -29,7 +29,7 @@ def compress(corrections: Floats, tolerance: float) -> Steps[Compressed]:
 
     left, count = corrections.copy(), 0
     while (error := _worst(left).max()) > tolerance:
-        if count == min(len(axes), MOST_KEYS):
+        if count == min(len(axes), MOST_KEYS - 1):
             raise RigError(
                 f"{count:,} keys do not bring this shot within {tolerance:g} mm. "
                 "Raise the tolerance, or bake fewer frames."
@@ -37,8 +37,17 @@ def compress(corrections: Floats, tolerance: float) -> Steps[Compressed]:
         yield Progress(0.5 + 0.5 * count / len(axes), "Choosing the keys")
         left -= np.outer(weights[:, count], axes[count])
         count += 1
-    peaks = weights[np.abs(weights).argmax(axis=0), np.arange(len(axes))][:count]
-    return Compressed(axes[:count] * peaks[:, None], weights[:, :count] / peaks, float(error))
+    return Compressed(*_never_negative(axes[:count], weights[:, :count]), float(error))
+
+
+def _never_negative(axes: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Importers hold a key between 0 and 1. So each starts from its lowest, and one more key takes the face there."""
+    if not len(axes):
+        return axes, weights
+    lowest, spans = weights.min(axis=0), np.ptp(weights, axis=0)
+    moving = spans > 1e-6
+    shares = np.c_[np.ones(len(weights), weights.dtype), (weights - lowest)[:, moving] / spans[moving]]
+    return np.r_[[lowest @ axes], (axes * spans[:, None])[moving]], shares
 
 
 def _spanning_axes(corrections: Floats, tolerance: float) -> Steps[Floats]:

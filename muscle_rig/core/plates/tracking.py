@@ -20,6 +20,7 @@ _RIGHT_CORNER, _LEFT_CORNER = 33, 263
 _MARGIN = 1.5  # the model was trained on squares this much larger than the face
 _RECENTRINGS = 2  # so that the points depend on this frame, not on where the face was
 _FOUND_ODDS, _FOLLOWED_ODDS = 0.0, -2.5  # the model doubts a profile, but a face that was just there is likely
+_GLIMPSE_SIZE, _ALIKE = 12, 0.5  # but only if the picture there has stayed much the same
 _SEARCH_LEVELS = 3  # the finder misses a face below about a sixth of its square; each level halves the square
 
 
@@ -51,6 +52,7 @@ class Tracked:
     curves: dict[str, Curve]  # in the pixels of the footage; none if there is no telling which face is meant
     square: Square | None  # around that face
     face_count: int
+    glimpse: Floats | None = None  # of that square
 
 
 class Tracker:
@@ -59,7 +61,10 @@ class Tracker:
 
     def track(self, footage: Floats, neighbour: Tracked | None, hint: Floats | None) -> Tracked:
         """footage: (H, W, 3), linear. neighbour: the frame before or after. hint: a pixel on the right face."""
-        followed = self._marked(footage, neighbour.square, _FOLLOWED_ODDS) if neighbour and neighbour.square else None
+        followed = None
+        if neighbour and neighbour.square and neighbour.glimpse is not None:
+            is_alike = self._glimpse(footage, neighbour.square) @ neighbour.glimpse > _ALIKE
+            followed = self._marked(footage, neighbour.square, _FOLLOWED_ODDS if is_alike else _FOUND_ODDS)
         faces = [] if followed is None else [followed]
         for square in self._search(footage):
             if not any(_around(face).holds(square.centre) for face in faces):
@@ -74,14 +79,21 @@ class Tracker:
             return Tracked({}, None, len(faces))
         loops = {name: self._framing.to_footage(meant[0][loop]) for name, loop in _LOOPS.items()}
         seen = {name: loop for name, loop in loops.items() if ((loop > 0) & (loop < footage.shape[1::-1])).all()}
-        return Tracked({name: Curve(loop) for name, loop in seen.items()}, _around(meant[0]), len(faces))
+        curves, square = {name: Curve(loop) for name, loop in seen.items()}, _around(meant[0])
+        return Tracked(curves, square, len(faces), self._glimpse(footage, square))
+
+    def _glimpse(self, footage: Floats, square: Square) -> Floats:
+        """A few pixels, such that the product of two glimpses is their correlation."""
+        grey = self._cut(footage, square, _GLIMPSE_SIZE).mean(2).ravel()
+        return (grey - grey.mean()) / (np.linalg.norm(grey - grey.mean()) + 1e-3)
+
+    def _cut(self, footage: Floats, square: Square, size: int) -> Floats:
+        sources = self._framing.to_footage(square.grid(size).reshape(-1, 2)).reshape(size, size, 2)
+        return _encoded(sampled(footage, sources, self._framing.spacing * square.side / size))
 
     def _marked(self, footage: Floats, square: Square, least_odds: float) -> Floats | None:
-        size, framing = self._model.marker_size, self._framing
         for _ in range(1 + _RECENTRINGS):
-            sources = framing.to_footage(square.grid(size).reshape(-1, 2)).reshape(size, size, 2)
-            colours = _encoded(sampled(footage, sources, framing.spacing * square.side / size))
-            shares = self._model.mark(colours, least_odds)
+            shares = self._model.mark(self._cut(footage, square, self._model.marker_size), least_odds)
             if shares is None:
                 return None
             points = square.pixels(shares)

@@ -25,7 +25,9 @@ def is_twin(survey: Survey, face: Face) -> bool:
     own, other = survey.face.neutral[survey.welded], np.c_[face.neutral, np.ones(len(face.neutral))]
     laid, roles = other @ np.linalg.lstsq(other, own, rcond=None)[0], survey.roles[survey.welded]
     pairs = [(one, two) for one, two in _PAIRED if (roles == one).any() and (roles == two).any()]
-    gaps = [[points[roles == one].mean(0) - points[roles == two].mean(0) for points in (own, laid)] for one, two in pairs]
+    gaps = [
+        [points[roles == one].mean(0) - points[roles == two].mean(0) for points in (own, laid)] for one, two in pairs
+    ]
     return all(first @ second > 0 for first, second in gaps)
 
 

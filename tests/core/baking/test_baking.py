@@ -7,11 +7,11 @@ from muscle_rig.core.progress import finish
 
 
 @pytest.mark.parametrize("tolerance", [0.05, 0.5])
-def test_compression_meets_its_tolerance_with_no_more_keys_than_the_rank(tolerance):
+def test_compression_meets_its_tolerance_with_one_key_more_than_the_rank(tolerance):
     random = np.random.default_rng(0)
     shot = random.normal(size=(200, 6)) @ random.normal(size=(6, 300)) + random.normal(0, 0.002, (200, 300))
     result = finish(compress(shot.astype(np.float32), tolerance))
-    assert len(result.shapes) == 6 and np.abs(result.weights).max() <= 1
+    assert len(result.shapes) == 7 and 0 <= result.weights.min() < result.weights.max() <= 1
     assert np.linalg.norm((result.weights @ result.shapes - shot).reshape(200, -1, 3), axis=2).max() <= tolerance
 
 
