@@ -1,95 +1,188 @@
-"""Run by test_window.py inside a Blender that has a window: an artist's first minutes with the add-on."""
+"""Run by test_window.py in a Blender that has a window and the extension: an artist's first minutes, by the mouse."""
 
 import os
+import sys
+import time
 import traceback
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 
 import bpy
+import numpy as np
 
-import heads
-import muscle_rig
-from muscle_rig.operators import base
-from muscle_rig.scene import staleness
-from muscle_rig.scene.rigged import is_rigged
-from muscle_rig.ui.base import FacePanel
-from muscle_rig.ui.main_panel import MainPanel
-from operators.shots import POSES, PUCKER, SMILE, VISIBLE, correction, keyframe, ops, size, snapshot
-from sample_scenes.objects import animate
-
-WINDOW = bpy.context.window_manager.windows[0]
-AREA = next(area for area in WINDOW.screen.areas if area.type == "VIEW_3D")
-drawn = set()
+base = import_module("bl_ext.user_default.muscle_rig.operators.base")
+panels = import_module("bl_ext.user_default.muscle_rig.ui.base")
+FOLDER, PUCKER = Path(sys.argv[-1]), 3
+VISIBLE = 5e-4
 
 
-def until(condition):
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def sidebar():
+    return next(region for region in view().regions if region.type == "UI")
+
+
+def face():
+    return bpy.data.objects["Face"]
+
+
+def until(condition, seconds=600):
+    end = time.monotonic() + seconds
     yield
     while not condition():
+        assert time.monotonic() < end
         yield
 
 
-def press(key):
+def press(key, x=None, y=None, **modifiers):
+    at = {"x": x or view().x + view().width // 3, "y": y or view().y + view().height // 2}
+    window().event_simulate("MOUSEMOVE", "NOTHING", **at)
+    yield
     for value in ("PRESS", "RELEASE"):
-        WINDOW.event_simulate(key, value, x=AREA.x + AREA.width // 3, y=AREA.y + AREA.height // 2)
+        window().event_simulate(key, value, **at, **modifiers)
+        yield
 
 
-def open_every_panel():
-    FacePanel.bl_options = set()
-    for panel in (MainPanel, *FacePanel.__subclasses__()):
-        panel.draw_header = lambda self, _: drawn.add(self.bl_idname)
-    muscle_rig.register()
-    AREA.spaces.active.show_region_ui = True
-    sidebar = next(region for region in AREA.regions if region.type == "UI")
-    yield from until(lambda: sidebar.active_panel_category != "UNSUPPORTED")
-    sidebar.active_panel_category = "Muscle Rig"
+def click(operator):
+    """Move the mouse down the sidebar until it is on that operator's button."""
+    x, top = sidebar().x + sidebar().width // 3, sidebar().y + sidebar().height
+    for y in range(top - 30, sidebar().y, -14):
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+        yield
+        with bpy.context.temp_override(region=sidebar()):
+            is_on_button = bpy.ops.ui.copy_python_command_button.poll() and bpy.ops.ui.copy_python_command_button()
+        if is_on_button and bpy.context.window_manager.clipboard.startswith(f"bpy.ops.muscle_rig.{operator}("):
+            yield from press("LEFTMOUSE", x, y)
+            return
+    raise AssertionError(f"There is no button for {operator}")
 
 
-def first_minutes():
-    yield from open_every_panel()
-    bpy.data.batch_remove(list(bpy.data.objects))
-    bpy.context.scene.frame_end = max(POSES)
-    face = heads.add_object(heads.procedural_head())
-    animate(face, POSES)
-    bpy.context.scene.frame_set(1)
+def open_sidebar():
+    view().spaces.active.show_region_ui = True
+    yield from until(lambda: sidebar().active_panel_category != "UNSUPPORTED")
+    sidebar().active_panel_category = "Muscle Rig"
+    view().tag_redraw()
+    yield
+
+
+def correction():
+    """How far the shown skin is from the plain keys."""
+    keys = face().data.shape_keys.key_blocks
+    rest, pucker = (np.array([point.co for point in keys[name].data]) for name in ("Basis", "mouthPucker"))
+    shown = face().evaluated_get(window().view_layer.depsgraph).data.vertices
+    return np.abs([vertex.co for vertex in shown] - rest - keys["mouthPucker"].value * (pucker - rest)).max()
+
+
+def keyframe(frame, value):
+    key = face().data.shape_keys.key_blocks["mouthPucker"]
+    key.value = value
+    key.keyframe_insert("value", frame=frame)
+    window().scene.frame_set(frame)
     bpy.ops.ed.undo_push()
 
-    before = snapshot()
-    assert ops.run_all("INVOKE_DEFAULT", True, quality="DRAFT") == {"RUNNING_MODAL"}
+
+def finished():
+    yield from until(lambda: not base.running)
+    yield
+
+
+def first_rig():
+    yield from open_sidebar()
+    yield from click("add_sample_face")
+    face().modifiers.clear()
+    face().muscle_rig.quality, window().scene.frame_end = "DRAFT", PUCKER
+    keyframe(1, 0)
+    keyframe(PUCKER, 1)
+    meshes = len(bpy.data.meshes)
+    yield from click("run_all")
     yield from until(lambda: base.running.progress.fraction > 0.05)
-    press("ESC")
-    yield from until(lambda: not base.running)
-    assert snapshot() == before
+    yield from press("ESC")
+    yield from finished()
+    assert not face().modifiers and len(bpy.data.meshes) == meshes
 
-    ops.run_all("INVOKE_DEFAULT", True, quality="DRAFT")
-    yield from until(lambda: not base.running)
-    assert size(correction(face, PUCKER)) > VISIBLE
-    bpy.ops.ed.undo()
-    assert not is_rigged(bpy.data.objects["Face"])
-    bpy.ops.ed.redo()
-    face = bpy.data.objects["Face"]
-    assert size(correction(face, PUCKER)) > VISIBLE
+    yield from click("run_all")
+    yield from finished()
+    assert correction() > VISIBLE
+    yield from press("Z", ctrl=True)
+    assert not face().modifiers
+    yield from press("Z", ctrl=True, shift=True)
+    assert correction() > VISIBLE
 
-    ops.add_part()
-    bpy.context.scene.frame_set(SMILE)
-    keyframe(face, "mouthSmileLeft", SMILE, 0.8)
-    bpy.context.scene.frame_set(1)
-    yield from until(lambda: staleness.states_by_frame(face) == {1: "1", 2: "1", 3: "0", 4: "1"})
-    ops.simulate("INVOKE_DEFAULT")
-    yield from until(lambda: not base.running)
-    assert size(correction(face, SMILE)) > VISIBLE
-    assert drawn == {panel.bl_idname for panel in (MainPanel, *FacePanel.__subclasses__())}
+    keyframe(PUCKER, 0.8)
+    yield from until(lambda: correction() < 1e-6, 10)
+    yield from click("simulate")
+    yield from finished()
+    bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "shot.blend"))
+    yield from reopened()
+    assert correction() > VISIBLE
+
+
+def reopened():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "shot.blend"), load_ui=False)
+    yield from finished()
+
+
+def live():
+    face().muscle_rig.live = True
+    window().scene.frame_set(PUCKER + 5)
+    yield from until(lambda: correction() > VISIBLE)
+    face().data.shape_keys.key_blocks["mouthPucker"].value = 0
+    yield from until(lambda: correction() < 1e-6, 10)
+    yield from press("Z", ctrl=True)
+    yield from reopened()
+
+
+def interruptions():
+    def delete():
+        bpy.data.objects.remove(face())
+
+    for interrupt in (delete, bpy.ops.ed.undo, partial(next, reopened())):
+        keyframe(PUCKER, 0.6)
+        yield from click("simulate")
+        assert base.running
+        interrupt()
+        yield from finished()
+        yield from reopened()
+        assert correction() > VISIBLE
+
+
+def every_panel():
+    drawn, classes = set(), panels.FacePanel.__subclasses__()
+    for panel in reversed(classes):
+        bpy.utils.unregister_class(panel)
+    for panel in classes:  # under a new name, since Blender remembers which were closed
+        panel.bl_options, panel.bl_parent_id, panel.bl_idname = set(), "", panel.bl_idname + "_open"
+        panel.draw_header = lambda self, _: drawn.add(type(self))
+        bpy.utils.register_class(panel)
+    view().tag_redraw()
+    yield from until(lambda: drawn == set(classes), 10)
+
+
+def everything():
+    for part in (first_rig, live, interruptions, every_panel):
+        print(part.__name__, flush=True)
+        yield from part()
 
 
 def step(steps):
     try:
-        with bpy.context.temp_override(window=WINDOW, area=AREA):
+        with bpy.context.temp_override(window=window(), area=view()):
             next(steps)
     except StopIteration:
         os._exit(0)
     except Exception:
         traceback.print_exc()
         os._exit(1)
-    return 0.2
+    return 0.1
 
 
-bpy.context.preferences.view.show_splash = False
-bpy.app.timers.register(partial(step, first_minutes()))
+if __name__ == "__main__":
+    bpy.context.preferences.view.show_splash = False
+    bpy.app.timers.register(partial(step, everything()), persistent=True)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from characters import keys_of
+from muscle_rig.core import memory
 from muscle_rig.scene import storage
 from operators.shots import PUCKER, VISIBLE, correction, ops, size, snapshot, stale_frames
 
@@ -94,3 +95,11 @@ def test_a_damaged_rig_is_mended_by_building_again(face):
     refused(ops.simulate, "damaged")
     ops.build()
     assert size(correction(face, PUCKER)) > VISIBLE  # the rig is the same, so its frames still hold
+
+
+def test_a_build_that_would_not_fit_in_memory(plain, monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 2e9)
+    before = snapshot()
+    with pytest.raises(RuntimeError, match=r"would need about \d+\.\d GB of memory, and 2\.0 GB are free"):
+        ops.build(quality="FILM")
+    assert snapshot() == before

@@ -18,7 +18,7 @@ from sample_scenes.before_and_after import empty_scene_with_add_on
 from sample_scenes.objects import animate
 from sample_scenes.sample_face import add_sample_face
 
-POSE = {"jawOpen": 0.3, "mouthSmileLeft": 0.6, "browOuterUpRight": 0.7}
+POSE = {"jawOpen": 0.3, "mouthSmileLeft": 0.6, "cheekPuff": 0.6}
 TURN = 0.12
 MODEL = DATA / "mediapipe_models" / "face_landmarker_v2_with_blendshapes.task"
 needs_model = pytest.mark.skipif(not MODEL.exists(), reason=f"The landmark model is absent from {DATA}")
@@ -72,12 +72,12 @@ def edit_curves(folder, edit):
     ops.import_curves(filepath=str(folder / "curves.json"))
 
 
-def test_curves_find_the_mouth_and_the_head_and_only_shading_finds_the_brow(face):
+def test_curves_find_the_mouth_and_the_head_and_only_shading_finds_the_cheeks(face):
     bpy.context.scene.camera.data.muscle_rig.shading = False
     ops.fit_plate(model="BLENDSHAPES")
     by_curves = weights(face, 3)
     assert by_curves["jawOpen"] == pytest.approx(POSE["jawOpen"], abs=0.1)
-    assert by_curves["browOuterUpRight"] < 0.3
+    assert by_curves["cheekPuff"] < 0.3
     bpy.context.scene.camera.data.muscle_rig.shading = True
     ops.fit_plate(model="BLENDSHAPES")
     assert weights(face, 3) == pytest.approx(POSE, abs=0.15)

@@ -1,5 +1,6 @@
-"""The ICT face is fitted to photos and clips of real people, with no manual step. Overlays go to build/."""
+"""The ICT face is fitted to photos and clips of real people. Overlays go to build/."""
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,10 +19,12 @@ from tools import shared_data
 from tools.benchmarks.common import add_face
 
 MODEL = shared_data.DATA / "mediapipe_models" / "face_landmarker_v2_with_blendshapes.task"
+CLIPS = {"female": (10, {}), "male": (1, {"mouthSmile": 0.9, "jawOpen": 0.15, "browOuterUp": 0.5})}
 ops = bpy.ops.muscle_rig
 
 
-def fit(face: bpy.types.Object, pictures: list[Image.Image], folder: Path, neutral: int = 1) -> None:
+def fit(face: bpy.types.Object, pictures: list[Image.Image], folder: Path, start: int, pose: dict[str, float]) -> None:
+    """start, pose: the frame to calibrate on, and what the actor does there."""
     scene = bpy.context.scene
     folder.mkdir()
     for frame, picture in enumerate(pictures, 1):
@@ -34,7 +37,9 @@ def fit(face: bpy.types.Object, pictures: list[Image.Image], folder: Path, neutr
     background.image_user.frame_duration = scene.frame_end = len(pictures)
     for owner in face, face.data.shape_keys:
         owner.animation_data_clear()
-    face.data.shape_keys.key_blocks.foreach_set("value", weights(face, neutral) * 0)
+    scene.frame_set(start)
+    for key in face.data.shape_keys.key_blocks:
+        key.value = pose.get(key.name.partition("_")[0], 0)
     ops.detect_curves(model_path=str(MODEL))
     ops.calibrate_plate()
     try:
@@ -79,7 +84,7 @@ def photos(face: bpy.types.Object, folder: Path) -> None:
     names, columns = np.array(face.data.shape_keys.key_blocks.keys()), []
     for neutral in sorted((shared_data.DATA / "london_faces").glob("*_03.jpg")):
         person, pictures = neutral.stem[:3], [Image.open(neutral), Image.open(str(neutral).replace("_03.", "_08."))]
-        fit(face, [picture.convert("RGB") for picture in pictures], folder / person)
+        fit(face, [picture.convert("RGB") for picture in pictures], folder / person, 1, {})
         at_rest, smile = weights(face, 1), weights(face, 2)
         strongest = ", ".join(f"{names[key]} {smile[key]:.2f}" for key in np.argsort(-smile)[:5])
         print(f"{person}: neutral {at_rest.max():.2f} at most; lips off by {lip_miss(face):.1%}; {strongest}")
@@ -88,9 +93,10 @@ def photos(face: bpy.types.Object, folder: Path) -> None:
 
 
 def clips(face: bpy.types.Object, folder: Path) -> None:
-    for path in sorted((shared_data.DATA / "intel_clips").glob("*.gif")):
+    for name, calibration in CLIPS.items():
+        path = shared_data.DATA / "intel_clips" / f"head-pose-face-detection-{name}.gif"
         pictures = [picture.convert("RGB") for picture in ImageSequence.Iterator(Image.open(path))]
-        fit(face, pictures, folder / path.stem)
+        fit(face, pictures, folder / name, *calibration)
         fitted = sorted(load_errors(bpy.context.scene.camera.data))
         rows, turns = zip(*((weights(face, frame), face.matrix_world.to_quaternion()) for frame in fitted))
         steps, rows = np.flatnonzero(np.diff(fitted) == 1), np.abs(np.diff(rows, axis=0))
@@ -102,7 +108,7 @@ def clips(face: bpy.types.Object, folder: Path) -> None:
         for number in fitted[:: len(fitted) // 8 + 1]:
             bpy.context.scene.frame_set(number)
             columns.append((str(number), [overlaid(pictures[number - 1], kind) for kind in ("CURVES", "RENDER")]))
-        labelled_sheet(columns, ["Curves", "Render"]).save(BUILD / f"{path.stem}.png")
+        labelled_sheet(columns, ["Curves", "Render"]).save(BUILD / f"clip_{name}.png")
 
 
 def main() -> None:
@@ -111,8 +117,9 @@ def main() -> None:
         bpy.ops.object.camera_add(location=(0, -1, 0), rotation=(np.pi / 2, 0, 0))
         scene.camera, face = bpy.context.object, add_face(shared_data.ict())
         ops.build(quality="DRAFT")
-        photos(face, Path(folder))
-        clips(face, Path(folder))
+        for part in (photos, clips):
+            if part.__name__ in (sys.argv[1:] or [part.__name__]):
+                part(face, Path(folder))
 
 
 if __name__ == "__main__":

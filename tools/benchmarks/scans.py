@@ -7,13 +7,12 @@ from scipy.spatial.transform import Rotation
 
 from muscle_rig.core.derivatives.simulated import SimulatedFace
 from muscle_rig.core.face.survey import Role
-from muscle_rig.core.fitting.puppet import Controls, Puppet
 from muscle_rig.core.fitting.scans.fitter import Fitted, Fitter, Options
 from muscle_rig.core.fitting.scans.scan import Scan, cloud_of
 from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.progress import finish
 from tools import shared_data
-from tools.benchmarks.common import keyed_pose, rigged, timed
+from tools.benchmarks.common import key_puppet, keyed_pose, rigged, timed
 
 POSE = {"mouthPucker": 0.7, "jawOpen": 0.25, "browInnerUp_L": 0.6, "browInnerUp_R": 0.5, "cheekPuff_R": 0.3}
 NOISE = 0.1  # mm
@@ -24,9 +23,7 @@ def main() -> None:
     rig, morphs = rigged(shared_data.ict())
     survey, random = rig.survey, np.random.default_rng(0)
     truth = np.array([POSE.get(name, 0.0) for name in survey.face.key_names])
-    rest = np.zeros_like(truth)
-    controls = Controls(rest, rest + 1, rest + 1, rest, np.arange(len(rest)), rest, keyed_pose(rig, rest))
-    puppet = Puppet(controls, None, None)  # type: ignore[arg-type]  # plain keys ask Blender nothing
+    puppet = key_puppet(rig)
 
     def fit(scan: Scan, is_simulated: bool) -> Fitted:
         model = SimulatedFace(rig, morphs, Settings()) if is_simulated else None

@@ -6,10 +6,13 @@ from scipy.sparse import csr_array
 from scipy.spatial.transform import Rotation
 
 import heads
+from muscle_rig.core.derivatives import two_levels
 from muscle_rig.core.derivatives.models import PlainKeys, Slopes
 from muscle_rig.core.derivatives.simulated import SimulatedFace
 from muscle_rig.core.physics import drive
 from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.progress import finish
+from muscle_rig.core.rig import TET_COUNTS
 from rigs import pose_of, rig_of, rigged
 
 PIVOT = np.array([0, 70.0, -15])
@@ -80,3 +83,15 @@ def test_the_adjoint_gives_the_jacobians_product():
     by_positions = np.random.default_rng(0).normal(size=posed.positions.shape)
     product = np.tensordot(posed.jacobian(slopes), by_positions, 2)
     assert np.linalg.norm(posed.gradient(by_positions, slopes) - product) < 2e-3 * np.linalg.norm(product)
+
+
+def test_a_rig_too_fine_to_factorise_keeps_its_own_positions_and_borrows_a_fair_jacobian(monkeypatch):
+    monkeypatch.setattr(two_levels, "MOST_FACTORISED", 0)
+    monkeypatch.setitem(TET_COUNTS, "NORMAL", 9_000)
+    rig, morphs = rigged()
+    pose, slopes = pose_of(rig, mouthPucker=0.6, jawOpen=0.3), Slopes.of_keys(rig.survey.face)
+    own = SimulatedFace(rig, morphs, Settings()).at(pose)
+    borrowing = finish(two_levels.fitting_model(rig, morphs, Settings())).at(pose)
+    np.testing.assert_allclose(borrowing.positions, own.positions, atol=1e-3)
+    exact = own.jacobian(slopes)
+    assert 0 < np.linalg.norm(borrowing.jacobian(slopes) - exact) < 0.1 * np.linalg.norm(exact)

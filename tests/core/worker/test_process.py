@@ -8,9 +8,11 @@ import pytest
 
 import heads
 from muscle_rig.core.errors import RigError
+from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.progress import finish
-from muscle_rig.core.worker import jobs
+from muscle_rig.core.worker import jobs, sharing
 from muscle_rig.core.worker.process import in_worker
+from rigs import pose_of, rigged
 
 
 @pytest.fixture
@@ -66,3 +68,14 @@ def test_a_worker_that_dies_is_reported(started):
     started[0].kill()
     with pytest.raises(RigError, match="worker process stopped"):
         finish(patiently(steps))
+
+
+def test_a_shot_that_is_shared_among_workers_equals_one_run(started, monkeypatch):
+    monkeypatch.setattr(sharing, "_LEAST_POSES", 2)
+    monkeypatch.setattr(sharing, "get_num_threads", lambda: 2)
+    rig, morphs = rigged()
+    poses, alone = [pose_of(rig, mouthPucker=weight) for weight in np.linspace(0.2, 1, 5)], {}
+    finish(jobs.simulate_each(rig, morphs, Settings(), poses, alone.__setitem__))
+    shared = finish(sharing.solve_all(in_worker, rig, morphs, Settings(), poses))
+    assert len(started) == 2
+    np.testing.assert_allclose([own.offsets for own in shared], [own.offsets for own in alone.values()], atol=0.05)

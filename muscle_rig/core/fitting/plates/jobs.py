@@ -1,8 +1,8 @@
 """The long jobs of a fit to footage."""
 
 from ...anatomy.morphs import Morphs
-from ...derivatives.models import FaceModel, PlainKeys
-from ...derivatives.simulated import SimulatedFace
+from ...derivatives.models import PlainKeys
+from ...derivatives.two_levels import fitting_model
 from ...face.survey import Survey
 from ...physics.settings import Settings
 from ...pose import Pose
@@ -42,5 +42,5 @@ def fit_plate(
 ) -> Steps[int]:
     """morphs: None, to fit the plain keys."""
     yield Progress(0.0, "Starting the fit")
-    model: FaceModel = SimulatedFace(rig, morphs, settings) if morphs else PlainKeys(rig.survey.face)
+    model = (yield from fitting_model(rig, morphs, settings)) if morphs else PlainKeys(rig.survey.face)
     return (yield from fit_frames(Tracker(model, calibration, options), frames, fetch, pose, slopes, keep, skip))

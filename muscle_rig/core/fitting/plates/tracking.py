@@ -91,7 +91,9 @@ class Tracker:
             nearest = self._ends[min(self._ends, key=lambda number: abs(number - frame.number))]
             state = replace(nearest, view=replace(view, head=nearest.view.head) if self._solves_head else view)
         else:
-            state = self._anchored(puppet, np.zeros(len(puppet.controls.spans)), view, None)
+            controls = puppet.controls
+            is_posed = frame.number == self._calibration.frame  # by the artist, to match the actor
+            state = self._anchored(puppet, is_posed * controls.amounts(controls.values), view, None)
         if self._solves_head and min(curve_term.distances(state.positions, state.view).values(), default=0) > _STALE:
             rigid = State(LinearSkin.rigid(state.positions), np.zeros(0), state.view)
             near = Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)

@@ -9,7 +9,7 @@ import numpy as np
 from ...anatomy.morphs import Morphs
 from ...anatomy_view import AnatomyView
 from ...arrays import Bools, Floats
-from ...derivatives.simulated import SimulatedFace
+from ...derivatives.two_levels import fitting_model
 from ...geometry.surface import Surface
 from ...physics.settings import Settings
 from ...progress import Progress, Steps
@@ -69,7 +69,7 @@ def fit_scans(
 ) -> Steps[Outcome]:
     yield Progress(0.0, "Reading the scan")
     first, view = sit(0), AnatomyView(rig, morphs)
-    simulation = SimulatedFace(rig, morphs, settings) if options.model == "SIMULATION" else None
+    simulation = (yield from fitting_model(rig, morphs, settings)) if options.model == "SIMULATION" else None
     fitter = Fitter(rig.survey, simulation, options, first.scan, count, show)
     rows, examples, worst = [], [], -np.inf
     for number in range(count):

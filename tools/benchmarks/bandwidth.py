@@ -1,0 +1,54 @@
+"""The hot loops of the ICT face at NORMAL: the bytes that each must touch, a second, against the memory's own rate."""
+
+from collections.abc import Callable
+from timeit import repeat
+
+import numpy as np
+from numba import njit, prange
+
+from muscle_rig.core.arrays import Floats
+from muscle_rig.core.physics.lbfgs import _step
+from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.simulation import Simulation
+from tools import shared_data
+from tools.benchmarks.common import keyed_pose, rigged
+
+
+@njit(parallel=True)
+def _triad(a: Floats, b: Floats, c: Floats) -> None:
+    for i in prange(len(a)):
+        a[i] = b[i] + 3 * c[i]
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    return float(np.median(repeat(work, number=1, repeat=31)))
+
+
+def main() -> None:
+    streams = np.ones((3, 30_000_000))
+    memory = streams.nbytes / _seconds(lambda: _triad(*streams))
+    print(f"Memory, by McCalpin's triad: {memory / 1e9:.1f} GB/s")
+    rig, morphs = rigged(shared_data.ict())
+    simulation = Simulation(rig, morphs, Settings())
+    pose = keyed_pose(rig, shared_data.take("speech", rig.survey.face.key_names)[100])
+    u, cells = simulation.solve(pose).u, simulation.model.posed(pose).terms[0]
+    solver, elements, sums = vars(simulation.solver), vars(cells.elements), np.zeros_like(u)
+    memories, precondition, recent = solver["_memories"], solver["_precondition"], np.array(solver["_recent"])
+    loops = {
+        "Forces of the cells": (
+            lambda: cells.add_gradient(u, sums),
+            elements["_constants"].blocks.nbytes + elements["_corners"].nbytes + cells.inputs.blocks.nbytes,
+        ),
+        "Triangular solves": (lambda: precondition(u), 2 * sum(part.nbytes for part in precondition._factor)),
+        "Two-loop recursion": (
+            lambda: _step(memories, solver["_curvatures"], recent, 0.1, u, u),
+            5 * len(recent) * u.nbytes,
+        ),
+    }
+    for name, (work, size) in loops.items():
+        seconds = _seconds(work)
+        print(f"{name}: {1000 * seconds:.2f} ms, {(size + 2 * u.nbytes) / seconds / memory:.0%} of that")
+
+
+if __name__ == "__main__":
+    main()
