@@ -52,6 +52,7 @@ def press(key, x=None, y=None, **modifiers):
 
 def click(operator):
     """Move the mouse down the sidebar until it is on that operator's button."""
+    yield from press("ESC")  # away from the button that was last under it, and out of any report
     x, top = sidebar().x + sidebar().width // 3, sidebar().y + sidebar().height
     for y in range(top - 30, sidebar().y, -14):
         window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
