@@ -25,7 +25,8 @@ class Inspector:
         upper, lower, corner = (features[name] for name in ("upper_lip", "lower_lip", "mouth_corner.L"))
         half_size = abs(corner[0]), _LIP_DEPTH, 0.7 * abs(upper[2] - lower[2])
         offsets = flesh.nodes[flesh.tets].mean(axis=1) - (upper + lower) / 2 - (0, _LIP_DEPTH / 3, 0)
-        self._in_lips = self._filled * smoothstep(np.linalg.norm(offsets / half_size, axis=1), 1.2, 0.8)
+        in_lips = self._filled * smoothstep(np.linalg.norm(offsets / half_size, axis=1), 1.2, 0.8)
+        self._in_lips = in_lips * [offsets[:, 2] > 0, offsets[:, 2] <= 0]
 
     def volume_changes(self, pose: Pose) -> Floats:
         """Of the flesh under each of `rig.moved`, as a share of its volume."""
@@ -37,7 +38,9 @@ class Inspector:
         return (flesh.embedding @ change) / (flesh.embedding @ rest).clip(1e-9)
 
     def lip_volume_change(self, pose: Pose) -> float:
-        return float(self._in_lips @ self._growth(pose) / (self._in_lips @ self._rest + 1e-9))
+        """Of the lip that changes more."""
+        changes = self._in_lips @ self._growth(pose) / (self._in_lips @ self._rest + 1e-9)
+        return float(changes[np.abs(changes).argmax()])
 
     def overlaps(self, pose: Pose) -> Floats:
         """How deep each of `rig.moved` is in the other lip, the teeth, an eye or a prop; mm."""

@@ -52,8 +52,8 @@ class Simulation:
         problem, solver = self.model.posed(pose), self.solver
         morph, activations = problem.drive.morph, problem.drive.activations
         contact = self.contact.posed(pose, morph) if self.contact else None
-        measured_at = u = self._warm_start(morph) if start is None else start.astype(solver.dtype)
-        correction, converged = blended(self._embedding, u), False
+        u: Floats = self._warm_start(morph) if start is None else start.astype(solver.dtype)
+        measured_at, correction, converged = u, blended(self._embedding, u), False
         before, self._stride = self._last if self._is_near(morph) else None, None
         solver.restart()
         for advance in range(solver.most_advances):
@@ -61,7 +61,7 @@ class Simulation:
             terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
             next_u, telling = solver.advance(terms, u)
             next_correction = blended(self._embedding, next_u)
-            motion = np.sqrt((np.subtract(next_correction, correction) ** 2 @ np.ones(3)).max())
+            motion = np.sqrt(((next_correction - correction) ** 2 @ np.ones(3)).max())
             if not np.isfinite(motion):
                 break
             u, correction, self._last = next_u, next_correction, (morph, next_u)

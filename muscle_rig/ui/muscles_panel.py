@@ -30,6 +30,7 @@ class MusclesPanel(FacePanel):
         data = properties(face)
         layout.template_list(MuscleList.bl_idname, "", data, "muscles", data, "active_muscle", rows=8)
         if 0 <= data.active_muscle < len(data.muscles):
+            paragraph(layout, data.muscles[data.active_muscle].name.replace("_", " "))  # the list may clip it
             column = layout.column()
             column.use_property_decorate = True
             for name in ("extra_activation", "strength", "track_stiffness", "onset", "saturation"):

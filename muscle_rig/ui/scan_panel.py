@@ -12,6 +12,7 @@ from ..scene.rigged import properties
 from .base import FacePanel, paragraph
 
 _HEADINGS = {"BLENDSHAPES": "Keys", "SIMULATION": "Simulated"}
+_LONGEST_LABEL = 17  # that fits beside its figures
 _MOST_ROWS = 12
 
 
@@ -97,6 +98,9 @@ def _draw_results(layout: UILayout, data: Any) -> None:
 
 
 def _draw_row(table: UILayout, label: str, cells: list[str]) -> None:
+    if len(label) > _LONGEST_LABEL:
+        table.label(text=label, translate=False)
+        label = ""
     halves = table.split(factor=0.5)
     halves.label(text=label, translate=False)
     row = halves.row(align=True)

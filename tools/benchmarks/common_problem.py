@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from muscle_rig.core.arrays import Bools, Floats, Ints
 from muscle_rig.core.compiled.elements import Elements
 from muscle_rig.core.geometry import tetrahedra
-from muscle_rig.core.physics import lbfgs
+from muscle_rig.core.physics import cells, lbfgs
 from muscle_rig.core.physics.elastic import Elastic
 from muscle_rig.core.physics.material import cofactors
 from muscle_rig.core.physics.newton import Newton
@@ -22,7 +22,7 @@ from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged
 
 SHEAR, BULK = 160.0, 4_000.0
-FRAMES = range(20, 26)  # of the speech take; the first is only where the second starts from
+FRAMES = range(120, 126)  # of the speech take; the first is only where the second starts from
 _DEEP = 4.0  # mm under the skin
 _PIN = 1e7
 
@@ -55,8 +55,10 @@ def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
     volumes, pins = tetrahedra.volumes(nodes, tets), _PIN * problem.is_pinned
     stiffness = tetrahedra.laplacian(nodes, tets, 2 * SHEAR * volumes)
     stiffness.setdiag(stiffness.diagonal() + pins)
-    solver, elements = kind(stiffness), Elements(tets, (tetrahedra.shape_gradients(nodes, tets),), dtype)
-    inputs, zeros = elements.pack(volumes), np.zeros(nodes.shape, dtype)
+    corners, order = cells._cells(tets)
+    gradients = tetrahedra.shape_gradients(nodes, corners[:, cells._TETS].reshape(-1, 4))[:, 1:]
+    solver, elements = kind(stiffness), Elements(corners, (gradients.reshape(*order.shape, 3, 3),), dtype)
+    inputs, zeros = elements.pack(volumes[order]), np.zeros(nodes.shape, dtype)
     springs = Springs(np.outer(pins, np.ones(3)).astype(dtype), zeros)
 
     def solve(start: Floats, iterations: int) -> Floats:
@@ -69,8 +71,11 @@ def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
     return solve
 
 
-def _energy(corners: Floats, gradients: Floats, volume: Any) -> tuple[Any, ...]:
-    deformation = np.eye(3) + corners.T @ gradients
-    excess = deformation[0] @ cofactors(deformation)[0] - 1 - SHEAR / BULK
-    stress = deformation * SHEAR + cofactors(deformation) * (BULK * excess)
-    return gradients @ stress.T * volume, volume * (SHEAR * np.sum(deformation**2) + BULK * excess**2) / 2
+def _energy(corners: Floats, gradients: Floats, volumes: Floats) -> tuple[Any, ...]:
+    """Of a cell's five tetrahedra, each with its own volume term, as in the peers."""
+    stresses, energy = [], 0
+    for deformation, volume in zip(cells._deformations(corners, gradients), volumes):
+        excess = deformation[0] @ cofactors(deformation)[0] - 1 - SHEAR / BULK
+        stresses.append((deformation * SHEAR + cofactors(deformation) * (BULK * excess)) * volume)
+        energy += volume * (SHEAR * np.sum(deformation**2) + BULK * excess**2) / 2
+    return cells._to_corners(stresses, gradients), energy

@@ -21,7 +21,7 @@ from tools import shared_data
 from tools.benchmarks.common import furthest, key_puppet, keyed_pose, rigged, subdivided, timed
 
 KEYS = 129
-FRAMES = range(20, 26)  # of the speech take; the first is solved cold, and not counted
+FRAMES = range(120, 126)  # of the speech take; the first is solved cold, and not counted
 
 
 def large_face() -> Face:

@@ -5,8 +5,10 @@ import resource
 import bpy
 
 from sample_scenes.before_and_after import empty_scene_with_add_on
-from sample_scenes.footage_fit import LAST_FRAME, prepare
+from sample_scenes.footage_fit import prepare
 from tools.benchmarks.common import timed
+
+FRAMES = 20
 
 
 def fit(model: str, frames: int) -> float:
@@ -22,8 +24,8 @@ def main() -> None:
         bpy.ops.muscle_rig.calibrate_plate()
         seconds = []
         for model in ("BLENDSHAPES", "SIMULATION"):
-            fit(model, LAST_FRAME // 10)
-            seconds.append(fit(model, LAST_FRAME))
+            fit(model, FRAMES // 5)
+            seconds.append(fit(model, FRAMES))
         print(f"The simulated fit takes {seconds[1] / seconds[0]:.1f} times as long")
 
 

@@ -10,7 +10,7 @@ from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged, timed
 
 FRAME = 100
-DIFFERENCED = "jawOpen", "mouthPucker", "mouthSmile_L", "browDown_R"  # the time of the rest is extrapolated
+DIFFERENCED = "jawOpen", "mouthSmile_L"  # the time of the rest is extrapolated
 
 
 def differences(model: SimulatedFace, weights: Floats, keys: list[int], step: float) -> tuple[Floats, float]:

@@ -58,7 +58,7 @@ def pbatoolkit(problem: Problem, acceleration: str, setting: float) -> Solve:
 
 def warp(problem: Problem) -> Solve:
     newton = import_module("newton")
-    builder, masses = newton.ModelBuilder(gravity=0.0), np.where(problem.is_pinned, 0, 1e-3)
+    builder, masses = newton.ModelBuilder(gravity=(0, 0, 0)), np.where(problem.is_pinned, 0, 1e-3)
     builder.add_particles(problem.nodes.tolist(), (0 * problem.nodes).tolist(), masses.tolist())
     for tet in problem.tets.tolist():
         builder.add_tetrahedron(*tet, k_mu=SHEAR, k_lambda=BULK - SHEAR)  # it adds the two

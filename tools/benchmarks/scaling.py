@@ -17,7 +17,7 @@ from sample_scenes.before_and_after import empty_scene_with_add_on
 from tools import shared_data
 from tools.benchmarks.common import add_face, keyed_pose, rigged, timed
 
-FRAMES = 600
+FRAMES = 400
 
 
 def bake(label: str, rig: Rig, morphs: Morphs, weights: np.ndarray, is_shared: bool = False) -> float:

@@ -30,7 +30,8 @@ def unit(vectors: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
+def normal_sums(vertices: Floats, triangles: Ints) -> Floats:
+    """At each vertex, twice the area vectors of its triangles, (V, 3)."""
     sums = np.zeros_like(vertices)
     for triangle in range(len(triangles)):
         a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
@@ -39,6 +40,12 @@ def _vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
             area -= (vertices[b, j] - vertices[a, j]) * (vertices[c, i] - vertices[a, i])
             for corner in a, b, c:
                 sums[corner, axis] += area
+    return sums
+
+
+@njit(cache=True)
+def _vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
+    sums = normal_sums(vertices, triangles)
     for vertex in range(len(sums)):
         length = max(np.sqrt(sums[vertex, 0] ** 2 + sums[vertex, 1] ** 2 + sums[vertex, 2] ** 2), 1e-30)
         for axis in range(3):

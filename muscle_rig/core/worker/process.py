@@ -97,4 +97,5 @@ def _hints(job: Callable[..., Any]) -> tuple[list[Any], Any]:
 
 
 def _packed(hints: list[Any]) -> Any:
-    return tuple[*[NOTHING if is_function(hint) else hint for hint in hints]]  # type: ignore[valid-type]
+    packed = [NOTHING if is_function(hint) else hint for hint in hints]
+    return tuple[*packed]  # type: ignore[valid-type]

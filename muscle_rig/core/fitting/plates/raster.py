@@ -92,20 +92,6 @@ def _gradient(points: Floats, a: int, b: int, c: int, to_b: float, to_c: float) 
 
 
 @njit(cache=True, fastmath=True)
-def normal_sums(positions: Floats, triangles: Ints) -> Floats:
-    """At each vertex, twice the area vectors of its triangles, (N, 3)."""
-    sums = np.zeros_like(positions)
-    for triangle in range(len(triangles)):
-        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
-        for axis, i, j in (0, 1, 2), (1, 2, 0), (2, 0, 1):
-            area = (positions[b, i] - positions[a, i]) * (positions[c, j] - positions[a, j])
-            area -= (positions[b, j] - positions[a, j]) * (positions[c, i] - positions[a, i])
-            for corner in a, b, c:
-                sums[corner, axis] += area
-    return sums
-
-
-@njit(cache=True, fastmath=True)
 def shade_slopes(positions: Floats, triangles: Ints, by_sums: Floats, slopes: Floats) -> Floats:
     """Each vertex's shade by the parameters, (N, D), from it by its normal sum, (N, 3), and slopes, (N, 3, D)."""
     result = np.zeros((len(positions), slopes.shape[2]), np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ...arrays import Floats, Ints, Sparse
+from ...geometry.surface import normal_sums
 from . import raster
 from .light import shades
 from .view import View
@@ -29,7 +30,7 @@ class Render:
         self.positions, self.triangles, self.view = np.ascontiguousarray(positions, float), triangles, view
         self.points, depths = view.project(self.positions)
         self.seen, self.barycentric, self.depths = raster.rasterise(self.points, depths.copy(), triangles, *size)
-        sums = raster.normal_sums(self.positions, triangles)
+        sums = normal_sums(self.positions, triangles)
         self._lengths = np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
         self._normals = sums / self._lengths
         self._turn = view.to_world @ view.head[:3, :3]

@@ -86,5 +86,5 @@ def fit_scans(
                 for f in fits
             ]
     columns = ([*map(np.array, zip(*own))] for own in zip(*rows))
-    results = [Fits(*own, example=example) for own, example in zip(columns, examples)]  # type: ignore[misc]
+    results = [Fits(*own, example=example) for own, example in zip(columns, examples)]  # type: ignore[arg-type, misc]
     return Outcome(results, fitter.by_index, fitter.is_stranger)
