@@ -9,6 +9,27 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def remembered_builds():
+    """Building takes seconds and depends on its arguments alone, and most tests build one of a few faces."""
+    from muscle_rig.core import packing, rig
+    from muscle_rig.core.anatomy.template import MuscleTemplate
+    from muscle_rig.core.face.survey import Survey
+
+    build, built = rig.build, {}
+
+    def remembering(survey, quality, muscles=()):
+        given = survey, rig.TET_COUNTS[quality], muscles
+        key = packing.fingerprint(given, tuple[Survey, int, tuple[MuscleTemplate, ...]])
+        if key not in built:
+            built[key] = yield from build(survey, quality, muscles)
+        return built[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rig, "build", remembering)
+        yield
+
+
 @pytest.fixture
 def scene():
     """An empty scene of the real Blender, with the add-on registered."""

@@ -34,7 +34,7 @@ BLENDERS = {
 OWN_PYTHON = ".".join(platform.python_version_tuple()[:2])
 OWN_BLENDER = {"3.11": "4.5", "3.13": "5.2"}.get(OWN_PYTHON, "")
 SIDE_BY_SIDE = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
-SHORT_SUITE = "tests/operators/test_handover.py", "tests/operators/test_showing.py", "tests/operators/test_views.py"
+SHORT_SUITE = "tests/operators/test_handover.py", "tests/operators/test_views.py"
 
 
 class Environment:

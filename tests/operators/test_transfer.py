@@ -151,7 +151,7 @@ def test_feature_points_are_found_placed_mirrored_saved_and_loaded(source, targe
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({}, "There is no source"),
+        ({"what": "POSE"}, "The sample face has no pose"),
         ({"source": "Nobody"}, "no object"),
         ({"source": "Target"}, "both the source and the target"),
         ({"source": "Bare"}, "has no shape keys"),
@@ -175,3 +175,10 @@ def test_what_is_no_face_gets_no_keys(source, add):
     with pytest.raises(RuntimeError, match="does not look like a face"):
         ops.transfer(source="Source")
     assert bpy.context.active_object.data.shape_keys is None
+
+
+def test_without_a_source_the_sample_face_gives_its_keys_and_does_not_stay(target):
+    names = bpy.data.objects.keys(), bpy.data.meshes.keys(), bpy.data.materials.keys()
+    ops.transfer(only="jawOpen")
+    assert keys_of(target).keys() == ["Basis", "jawOpen"] and len(bpy.data.shape_keys) == 1
+    assert (bpy.data.objects.keys(), bpy.data.meshes.keys(), bpy.data.materials.keys()) == names

@@ -12,7 +12,7 @@ from tools import shared_data
 from tools.benchmarks.common import add_face, timed
 
 TAKE = shared_data.DATA / "livelink_csv" / shared_data.TAKES["speech"]
-FRAMES = range(1, 241)
+FRAMES = range(1, 131)
 ops = bpy.ops.muscle_rig
 
 

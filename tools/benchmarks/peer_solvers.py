@@ -40,13 +40,14 @@ def felupe(problem: Problem) -> Solve:
     return solve
 
 
-def pbatoolkit(problem: Problem, acceleration: str, setting: float) -> Solve:
+def pbatoolkit(problem: Problem) -> Solve:
+    """With Anderson's acceleration, which needs a tenth of the iterations of Chebyshev's."""
     vbd, ones = import_module("pbatoolkit").pbat.sim.vbd, np.ones(len(problem.tets))
     data = vbd.Data().with_volume_mesh(problem.nodes.T, problem.tets.T.astype(np.int64))
     data = data.with_material(1e-3 * ones, SHEAR * ones, BULK * ones).with_acceleration(0 * problem.nodes.T)
     data = data.with_dirichlet_vertices(np.flatnonzero(problem.is_pinned))
     data = data.with_initialization_strategy(vbd.InitializationStrategy.Position)
-    integrator = vbd.Integrator(getattr(data, f"with_{acceleration}_acceleration")(setting).construct())
+    integrator = vbd.Integrator(data.with_anderson_acceleration(5).construct())
 
     def solve(start: Floats, iterations: int) -> Floats:
         integrator.x, integrator.v = start.T, 0 * start.T

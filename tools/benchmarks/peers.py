@@ -17,13 +17,12 @@ from tools.benchmarks.common import furthest, timed
 from tools.benchmarks.common_problem import Problem, Solve, common_problem, ours
 
 TOLERANCE = 0.05
-PATIENCE = 6.0  # seconds for a frame
+PATIENCE = 4.0  # seconds for a frame
 SOLVERS: dict[str, Callable[[Problem], Solve]] = {
     "Muscle Rig": partial(ours, kind=Lbfgs),
     "Newton with CHOLMOD": partial(ours, kind=Newton),
     "FElupe": peer_solvers.felupe,
-    "pbatoolkit, Anderson": partial(peer_solvers.pbatoolkit, acceleration="anderson", setting=5),
-    "pbatoolkit, Chebyshev": partial(peer_solvers.pbatoolkit, acceleration="chebyshev", setting=0.95),
+    "pbatoolkit": peer_solvers.pbatoolkit,
     "Warp": peer_solvers.warp,
 }
 
@@ -31,7 +30,10 @@ SOLVERS: dict[str, Callable[[Problem], Solve]] = {
 def least_time(solve: Solve, start: Floats, answer: Floats, iterations: int) -> tuple[float, int, float]:
     """Seconds, iterations and the error, going up from so many iterations."""
     while True:
-        result, seconds = timed(solve, start, iterations)
+        try:
+            result, seconds = timed(solve, start, iterations)
+        except ArithmeticError:  # a Hessian that is not definite
+            return 0.0, iterations, np.inf
         if not (error := furthest(result - answer)) > TOLERANCE or seconds > PATIENCE:
             return seconds, iterations, error
         iterations += 1 + int(iterations * (0.15 if error < 1.5 * TOLERANCE else 0.6))
@@ -45,23 +47,23 @@ def compare() -> None:
     for step in np.diff(problem.morphs, axis=0):
         starts.append(answers[-1] + step)
         answers.append(exact(fast(starts[-1], 20), 2))
-    own = None
+    own = np.zeros(0)
     for name, make in SOLVERS.items():
         try:
             (solve := make(problem))(starts[0], 1)  # compiles
-            rows = [least_time(solve, starts[0], answers[1], 1)]
-            for start, answer in zip(starts[1:], answers[2:]):
-                if rows[-1][2] <= TOLERANCE:
-                    rows.append(least_time(solve, start, answer, 1 + rows[-1][1] // 3))
-        except (ImportError, ArithmeticError) as error:
+        except ImportError as error:
             print(f"{name} does not run: {error!r}")
             continue
-        seconds, iterations, _ = np.mean(rows, axis=0)
-        own = own or seconds
-        if rows[-1][2] <= TOLERANCE:
-            print(f"{name}: {seconds:.3f} s a frame, {iterations:.0f} iterations, {seconds / own:.1f} times ours")
-        else:
-            print("{} is stopped after {:.0f} s and {} iterations, {:.2f} mm off".format(name, *rows[-1]))
+        rows: list[tuple[float, int, float]] = []
+        for start, answer in zip(starts, answers[1:]):
+            rows.append(least_time(solve, start, answer, 1 + min((row[1] for row in rows), default=0) // 3))
+        seconds, iterations, errors = np.transpose(rows)
+        own, met = own if len(own) else seconds, errors <= TOLERANCE
+        print(f"{name}: {met.sum()} of {len(rows)} frames within the tolerance", end="")
+        if met.any():
+            print(f", in {iterations[met].mean():.0f} iterations and {seconds[met].mean():.3f} s", end="")
+            print(f": {seconds[met].sum() / own[met].sum():.1f} times ours on those", end="")
+        print(flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from muscle_rig.core.simulation import Simulation
 from tools import shared_data
 from tools.benchmarks.common import furthest, keyed_pose, rigged, timed
 
-FRAMES = 300
+FRAMES = 200
 NEWTON_EVERY = 25  # it takes seconds a frame, so it solves a sample, each from the equilibrium of the frame before
 
 

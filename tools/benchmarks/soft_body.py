@@ -20,7 +20,7 @@ POSES = [
     both("mouthSmile", 1.0),
     {"jawOpen": 0.6, **both("mouthStretch", 0.7)},
 ]
-HOLD = 8  # frames to reach a pose, and as many again to settle
+HOLD = 6  # frames to reach a pose, and as many again to settle
 
 
 def played(face: bpy.types.Object) -> Floats:
@@ -41,14 +41,13 @@ def main() -> None:
         plain = played(face)
 
         def report(name: str, frames: Floats) -> None:
-            change = max(abs(volume(frame, lips) / volume(head.vertices, lips) - 1) for frame in frames)
-            print(f"{name}: lip volume off by {change:.1%}; {1000 * furthest(frames - plain):.1f} mm from the sculpt")
+            changes = " ".join(f"{volume(frame, lips) / volume(head.vertices, lips) - 1:+.0%}" for frame in frames)
+            print(f"{name}: lip volume {changes}; {1000 * furthest(frames - plain):.1f} mm from the sculpt")
 
         report("Plain keys", plain)
-        for goal in (0.95, 0.7):
+        for goal in (0.9, 0.7):
             soft = face.modifiers.new("Soft Body", "SOFT_BODY").settings
-            soft.goal_default, soft.goal_spring, soft.goal_friction, soft.effector_weights.gravity = goal, 0.9, 20, 0
-            soft.pull, soft.push, soft.bend, soft.use_stiff_quads, soft.mass = 0.9, 0.9, 1, True, 0.1
+            soft.goal_default, soft.goal_friction, soft.effector_weights.gravity = goal, 10, 0
             frames, seconds = timed(played, face)
             report(f"Soft Body, goal {goal}, {seconds / scene.frame_end:.2f} s a frame", frames)
             face.modifiers.clear()
