@@ -63,10 +63,10 @@ def test_a_killed_worker_costs_no_finished_frame(shot, run):
     save(shot)
     command = [sys.executable, "-m", "muscle_rig", "simulate", shot, "--cache", cache, "--frames", "1-500"]
     with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as worker:
-        while len(list(cache.glob("*.npz"))) < 2 and worker.poll() is None:
+        while not any(cache.glob("frame_000002_*")) and worker.poll() is None:
             time.sleep(0.01)
         worker.kill()
-    finished = len(list(cache.glob("*.npz")))
+    finished = len(list(cache.glob("frame_0000*")))  # a second worker, if there is one, starts at frame 251
     assert worker.returncode and finished >= 2
 
     options = "--cache", cache, "--frames", f"1-{finished + 2}", "--output", output
