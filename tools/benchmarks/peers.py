@@ -50,7 +50,7 @@ def compare() -> None:
     own = np.zeros(0)
     for name, make in SOLVERS.items():
         try:
-            (solve := make(problem))(starts[0], 1)  # compiles
+            (solve := make(problem))(problem.nodes, 1)  # compiles
         except ImportError as error:
             print(f"{name} does not run: {error!r}")
             continue
