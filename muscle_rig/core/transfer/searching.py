@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Floats
 from ..fitting.scans.scan import Scan, cloud_of, plane_normals
 from ..geometry.alignment import best_rotations, carried, similarity
+from ..geometry.clouds import prominence, thinned
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface, unit
 from .relief import MIDDLE, View, centrality, correlation, view_of
@@ -51,7 +52,7 @@ def _best(fits: Iterable[tuple[Floats, float]], count: int = _FINALISTS) -> list
 
 def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tuple[Floats, float]]:
     """For each bump at each scale, the turn and proportions in which it looks most like the source's nose."""
-    own = _facing(_thinned(_outside(source)), nose_tip)
+    own = _facing(thinned(_outside(source), _CELL), nose_tip)
     template = view_of(Surface(carried(own, source.vertices), source.triangles), 5)
     weights = centrality(template.points)
     points, relief, weights = template.points[weights > 0], template.relief(5)[weights > 0], weights[weights > 0]
@@ -63,10 +64,10 @@ def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tup
 
     cloud = _outside(target)
     scales = _MESH_RADII / np.quantile(np.linalg.norm(cloud - np.median(cloud, axis=0), axis=1), 0.75)
-    clouds = [_thinned(cloud * scale) for scale in scales]
+    clouds = [thinned(cloud * scale, _CELL) for scale in scales]
     for bumps in zip(*map(_bumps, clouds)):
-        for scale, thinned, bump in zip(scales, clouds, bumps):
-            frame = _facing(thinned, bump) @ np.diag([scale, scale, scale, 1])
+        for scale, sparse, bump in zip(scales, clouds, bumps):
+            frame = _facing(sparse, bump) @ np.diag([scale, scale, scale, 1])
             view = view_of(Surface(carried(frame, target.vertices), target.triangles), 5)
             scores = correlation(view.relief(5)[columns.T, rows.T], relief, weights)
             way = similarity(np.linalg.inv(ways[scores.argmax()]), tip, tip)
@@ -113,23 +114,10 @@ def _outside(surface: Surface) -> Floats:
     return points[seen]
 
 
-def _thinned(points: Floats) -> Floats:
-    """One point for each cell of a grid."""
-    cells = np.floor(points / _CELL).astype(np.int64) % 2**20
-    return points[np.unique(cells @ (1, 2**20, 2**40), return_index=True)[1]]
-
-
 def _bumps(points: Floats) -> Iterator[Floats]:
     """The points that stand out most, in order. Fingers and spikes count less, as their surroundings are narrow."""
-    tree = KDTree(points)
-    pairs = tree.sparse_distance_matrix(tree, _NOSE_REACH, output_type="coo_matrix")
-    pairs.data[:] = 1
-    counts = np.bincount(pairs.row)[:, None]
-    centred = points - np.median(points, axis=0)
-    means = pairs @ centred / counts
-    moments = (pairs @ (centred[:, :, None] * centred[:, None]).reshape(-1, 9) / counts).reshape(-1, 3, 3)
-    variances, axes = np.linalg.eigh(moments - means[:, :, None] * means[:, None])
-    heights = np.abs(((centred - means) * axes[:, :, 0]).sum(1)) * variances[:, 1]
+    heights, variances = prominence(KDTree(points), _NOSE_REACH)
+    heights *= variances[:, 1]
     while True:
         yield (tip := points[heights.argmax()])
         heights[np.linalg.norm(points - tip, axis=1) < 0.7 * _NOSE_REACH] = 0

@@ -10,6 +10,7 @@ from ...arrays import Floats
 from ...errors import RigError
 from ...face.feature_points import FeaturePoints
 from ...geometry.alignment import procrustes
+from ...geometry.clouds import prominence, thinned
 from ...geometry.surface import Surface, unit
 from .patch import CENTRE, Patch
 from .scan import Cloud, Scan, cloud_of, plane_normals
@@ -70,7 +71,7 @@ class _Probe:
 
     def nose(self, features: FeaturePoints) -> Floats:
         """The frame that `_starts` would find at the face's own nose."""
-        return _frame(_thinned(self._all), features["nose_tip"])
+        return _frame(thinned(self._all, _CELL), features["nose_tip"])
 
     def roughly(self, ways: Floats) -> Floats:
         return self._likeness(ways, 60, 3 * _CLOSE)
@@ -126,30 +127,17 @@ def _by_marks(scan: Scan, features: FeaturePoints, scale: float | None) -> Float
 
 def _starts(cloud: Cloud, scale: float, nose: Floats) -> Floats:
     """Ways that put the face's nose on one of the scan's bumps, turned every way round; (W, 4, 4)."""
-    points = _thinned(cloud.points * scale)
+    points = thinned(cloud.points * scale, _CELL)
     turns = np.tile(np.eye(4), (_TURNS, 1, 1))
     turns[:, :3, :3] = Rotation.from_rotvec(np.outer(np.arange(_TURNS), (0, 0, 2 * np.pi / _TURNS))).as_matrix()
     to_scan = np.diag([1 / scale] * 3 + [1])
     return np.concatenate([to_scan @ _frame(points, tip) @ turns @ np.linalg.inv(nose) for tip in _bumps(points)])
 
 
-def _thinned(points: Floats) -> Floats:
-    """One point for each cell of a grid."""
-    cells = (np.floor(points / _CELL) % 2**20).astype(np.int64)
-    return points[np.unique(cells @ (1, 2**20, 2**40), return_index=True)[1]]
-
-
 def _bumps(points: Floats) -> Iterator[Floats]:
     """The points that stand out most from the plane of their surroundings. Rims of holes do so only sideways."""
     tree = KDTree(points)
-    near = tree.sparse_distance_matrix(tree, _NOSE_REACH, output_type="coo_matrix")
-    near.data[:] = 1
-    counts = np.bincount(near.row)[:, None]
-    centred = points - np.median(points, axis=0)
-    means = near @ centred / counts
-    moments = (near @ (centred[:, :, None] * centred[:, None]).reshape(-1, 9) / counts).reshape(-1, 3, 3)
-    normals = np.linalg.eigh(moments - means[:, :, None] * means[:, None])[1][:, :, 0]
-    heights = np.abs(((centred - means) * normals).sum(axis=1))
+    heights = prominence(tree, _NOSE_REACH)[0]
     # A spike stands out too, but stands alone.
     heights *= tree.query_ball_point(points, 1.6 * _CELL, return_length=True) > 6
     for _ in range(_NOSES):
