@@ -28,7 +28,7 @@ def bake_animation(
 
     numbers = shot.index.slot_numbers()
     slots, frame_slots = np.unique([numbers[frame] for frame in frames], return_inverse=True)
-    corrections = np.array([frame_store.canonical_offsets(rigged, shot.offsets[slot]).ravel() for slot in slots])
+    corrections = frame_store.canonical_offsets(rigged, [shot.offsets[slot] for slot in slots]).reshape(len(slots), -1)
     result = yield from within(0.9, 1, run(compress, corrections, tolerance))
     baked_keys.check_bakeable(rigged, len(result.shapes))
     check_keyframe_count(len(frames), len(result.shapes))

@@ -58,10 +58,12 @@ def localiser(rigged: Rigged) -> Callable[[Floats], Floats]:
     return lambda offsets: np.einsum("rij,rj->ri", to_local, offsets[rows])
 
 
-def canonical_offsets(rigged: Rigged, local: Floats) -> Floats:
-    """The inverse of `local_offsets`, for one."""
-    (rows, to_local), offsets = _placement(rigged), np.zeros((len(rigged.built.rig.moved), 3), np.float32)
-    offsets[rows] = np.linalg.solve(to_local, local[:, :, None])[:, :, 0]
+def canonical_offsets(rigged: Rigged, local: Sequence[Floats]) -> Floats:
+    """The inverse of `local_offsets`, (F, len(rig.moved), 3)."""
+    rows, to_local = _placement(rigged)
+    to_canonical, offsets = np.linalg.inv(to_local), np.zeros((len(local), len(rigged.built.rig.moved), 3), np.float32)
+    for own, given in zip(offsets, local):
+        own[rows] = np.einsum("rij,rj->ri", to_canonical, given)
     return offsets
 
 

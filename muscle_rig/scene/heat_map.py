@@ -103,7 +103,7 @@ def _measured(rigged: Rigged, measure: str, pose: Pose, depsgraph: Depsgraph) ->
     offsets = frame_store.offsets_at(face, frame) if is_stored else live_offsets.read(face)
     if offsets is None:
         return np.zeros(len(rig.moved))
-    return np.linalg.norm(frame_store.canonical_offsets(rigged, offsets), axis=1)
+    return np.linalg.norm(frame_store.canonical_offsets(rigged, [offsets])[0], axis=1)
 
 
 def _inspector(rigged: Rigged) -> Inspector:

@@ -11,6 +11,10 @@ from .player import LIVE
 from .rigged import own_parts
 
 
+def is_shown(face: Object) -> bool:
+    return _holder(face) is not None
+
+
 def read(face: Object) -> Floats | None:
     holder = _holder(face)
     return vertices(mesh_of(holder)) if holder else None

@@ -76,7 +76,7 @@ def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     for face in _live_faces(scene):
         if _is_needed(face, scene) and face.evaluated_get(depsgraph).is_evaluated:
-            was_shown = live_offsets.read(face) is not None
+            was_shown = live_offsets.is_shown(face)
             _advance(face, depsgraph, recheck=True, ask=True, until_settled=True)
             if not was_shown and depsgraph != bpy.context.view_layer.depsgraph:
                 scene.frame_current = scene.frame_current  # or the render's new copy of the face is not animated
@@ -160,7 +160,7 @@ def _advance(face: Object, depsgraph: Depsgraph, recheck: bool, ask: bool, until
         if until_settled:
             print(f"Muscle Rig shows the plain keys: {error}")
         return False
-    if (follower.solved is not shown or live_offsets.read(face) is None) and (new := follower.offsets()) is not None:
+    if (follower.solved is not shown or not live_offsets.is_shown(face)) and (new := follower.offsets()) is not None:
         live_offsets.show(face, new)
         heat_map.follow(face, depsgraph)
     return not follower.is_settled
