@@ -14,20 +14,16 @@ from ..core.errors import RigError
 from ..core.progress import Steps
 from ..scene.channels import Channel
 from ..scene.dense_curves import check_keyframe_count, replace_curves
-from ..scene.rigged import check_rigged, load_morphs, load_rigged
+from ..scene.rigged import load_morphs, load_rigged
 from ..scene.settings import unpainted_settings
-from .base import LongOperator, Runner, within
+from .base import LongOperator, NeedsRig, Runner, within
 from .precompute import precomputed
 from .simulate import chosen_frames, frame_argument, visit_frames
 
 _MARK = "muscle_rig_activations"
 
 
-class _ActivationsOperator(LongOperator):
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
-
+class _ActivationsOperator(NeedsRig, LongOperator):
     def _read(self, face: Object, run: Runner) -> Steps[tuple[range, tuple[str, ...], Floats]]:
         """The frames, the muscles, and their activations, (F, M). They follow from the pose, so nothing is solved."""
         scene = bpy.context.scene

@@ -11,7 +11,7 @@ from bpy.types import Context, Event, Object
 from ..core.errors import RigError
 from ..core.progress import Progress, Result, Steps, finish
 from ..core.worker.process import Runner, in_worker
-from ..scene.rigged import check_editable, check_versions, face_of, own_parts
+from ..scene.rigged import check_editable, check_rigged, check_versions, face_of, own_parts
 
 # After any of these, a Blender object that the work holds may be gone without Python knowing.
 INTERRUPTIONS = (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre)
@@ -52,6 +52,14 @@ class FaceOperator(bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         return {"FINISHED"}
+
+
+class NeedsRig:
+    """Put it before an operator's base class."""
+
+    @classmethod
+    def require(cls, face: Object) -> None:
+        check_rigged(face)
 
 
 @dataclass

@@ -22,9 +22,9 @@ from ..scene.frame_cache import CachedFrame, FrameCache, Lack
 from ..scene.frame_index import Plan, Slot, describe_frames
 from ..scene.installation import install_frames, install_rig
 from ..scene.player import CURRENT
-from ..scene.rigged import Rigged, check_rigged, load_morphs, load_rigged, properties
+from ..scene.rigged import Rigged, load_morphs, load_rigged, properties
 from ..scene.settings import read_settings
-from .base import LongOperator, Runner, within
+from .base import LongOperator, NeedsRig, Runner, within
 from .precompute import precomputed
 from .simulate import chosen_frames, frame_argument, read_poses
 
@@ -112,11 +112,7 @@ class _CachedShot:
                 raise RigError(f"{error} The frames that are in the cache are kept, and a rerun skips them.") from error
 
 
-class _CacheOperator(LongOperator):
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
-
+class _CacheOperator(NeedsRig, LongOperator):
     def _read(self, face: Object, run: Runner) -> Steps[tuple[Rigged, Morphs, _CachedShot]]:
         scene = bpy.context.scene
         frames, folder = chosen_frames(self, scene), chosen_folder(self.folder, face)

@@ -19,12 +19,12 @@ from ..scene import scan_results
 from ..scene.actions import control_curves, is_animated, keyframe
 from ..scene.frame_index import describe_frames
 from ..scene.installation import install_rig
-from ..scene.rigged import Rigged, check_rigged, load_morphs, load_rigged, properties
+from ..scene.rigged import Rigged, load_morphs, load_rigged, properties
 from ..scene.scan_properties import MATCHES, MODELS
 from ..scene.scans import Mover, Take, check_scan, read_mask, read_scan, scans_in
 from ..scene.settings import read_settings
 from ..scene.strings import Strings
-from .base import LongOperator, Runner, within
+from .base import LongOperator, NeedsRig, Runner, within
 from .precompute import precomputed
 from .simulate import chosen_frames, frame_argument, keep_shot, simulated
 
@@ -34,7 +34,7 @@ _POOR_RMS, _POOR_COVER = 4.0, 0.5  # mm; a share of the face
 _ARGUMENT: dict[str, Any] = {"description": "The face's own setting if not given", "options": {"SKIP_SAVE"}}
 
 
-class FitScan(LongOperator):
+class FitScan(NeedsRig, LongOperator):
     bl_idname = "muscle_rig.fit_scan"
     bl_label = "Fit to Scan"
     bl_description = "Pose the face as a scan, or keyframe it from a sequence of scans"
@@ -45,10 +45,6 @@ class FitScan(LongOperator):
     match: EnumProperty(name="Match", items=MATCHES, **_ARGUMENT)
     frame_start: frame_argument("Start")
     frame_end: frame_argument("End")
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, data, take = bpy.context.scene, properties(face).scan, self._take(face)

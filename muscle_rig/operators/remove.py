@@ -5,8 +5,8 @@ from bpy.types import Context, Object
 from ..core.errors import RigError
 from ..scene.helpers import hand_over_active
 from ..scene.installation import clear_frames, uninstall
-from ..scene.rigged import check_rigged, load_rigged
-from .base import FaceOperator
+from ..scene.rigged import load_rigged
+from .base import FaceOperator, NeedsRig
 from .check_face import require_local
 
 
@@ -26,14 +26,10 @@ class Remove(FaceOperator):
         uninstall(face)
 
 
-class ClearFrames(FaceOperator):
+class ClearFrames(NeedsRig, FaceOperator):
     bl_idname = "muscle_rig.clear_frames"
     bl_label = "Clear Frames"
     bl_description = "Discard the simulated frames, and keep the rig"
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def apply(self, context: Context, face: Object) -> None:
         clear_frames(load_rigged(face), context.scene)

@@ -9,7 +9,7 @@ from ..scene import scan_marks, scan_results
 from ..scene.controls import find_controls
 from ..scene.rigged import check_rigged, load_rigged, properties
 from ..scene.scans import scans_in
-from .base import FaceOperator
+from .base import FaceOperator, NeedsRig
 
 
 def first_scan(face: Object) -> Object:
@@ -57,14 +57,10 @@ class ClearScanMarks(FaceOperator):
         scan_marks.clear(first_scan(face))
 
 
-class ListControls(FaceOperator):
+class ListControls(NeedsRig, FaceOperator):
     bl_idname = "muscle_rig.list_controls"
     bl_label = "List Controls"
     bl_description = "List what Fit to Scan may change, so that some of it can be locked"
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def apply(self, context: Context, face: Object) -> None:
         rigged = load_rigged(face)

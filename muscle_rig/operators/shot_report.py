@@ -4,15 +4,14 @@ import bpy
 import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Context, Object
-from scipy.signal import find_peaks
 
 from ..core.arrays import Floats, Ints
 from ..core.inspection import inspect
 from ..core.progress import Steps
 from ..scene.frame_index import Conditions, FrameIndex, Plan
-from ..scene.rigged import check_rigged, load_morphs, load_rigged, properties
+from ..scene.rigged import load_morphs, load_rigged, properties
 from ..scene.settings import read_settings
-from .base import FaceOperator, LongOperator, Runner, within
+from .base import FaceOperator, LongOperator, NeedsRig, Runner, within
 from .precompute import precomputed
 from .simulate import chosen_frames, frame_argument, read_poses
 
@@ -21,17 +20,13 @@ _APART = 6  # frames; nearer peaks are one moment
 _NOTICED = {"VOLUME": 0.05, "OVERLAP": 0.25}  # a share of the lips' volume; mm
 
 
-class ShotReport(LongOperator):
+class ShotReport(NeedsRig, LongOperator):
     bl_idname = "muscle_rig.shot_report"
     bl_label = "Shot Report"
     bl_description = "List the frames where the plain keys change the lips' volume most, or overlap most"
 
     frame_start: frame_argument("Start")
     frame_end: frame_argument("End")
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene = bpy.context.scene
@@ -62,5 +57,7 @@ class GoToFrame(FaceOperator):
 
 
 def _worst(values: Floats, least: float) -> Ints:
+    from scipy.signal import find_peaks  # late, or it would slow Blender's start
+
     peaks = find_peaks(np.pad(values, 1), height=least, distance=_APART)[0] - 1
     return peaks[np.argsort(-values[peaks])[:_MOST_ROWS]]

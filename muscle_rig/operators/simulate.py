@@ -19,9 +19,9 @@ from ..scene.conditions import read_conditions
 from ..scene.frame_index import FrameIndex, Plan, Slot, describe_frames
 from ..scene.installation import install_frames, install_rig
 from ..scene.player import CURRENT
-from ..scene.rigged import Rigged, check_rigged, load_morphs, load_rigged
+from ..scene.rigged import Rigged, load_morphs, load_rigged
 from ..scene.settings import read_settings
-from .base import LongOperator, Runner, within
+from .base import LongOperator, NeedsRig, Runner, within
 from .precompute import precomputed
 
 LAST_FRAME = 1_048_574  # Blender's own limit
@@ -43,17 +43,13 @@ def frame_argument(name: str) -> Any:
     return IntProperty(name=name, description=description, min=-LAST_FRAME, max=LAST_FRAME, options={"SKIP_SAVE"})
 
 
-class Simulate(LongOperator):
+class Simulate(NeedsRig, LongOperator):
     bl_idname = "muscle_rig.simulate"
     bl_label = "Simulate"
     bl_description = "Solve the scene's frames. Those whose result is still current are kept"
 
     frame_start: frame_argument("Start")
     frame_end: frame_argument("End")
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene = bpy.context.scene

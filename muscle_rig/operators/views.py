@@ -8,7 +8,7 @@ from ..scene import anatomy, baked_keys, heat_map
 from ..scene.display import find_modifier
 from ..scene.helpers import hand_over_active
 from ..scene.rigged import check_rigged, own_parts
-from .base import FaceOperator
+from .base import FaceOperator, NeedsRig
 
 HEAT_MAPS = [
     ("NONE", "None", "No heat map"),
@@ -36,16 +36,12 @@ class ShowCorrection(FaceOperator):
             modifier.show_viewport = self.show
 
 
-class ShowHeatMap(FaceOperator):
+class ShowHeatMap(NeedsRig, FaceOperator):
     bl_idname = "muscle_rig.show_heat_map"
     bl_label = "Show Heat Map"
     bl_description = "Colour a copy of the skin"
 
     measure: EnumProperty(name="Heat Map", description="What the colours show", items=HEAT_MAPS, default="CORRECTION")
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def apply(self, context: Context, face: Object) -> None:
         hand_over_active(face)
@@ -55,16 +51,12 @@ class ShowHeatMap(FaceOperator):
             heat_map.show(face, self.measure, context.evaluated_depsgraph_get())
 
 
-class ShowAnatomy(FaceOperator):
+class ShowAnatomy(NeedsRig, FaceOperator):
     bl_idname = "muscle_rig.show_anatomy"
     bl_label = "Show Anatomy"
     bl_description = "Show the skull, the flesh and the muscles as objects. Muscles go from red to yellow as they pull"
 
     show: BoolProperty(name="Show", description="Off to take it away", default=True, options={"SKIP_SAVE"})
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
 
     def apply(self, context: Context, face: Object) -> None:
         hand_over_active(face)
