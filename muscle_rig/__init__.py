@@ -12,16 +12,16 @@ def register() -> None:
 
     kernel_cache.place()
     from . import operators, ui
-    from .scene import properties, watcher
+    from .scene import handlers, properties
 
-    for layer in (properties, watcher, operators, ui):
+    for layer in (properties, handlers, operators, ui):
         layer.register()
 
 
 def unregister() -> None:
     from . import operators, ui
-    from .scene import kernel_cache, properties, watcher
+    from .scene import handlers, kernel_cache, properties
 
-    for layer in (ui, operators, watcher, properties):
+    for layer in (handlers, ui, operators, properties):
         layer.unregister()
     kernel_cache.restore()

@@ -9,7 +9,7 @@ from . import register, unregister
 if __name__ == "__main__":
     bpy.ops.wm.read_factory_settings(use_empty=True)
     register()
-    from .ui.command_line import main
+    from .ui.command_line.program import main
 
     try:
         sys.exit(main(sys.argv[1:], "python -m muscle_rig"))

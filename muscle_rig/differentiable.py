@@ -1,5 +1,6 @@
 """The simulated face as a differentiable function of its controls, without Blender. See docs/derivatives.md."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -7,16 +8,16 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.spatial.transform import Rotation
 
-from .core import rig as rigs
+from .core.anatomy import rig as rigs
 from .core.arrays import Floats
-from .core.derivatives.models import Slopes
-from .core.derivatives.simulated import SimulatedFace
 from .core.errors import RigError
 from .core.face.model import Face
+from .core.face.pose import Pose
 from .core.face.surveying import survey_face
-from .core.geometry.alignment import carried, similarity
+from .core.geometry.alignment import similarity, transformed
+from .core.physics.derivatives.models import PoseDerivatives
+from .core.physics.derivatives.simulated import SimulatedFace
 from .core.physics.settings import PRESETS
-from .core.pose import Pose
 from .core.progress import finish
 
 __all__ = ["DifferentiableFace", "Equilibrium", "RigError"]
@@ -60,10 +61,10 @@ class DifferentiableFace:
         """The jaw's controls are a rotation vector about its pivot, in radians, and then a shift."""
         checked, count = _checked("controls", controls, (self.control_count,)), len(self._rig.survey.face.key_names)
         pose = Pose(checked[:count], self._bones(checked[count:]), np.zeros(len(self.muscle_names)))
-        slopes = Slopes(np.eye(len(checked), count), np.zeros((len(checked), *pose.bones.shape)))
+        derivatives = PoseDerivatives(np.eye(len(checked), count), np.zeros((len(checked), *pose.bones.shape)))
         for row, step in enumerate(1e-5 * np.eye(len(checked) - count), count):
-            slopes.bones[row] = (self._bones(checked[count:] + step) - self._bones(checked[count:] - step)) / 2e-5
-        return Equilibrium(self._model, pose, slopes)
+            derivatives.bones[row] = (self._bones(checked[count:] + step) - self._bones(checked[count:] - step)) / 2e-5
+        return Equilibrium(self._model, pose, derivatives)
 
     def _bones(self, jaw: Floats) -> Floats:
         if not len(jaw):
@@ -76,22 +77,33 @@ class DifferentiableFace:
 class Equilibrium:
     """What `DifferentiableFace.at` returns. All its derivatives share one factorisation, made when first needed."""
 
-    def __init__(self, model: SimulatedFace, pose: Pose, slopes: Slopes) -> None:
-        self._posed, self._slopes, self._welded = model.at(pose), slopes, model.rig.survey.welded
+    def __init__(self, model: SimulatedFace, pose: Pose, derivatives: PoseDerivatives) -> None:
+        self._posed, self._derivatives, self._welded = model.at(pose), derivatives, model.rig.survey.welded
         self._frame = np.linalg.inv(model.rig.survey.to_canonical)
-        self.positions = carried(self._frame, self._posed.positions[self._welded])
+        self.positions = transformed(self._frame, self._posed.positions[self._welded])
         self.activations = self._posed.solution.activations
         self.converged = self._posed.solution.converged
 
+    @property
+    def derivatives_converged(self) -> bool:
+        """Whether the last `jacobian` or `vjp` was solved for to its tolerance. If not, it gave a RuntimeWarning."""
+        return self._posed.derivatives_converged
+
     def jacobian(self) -> Floats:
         """The derivatives of the positions by the controls, (D, V, 3)."""
-        return self._posed.jacobian(self._slopes)[:, self._welded] @ self._frame[:3, :3].T
+        return self._warned(self._posed.jacobian(self._derivatives))[:, self._welded] @ self._frame[:3, :3].T
 
     def vjp(self, by_positions: ArrayLike) -> Floats:
         """A loss's derivatives by the controls, (D,), from those by the positions, (V, 3), with one solve."""
         checked, summed = _checked("by_positions", by_positions, self.positions.shape), 0 * self._posed.positions
         np.add.at(summed, self._welded, checked @ self._frame[:3, :3])
-        return self._posed.gradient(summed, self._slopes)
+        return self._warned(self._posed.gradient(summed, self._derivatives))
+
+    def _warned(self, derivatives: Floats) -> Floats:
+        if not self.derivatives_converged:
+            message = "The derivatives did not converge in this pose, and may be wrong. Try a less extreme one."
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return derivatives
 
 
 def _face(neutral: ArrayLike, triangles: ArrayLike, keys: ArrayLike, jaw_weights: ArrayLike | None) -> Face:

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.sparse import vstack
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.fitting.plates.outlines import find_outlines
-from muscle_rig.core.fitting.plates.patch import find_patch
-from muscle_rig.scene.meshes import transformed, vertices
-from muscle_rig.scene.plates import Plate
-from muscle_rig.scene.rigged import load_rigged
+from muscle_rig.core.fitting.footage.outlines import find_outlines
+from muscle_rig.core.fitting.footage.patch import find_patch
+from muscle_rig.core.geometry.alignment import transformed
+from muscle_rig.scene.blender.meshes import vertices
+from muscle_rig.scene.footage.plate import Plate
+from muscle_rig.scene.rig.rigged import load_rigged
 
 from .studio import Shot, aim, render, set_stage
 

@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.linalg import orthogonal_procrustes
 
 from muscle_rig.core.arrays import Floats, Ints
-from muscle_rig.core.sample_head import PARTS, read_head
+from muscle_rig.core.face.sample_head import PARTS, read_head
 
 from .before_and_after import BUILD, empty_scene_with_add_on, simulate
 from .filming import SHOT, film, set_shot, shown_vertices, write_curves

@@ -6,7 +6,7 @@ from mathutils.bvhtree import BVHTree
 from scipy.spatial import Delaunay
 
 from muscle_rig.core.arrays import Floats, Ints
-from muscle_rig.core.sample_head import PARTS, Head
+from muscle_rig.core.face.sample_head import PARTS, Head
 
 _DEPTH = 0.014  # metres behind the front of the lips
 

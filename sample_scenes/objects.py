@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import bpy
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.scene.meshes import new_keyed_object
+from muscle_rig.scene.blender.meshes import new_keyed_object
 
 
 def add_keyed_object(

@@ -4,7 +4,7 @@ import bpy
 import bmesh
 from mathutils import Vector
 
-from muscle_rig.scene.colours import flat_material
+from muscle_rig.scene.blender.colours import flat_material
 
 from .before_and_after import compare, empty_scene_with_add_on
 from .sample_face import add_sample_face

@@ -2,7 +2,7 @@
 
 import bpy
 
-from muscle_rig.scene import sample_face
+from muscle_rig.scene.face import sample_face
 
 from .objects import activate
 from .studio import Shot

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.sample_head import Head, read_head
+from muscle_rig.core.face.sample_head import Head, read_head
 
 from .before_and_after import BUILD, empty_scene_with_add_on
 from .lip_volume import lip_tetrahedra, volume

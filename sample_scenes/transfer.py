@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from muscle_rig.scene.meshes import vertices
+from muscle_rig.scene.blender.meshes import vertices
 
 from .before_and_after import compare, empty_scene_with_add_on
 from .objects import animate

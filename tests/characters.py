@@ -5,7 +5,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from heads import procedural_head, procedural_part_vertices
-from muscle_rig.scene.poses import read_pose
+from muscle_rig.scene.face.poses import read_pose
 from sample_scenes.objects import add_keyed_object
 
 # name: (head of the bone, parent). The names say nothing, as they need not.

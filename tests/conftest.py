@@ -9,21 +9,31 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 
 
+def pytest_addoption(parser):
+    parser.addoption("--handover", help="a folder in which one Blender after another leaves a shot for the next")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def remembered_builds():
+def remembered_builds(tmp_path_factory):
     """Building takes seconds and depends on its arguments alone, and most tests build one of a few faces."""
-    from muscle_rig.core import packing, rig
+    from muscle_rig.core import packing
+    from muscle_rig.core.anatomy import rig
     from muscle_rig.core.anatomy.template import MuscleTemplate
     from muscle_rig.core.face.survey import Survey
+    from muscle_rig.core.files import written_whole
 
-    build, built = rig.build, {}
+    build, own = rig.build, tmp_path_factory.getbasetemp()
+    folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own  # all workers share it
 
     def remembering(survey, quality, muscles=()):
         given = survey, rig.TET_COUNTS[quality], muscles
-        key = packing.fingerprint(given, tuple[Survey, int, tuple[MuscleTemplate, ...]])
-        if key not in built:
-            built[key] = yield from build(survey, quality, muscles)
-        return built[key]
+        path = folder / packing.fingerprint(given, tuple[Survey, int, tuple[MuscleTemplate, ...]])
+        if not path.exists():
+            built = yield from build(survey, quality, muscles)
+            with written_whole(path) as file:
+                packing.save(file, built, rig.Rig)
+        with path.open("rb") as file:
+            return packing.load(file, rig.Rig)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rig, "build", remembering)

@@ -1,15 +1,17 @@
 """Rigs to test the core with. They are cached, so never write to their arrays."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 import heads
-from muscle_rig.core import rig as rigs
+from muscle_rig.core.anatomy import rig as rigs
+from muscle_rig.core.face.pose import Pose
 from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.physics.hessian import Hessian
 from muscle_rig.core.physics.terms import total_gradient
-from muscle_rig.core.pose import Pose
 from muscle_rig.core.progress import finish
 
 FACES = {"procedural": heads.procedural_head, "ict": heads.ict, "makehuman": heads.makehuman}
@@ -24,6 +26,17 @@ def rigged(name="procedural", quality="DRAFT"):
 def rig_of(face, quality="DRAFT"):
     rig = finish(rigs.build(survey_face(face), quality))
     return rig, finish(rigs.precompute(rig))
+
+
+def with_key(name, displacement):
+    """The procedural rig and its morphs with one more key, (V, 3), that leaves the jaw alone."""
+    rig, morphs = rigged()
+    face, jaw = rig.survey.face, rig.survey.jaw
+    keys = csr_array(vstack([face.keys, csr_array(displacement.reshape(1, -1))]), dtype=np.float32)
+    face = replace(face, keys=keys, key_names=(*face.key_names, name))
+    jaw = replace(jaw, key_motions=np.concatenate([jaw.key_motions, 0 * jaw.key_motions[:1]]))
+    rig = replace(rig, survey=replace(rig.survey, face=face, jaw=jaw))
+    return rig, finish(rigs.precompute(rig, morphs))
 
 
 def pose_of(rig, props=(), extra=None, **weights):
@@ -59,4 +72,4 @@ def assert_derivatives_agree(term, u, seed=0, step=1e-6):
     ahead, behind = u + step * way, u - step * way
     np.testing.assert_allclose((term.energy(ahead) - term.energy(behind)) / (2 * step), np.vdot(gradient, way), 1e-5)
     change = (total_gradient([term], ahead) - total_gradient([term], behind)).ravel() / (2 * step)
-    assert np.linalg.norm(hessian.matrix() @ way.ravel() - change) < 1e-4 * np.linalg.norm(change)
+    assert np.linalg.norm(hessian.matrix() @ way.ravel() - change) <= 1e-4 * np.linalg.norm(change)

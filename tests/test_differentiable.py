@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import heads
+from muscle_rig.core.physics.derivatives import linear_system
 from muscle_rig.differentiable import DifferentiableFace, RigError
 from rigs import rigged
 
@@ -31,6 +32,7 @@ def test_the_neutral_comes_back_in_the_callers_frame(face):
     np.testing.assert_allclose(face.at(np.zeros(face.control_count)).positions, arrays()[0], atol=1e-8)
 
 
+@pytest.mark.filterwarnings("error:The derivatives")
 def test_the_jacobian_and_its_product_agree_with_central_differences(face):
     posed, random = face.at(CONTROLS), np.random.default_rng(0)
     way, by_positions = random.normal(size=8) / 4, random.normal(size=posed.positions.shape)
@@ -39,6 +41,18 @@ def test_the_jacobian_and_its_product_agree_with_central_differences(face):
     assert posed.activations.max() > 0.1
     assert np.linalg.norm(np.tensordot(way, posed.jacobian(), 1) - change) < 1e-4 * np.linalg.norm(change)
     assert posed.vjp(by_positions) @ way == pytest.approx(np.vdot(by_positions, change), 1e-4)
+
+
+def test_derivatives_that_did_not_converge_come_with_a_warning(face, monkeypatch):
+    posed = face.at(CONTROLS)
+    for derivatives in posed.jacobian, lambda: posed.vjp(posed.positions):
+        with monkeypatch.context() as patch, pytest.warns(RuntimeWarning, match="did not converge") as caught:
+            patch.setattr(linear_system, "_MOST_STEPS", 0)
+            assert np.isfinite(derivatives()).all()
+        assert caught[0].filename == __file__
+        assert not posed.derivatives_converged
+        derivatives()
+        assert posed.derivatives_converged
 
 
 def test_bad_arguments_are_named(face):

@@ -17,14 +17,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO
 
 ROOT = Path(__file__).resolve().parents[1]
 REQUIREMENTS, TOOLS = ROOT / "tools" / "requirements.txt", ROOT / "tools" / "requirements-tools.txt"
 DOWNLOADS = ROOT / ".downloads"
 SAMPLE_FACE_PACKAGE = "anny==0.6.2"
 SAMPLE_FACE_WHEEL = DOWNLOADS / "anny-0.6.2-py3-none-any.whl"
-SAMPLE_FACE = ROOT / "muscle_rig" / "core" / "sample_head.npz"
+SAMPLE_FACE = ROOT / "muscle_rig" / "core" / "face" / "sample_head.npz"
 # Each with its Python, and the NumPy that it ships.
 BLENDERS = {
     "4.2": ("3.11", "bpy==4.2.23", "numpy==1.24.3"),
@@ -34,18 +36,20 @@ BLENDERS = {
 OWN_PYTHON = ".".join(platform.python_version_tuple()[:2])
 OWN_BLENDER = {"3.11": "4.5", "3.13": "5.2"}.get(OWN_PYTHON, "")
 SIDE_BY_SIDE = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
-SHORT_SUITE = "tests/operators/test_handover.py", "tests/operators/test_views.py"
+HANDOVER = "tests/operators/test_handover.py"
+SHORT_SUITE = HANDOVER, "tests/operators/overlays/test_views.py"
 
 
 class Environment:
     def __init__(self, blender: str) -> None:
         self._blender, self._folder = blender, ROOT / (".venv" if blender == OWN_BLENDER else f".venv-{blender}")
 
-    def run(self, *arguments: str | Path, folder: Path = ROOT) -> int:
+    def run(self, *arguments: str | Path, folder: Path = ROOT, output: IO[str] | None = None) -> int:
         """Run its Python and return the exit code."""
         python = self._folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
         variables = {**os.environ, "PYTHONPATH": str(ROOT), "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-        return subprocess.call([python, *arguments], cwd=folder, env=variables)
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles nothing, so every process would compile it all
+        return subprocess.call([python, *arguments], cwd=folder, env=variables, stdout=output, stderr=output)
 
     def set_up(self, python: str) -> None:
         """Make it, unless it was made by this Python from these pins."""
@@ -58,7 +62,7 @@ class Environment:
             sys.exit(f"{self._folder} must be made anew, which its own Python cannot do. Deactivate it and try again.")
         print(f"Setting up {self._folder}; this takes a minute or two.", flush=True)
         subprocess.check_call([python, "-m", "venv", "--clear", self._folder])
-        self.pip("install", *pins, *(f"--requirement={file}" for file in files))
+        self.pip("install", "--no-compile", *pins, *(f"--requirement={file}" for file in files))
         stamp.write_text(wanted)
 
     def pip(self, command: str, *arguments: str | Path) -> None:
@@ -84,23 +88,45 @@ def find_python(version: str) -> str | None:
     return None
 
 
-def run_checks(own: Environment, pytest_arguments: list[str]) -> int:
-    """Run every check, even after one has failed. Returns 1 if any did."""
-    checks = [(own, "", check) for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"])]
-    for blender, (version, *_) in BLENDERS.items():  # the oldest first: each opens what those before it saved
-        if blender == OWN_BLENDER:
-            checks.append((own, f"Blender {blender}: ", ["pytest", *(pytest_arguments or SIDE_BY_SIDE)]))
-        elif not pytest_arguments and (python := find_python(version)):
-            (other := Environment(blender)).set_up(python)
-            checks.append((other, f"Blender {blender}: ", ["pytest", *SHORT_SUITE]))
-        elif not pytest_arguments:
-            print(f"Blender {blender} is not tested, because there is no python{version}.", flush=True)
+def set_up_every_blender() -> list[str]:
+    """Side by side. Returns those whose Python is installed."""
+    pythons = {blender: find_python(version) for blender, (version, *_) in BLENDERS.items()}
+    with ThreadPoolExecutor() as pool:
+        jobs = {blender: pool.submit(Environment(blender).set_up, path) for blender, path in pythons.items() if path}
+    for blender in BLENDERS:
+        if blender in jobs:
+            jobs[blender].result()
+        else:
+            print(f"Blender {blender} is not tested, because there is no python{BLENDERS[blender][0]}.", flush=True)
+    return list(jobs)
+
+
+def side_checks(own: Environment, blenders: list[str], output: IO[str]) -> list[str]:
+    """Returns the names of those that failed."""
     failed = []
-    with tempfile.TemporaryDirectory() as os.environ["MUSCLE_RIG_HANDOVER"]:
-        for environment, label, check in checks:
-            print(f"$ {label}{' '.join(check)}", flush=True)
-            if environment.run("-m", *check):
-                failed.append(label + check[0])
+
+    def check(name: str, environment: Environment, *arguments: str) -> None:
+        print(f"$ {name}", file=output, flush=True)
+        if environment.run("-m", *arguments, output=output):
+            failed.append(name)
+
+    for name in ("ruff check", "ruff format --check", "mypy"):
+        check(name, own, *name.split())
+    with tempfile.TemporaryDirectory() as folder:
+        for blender in blenders:  # the oldest first: each opens what those before it saved
+            tests = [HANDOVER] if blender == OWN_BLENDER else SHORT_SUITE
+            check(f"pytest on Blender {blender}", Environment(blender), "pytest", *tests, f"--handover={folder}")
+    return failed
+
+
+def run_checks(own: Environment, blenders: list[str], pytest_arguments: list[str]) -> int:
+    """Run every check, even after one has failed. Returns 1 if any did."""
+    with tempfile.TemporaryFile("w+") as output, ThreadPoolExecutor() as pool:
+        side = pool.submit(side_checks, own, blenders, output)
+        failed = ["pytest"] if own.run("-m", "pytest", *(pytest_arguments or SIDE_BY_SIDE)) else []
+        failed += side.result()
+        output.seek(0)
+        print(output.read(), end="", flush=True)
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0
@@ -116,11 +142,12 @@ def main(command: str = "", *arguments: str) -> int:
             f"This is Python {platform.python_version()}, for which Blender publishes no bpy module that we support. "
             f"Use Python 3.11 or 3.13, for example: python3.11 tools/run.py {command}"
         )
+    blenders = set_up_every_blender() if command == "test" and not arguments else []
     own = Environment(OWN_BLENDER)
     own.set_up(sys.executable)
     fetch_sample_face(own)
     if command == "test":
-        return run_checks(own, list(arguments))
+        return run_checks(own, blenders, list(arguments))
     return own.run(*modules[command], *arguments, folder=Path.cwd())
 
 

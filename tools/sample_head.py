@@ -14,7 +14,7 @@ from PIL import Image
 
 from muscle_rig.core import packing
 from muscle_rig.core.arrays import Floats, Ints
-from muscle_rig.core.sample_head import PARTS, PATH, Head
+from muscle_rig.core.face.sample_head import PARTS, PATH, Head
 from tools.run import SAMPLE_FACE_WHEEL
 
 _GROUPS = "body", "helper-l-eye", "helper-r-eye", "helper-upper-teeth", "helper-lower-teeth", "helper-tongue"  # PARTS

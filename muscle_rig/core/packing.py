@@ -1,9 +1,9 @@
-"""Values to named arrays and back, led by type hints alone: a file never chooses which class is made."""
+"""Values to named arrays and back, led by type hints or records alone: a file never chooses which class is made."""
 
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import IO, Any, Union, get_args, get_origin, get_type_hints
@@ -14,6 +14,28 @@ from scipy.sparse import csr_array
 _OUTLINE = "outline"  # the array that holds, as JSON, the nesting and all that is no array
 
 Arrays = dict[str, np.ndarray]
+
+
+class Record:
+    """Stands for a class in a hint, and names the fields that are packed. Any others keep their defaults."""
+
+    def __init__(self, kind: type, /, **hints: Any) -> None:
+        self.kind, self.hints = kind, hints
+
+    def hints_for(self, value: Any) -> dict[str, Any]:
+        return self.hints
+
+
+class OpenRecord(Record):
+    """For fingerprints: a field that it does not name counts once it is off its default, and no sooner."""
+
+    def hints_for(self, value: Any) -> dict[str, Any]:
+        later = (field for field in fields(self.kind) if field.name not in self.hints)
+        defaults: dict[str, Any] = {
+            f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in later
+        }
+        changed = (name for name, default in defaults.items() if not np.array_equal(getattr(value, name), default))
+        return self.hints | {name: _record(self.kind).hints[name] for name in changed}
 
 
 def save(file: IO[bytes], value: Any, hint: Any) -> None:
@@ -41,7 +63,12 @@ def pack(value: Any, hint: Any) -> Arrays:
 
 def unpack(arrays: Mapping[str, np.ndarray], hint: Any) -> Any:
     """Raises KeyError, TypeError or ValueError where the arrays do not fit the hint."""
-    return _value(json.loads(arrays[_OUTLINE].tobytes()), hint, arrays)
+    return from_outline(outline_of(arrays), hint, arrays)
+
+
+def outline_of(arrays: Mapping[str, np.ndarray]) -> Any:
+    """Records are dicts, dicts are lists of pairs, and an array is its name among the arrays."""
+    return json.loads(arrays[_OUTLINE].tobytes())
 
 
 def _outline(value: Any, hint: Any, arrays: Arrays) -> Any:
@@ -59,7 +86,8 @@ def _outline(value: Any, hint: Any, arrays: Arrays) -> Any:
         names = [_outline(part, np.ndarray, arrays) for part in (matrix.data, matrix.indices, matrix.indptr)]
         return {"arrays": names, "shape": [int(size) for size in matrix.shape]}
     if _is_record(kind):
-        return {name: _outline(getattr(value, name), inner, arrays) for name, inner in _field_hints(kind).items()}
+        hints = _record(kind).hints_for(value)
+        return {name: _outline(getattr(value, name), inner, arrays) for name, inner in hints.items()}
     if kind in (tuple, list):
         return [_outline(item, inner, arrays) for item, inner in _hinted(value, kind, arguments)]
     if kind is dict:
@@ -67,7 +95,7 @@ def _outline(value: Any, hint: Any, arrays: Arrays) -> Any:
     return _scalar(value, kind)
 
 
-def _value(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+def from_outline(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     if outline is None and NoneType in get_args(hint):
         return None
     kind, arguments = _split(hint)
@@ -78,12 +106,12 @@ def _value(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         matrix.check_format()
         return matrix
     if _is_record(kind):
-        hints = _field_hints(kind)
-        return kind(**{name: _value(outline[name], inner, arrays) for name, inner in hints.items()})
+        record = _record(kind)
+        return record.kind(**{name: from_outline(outline[name], inner, arrays) for name, inner in record.hints.items()})
     if kind in (tuple, list):
-        return kind(_value(item, inner, arrays) for item, inner in _hinted(outline, kind, arguments))
+        return kind(from_outline(item, inner, arrays) for item, inner in _hinted(outline, kind, arguments))
     if kind is dict:
-        return {_scalar(key, arguments[0]): _value(item, arguments[1], arrays) for key, item in outline}
+        return {_scalar(key, arguments[0]): from_outline(item, arguments[1], arrays) for key, item in outline}
     return _scalar(outline, kind)
 
 
@@ -95,14 +123,16 @@ def _split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
 
 
 def _is_record(kind: Any) -> bool:
-    """A dataclass or a named tuple."""
-    return is_dataclass(kind) or hasattr(kind, "_fields")
+    return isinstance(kind, Record) or is_dataclass(kind) or hasattr(kind, "_fields")
 
 
 @cache
-def _field_hints(kind: Any) -> dict[str, Any]:
+def _record(kind: Any) -> Record:
+    """A dataclass or a named tuple stands for all of its fields."""
+    if isinstance(kind, Record):
+        return kind
     hints = get_type_hints(kind)
-    return {field.name: hints[field.name] for field in fields(kind) if field.init} if is_dataclass(kind) else hints
+    return Record(kind, **({f.name: hints[f.name] for f in fields(kind) if f.init} if is_dataclass(kind) else hints))
 
 
 def _hinted(items: Any, kind: type, arguments: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:

@@ -1,20 +1,21 @@
 """What all operators do alike: find the face, turn a `RigError` into a report, and watch long work."""
 
 import time
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
+from bpy.props import IntProperty
 from bpy.types import Context, Event, Object
 
 from ..core.errors import RigError
-from ..core.progress import Progress, Result, Steps, finish
+from ..core.progress import Progress, Steps, Stopped
 from ..core.worker.process import Runner, in_worker
-from ..scene.rigged import check_editable, check_rigged, check_versions, face_of, own_parts
+from ..scene.blender.timeline import LAST_FRAME
+from ..scene.rig.rigged import check_editable, check_local, check_rigged, check_versions, face_of, own_parts
+from ..scene.session import Running, session
 
-# After any of these, a Blender object that the work holds may be gone without Python knowing.
-INTERRUPTIONS = (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre)
+_MOST_FRAMES = 100_000  # in one run
 _TICK_SECONDS, _WAIT_SECONDS = 0.05, 0.02  # of work at a stretch, and between two
 _NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER", "WINDOW")
 
@@ -23,6 +24,8 @@ class FaceOperator(bpy.types.Operator):
     """Works on the face that the active object belongs to. A subclass writes `apply`, and perhaps `require`."""
 
     bl_options = {"UNDO"}
+    needs_rig = False
+    needs_local = False  # it cannot work on a library override
 
     @classmethod
     def subject(cls, context: Context) -> Object:
@@ -39,7 +42,12 @@ class FaceOperator(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         try:
-            cls.require(cls.subject(context))
+            face = cls.subject(context)
+            if cls.needs_local:
+                check_local(face)
+            if cls.needs_rig:
+                check_rigged(face)
+            cls.require(face)
         except RigError as error:
             cls.poll_message_set(str(error))
             return False
@@ -53,23 +61,10 @@ class FaceOperator(bpy.types.Operator):
             return {"CANCELLED"}
         return {"FINISHED"}
 
-
-class NeedsRig:
-    """Put it before an operator's base class."""
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        check_rigged(face)
-
-
-@dataclass
-class Running:
-    steps: Steps[None]
-    progress: Progress
-    interrupted: bool = False
-
-
-running: Running | None = None
+    def tell(self, text: str, warnings: Iterable[str] = ()) -> None:
+        self.report({"INFO"}, text)
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
 
 
 class LongOperator(FaceOperator):
@@ -83,31 +78,36 @@ class LongOperator(FaceOperator):
         raise NotImplementedError
 
     def apply(self, context: Context, face: Object) -> None:
-        finish(self.work(face, lambda job, *arguments: job(*arguments)))
+        for progress in self.work(face, lambda job, *arguments: job(*arguments)):
+            if session.on_progress:
+                session.on_progress(progress)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        global running
-        running = Running(self.work(self.subject(context), in_worker), Progress(0.0, "Starting"))
+        session.running = Running(self.work(self.subject(context), in_worker), Progress(0.0, "Starting"))
         self._timer = context.window_manager.event_timer_add(_WAIT_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         _show_progress(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        if running is None or running.interrupted or (event.type, event.value) == ("ESC", "PRESS"):
-            self.report({"INFO"}, f"{self.bl_label} was stopped, and changed nothing.")
-            self.cancel(context)
-            return {"CANCELLED"}
-        if event.type != "TIMER":
+        running, is_escape = session.running, (event.type, event.value) == ("ESC", "PRESS")
+        if running and not (running.is_interrupted or is_escape or event.type == "TIMER"):
             return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
-        outcome, shown = "CANCELLED", running.progress
+        outcome = "CANCELLED"
         try:
+            if running is None or running.is_interrupted:
+                raise Stopped
+            shown = running.progress
+            if is_escape:
+                running.steps.throw(Stopped())
             _advance(running)
             outcome = "RUNNING_MODAL"
             if running.progress != shown:
                 _show_progress(context)
         except StopIteration:
             outcome = "FINISHED"
+        except Stopped:
+            self.report({"INFO"}, f"{self.bl_label} was stopped, and changed nothing.")
         except RigError as error:
             self.report({"ERROR"}, str(error))
         except ReferenceError:
@@ -119,22 +119,46 @@ class LongOperator(FaceOperator):
 
     def cancel(self, context: Context) -> None:
         """Blender also calls this, when the window closes or another file is loaded."""
-        global running
-        interrupt()
-        running = None
+        session.interrupt()
+        session.running = None
         context.window_manager.event_timer_remove(self._timer)
         _show_progress(context)
 
 
-@persistent
-def interrupt(*_: object) -> None:
-    if running:
-        running.interrupted = True
-        running.steps.close()
+def until_stopped(steps: Steps[Any], has_results: Callable[[], object]) -> Steps[bool]:
+    """Once there is something to keep, Esc ends these steps but not the work. Returns whether they were completed."""
+    try:
+        yield from steps
+    except Stopped:
+        if not has_results():
+            raise
+        return False
+    return True
+
+
+def frame_argument(name: str) -> Any:
+    description = "The scene's own if not given"
+    return IntProperty(name=name, description=description, min=-LAST_FRAME, max=LAST_FRAME, options={"SKIP_SAVE"})
+
+
+class OverFrames:
+    """Gives an operator a range of frames as its arguments."""
+
+    frame_start: frame_argument("Start")
+    frame_end: frame_argument("End")
+
+    def frames(self: Any) -> range:
+        given, scene = self.properties.is_property_set, bpy.context.scene
+        start, end = (getattr(self if given(name) else scene, name) for name in ("frame_start", "frame_end"))
+        if end < start:
+            raise RigError(f"The last frame, {end}, comes before the first, {start}. Swap them.")
+        if end - start >= _MOST_FRAMES:
+            raise RigError(f"One run takes at most {_MOST_FRAMES:,} frames, not {end - start + 1:,}. Split it up.")
+        return range(start, end + 1)
 
 
 def check_idle() -> None:
-    if running:
+    if session.running:
         raise RigError("Muscle Rig is still working. Wait for it, or press Esc.")
 
 
@@ -152,17 +176,6 @@ def active_face(context: Context) -> Object:
     return face
 
 
-def within(start: float, end: float, steps: Steps[Result]) -> Steps[Result]:
-    """The steps, as the part of the progress between two fractions."""
-    with closing(steps):
-        while True:
-            try:
-                fraction, task = next(steps)
-            except StopIteration as stop:
-                return stop.value
-            yield Progress(start + fraction * (end - start), task)
-
-
 def _advance(work: Running) -> None:
     """Take steps for one tick, or until they only wait for a worker."""
     end = time.monotonic() + _TICK_SECONDS
@@ -174,6 +187,7 @@ def _advance(work: Running) -> None:
 
 def _show_progress(context: Context) -> None:
     if context.workspace:
+        running = session.running
         text = running and f"{running.progress.task}: {running.progress.fraction:.0%}. Press Esc to stop."
         context.workspace.status_text_set(text)
     for area in context.screen.areas if context.screen else ():

@@ -7,19 +7,25 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Collection, Context, Mesh, NodeTree, Object, PropertyGroup
+from bpy.types import Camera, Collection, Context, Mesh, NodeTree, Object, PropertyGroup
 
 from ..core.physics.settings import MuscleSettings, Settings
-from . import anatomy, bake_properties, capture_settings, display, plate_settings, scan_properties, staleness
-from .corrections import AUTOMATIC, EXCLUDED
-from .settings import apply_preset, matching_preset
+from .bake import properties as bake_properties
+from .blender.declarations import OVERRIDABLE, fixed, rows
+from .capture import properties as capture_properties
+from .footage import properties as footage_properties
+from .overlays import anatomy
+from .playback import display, staleness
+from .preferences import Preferences
+from .rig.corrections import AUTOMATIC, EXCLUDED
+from .rig.settings import apply_preset, matching_preset
+from .scan import properties as scan_properties
 
 QUALITIES = [
     ("DRAFT", "Draft", "About 15,000 tetrahedra, for trying things out"),
@@ -46,8 +52,6 @@ _ROLES = [
 ]
 _SEVERITIES = [("INFO", "Found", ""), ("WARNING", "To check", ""), ("ERROR", "Stops Build", "")]
 _FLAWS = [("VOLUME", "Volume", ""), ("OVERLAP", "Overlap", "")]
-_OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
-_INSERTABLE = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 
 
 def _changed(group: PropertyGroup, _: Context) -> None:
@@ -61,14 +65,9 @@ def _live_changed(data: PropertyGroup, context: Context) -> None:
     data.id_data.update_tag()
 
 
-def _fixed(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
-    """A property that cannot be keyframed, and that a library override can change."""
-    return kind(name=name, description=description, options=set(), override=_OVERRIDABLE, **more)
-
-
 def _setting(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
     """One that results depend on."""
-    return _fixed(kind, name, description, update=_changed, **more)
+    return fixed(kind, name, description, update=_changed, **more)
 
 
 def _share(name: str, description: str, default: float) -> Any:
@@ -81,7 +80,7 @@ def _number(name: str, description: str, default: float, low: float, high: float
 
 def _dial(name: str, description: str, constant: str, at_0: float, at_1: float) -> Any:
     """Another way to set a physical constant, on a logarithmic scale."""
-    return _fixed(
+    return fixed(
         FloatProperty,
         name,
         description,
@@ -116,7 +115,7 @@ class Muscle(PropertyGroup):
         description="Added to the activation that the pose gives the muscle, from -1 to 1. Can be keyframed",
         min=-1,
         max=1,
-        override=_OVERRIDABLE,
+        override=OVERRIDABLE,
         update=_changed,
     )
     strength: _number("Strength", "How hard it can pull, times Muscle Stress", MuscleSettings.strength, 0, 10)
@@ -133,52 +132,55 @@ class Sculpt(PropertyGroup):
     """Named after a key."""
 
     as_sculpted: _share("As Sculpted", "At 1, this key on its own stays exactly as it was sculpted", 0)
+    key: StringProperty(options={"HIDDEN"})  # the rig's name for it, once the row has followed a rename
 
 
 class PartRule(PropertyGroup):
-    object: _fixed(PointerProperty, "Object", "A mesh object", type=Object, poll=lambda _, obj: obj.type == "MESH")
-    vertex_group: _fixed(StringProperty, "Vertex Group", "Only these vertices; the whole object if empty")
-    role: _fixed(EnumProperty, "Is", "What this is part of", items=_ROLES)
+    object: fixed(PointerProperty, "Object", "A mesh object", type=Object, poll=lambda _, obj: obj.type == "MESH")
+    vertex_group: fixed(StringProperty, "Vertex Group", "Only these vertices; the whole object if empty")
+    role: fixed(EnumProperty, "Is", "What this is part of", items=_ROLES)
 
 
 class Member(PropertyGroup):
-    object: PointerProperty(type=Object, options={"HIDDEN"}, override=_OVERRIDABLE)
+    object: PointerProperty(type=Object, options={"HIDDEN"}, override=OVERRIDABLE)
 
 
 class Finding(PropertyGroup):
-    severity: _fixed(EnumProperty, "Severity", "How much it matters", items=_SEVERITIES)
-    text: _fixed(StringProperty, "Text", "What was found")
+    severity: fixed(EnumProperty, "Severity", "How much it matters", items=_SEVERITIES)
+    text: fixed(StringProperty, "Text", "What was found")
 
 
 class Moment(PropertyGroup):
     """A row of the shot report."""
 
-    kind: _fixed(EnumProperty, "Kind", "What the plain keys get wrong", items=_FLAWS)
-    frame: _fixed(IntProperty, "Frame", "Where it is worst")
-    value: _fixed(FloatProperty, "Value", "The change of the lips' volume, as a share; or the overlap, in mm")
+    kind: fixed(EnumProperty, "Kind", "What the plain keys get wrong", items=_FLAWS)
+    frame: fixed(IntProperty, "Frame", "Where it is worst")
+    value: fixed(FloatProperty, "Value", "The change of the lips' volume, as a share; or the overlap, in mm")
 
 
 class MuscleRig(PropertyGroup):
-    quality: _fixed(EnumProperty, "Quality", "How fine Build makes the flesh", items=QUALITIES, default="NORMAL")
-    parts: CollectionProperty(type=PartRule, override=_INSERTABLE)
-    bake: PointerProperty(type=bake_properties.BakeSettings, override=_OVERRIDABLE)
-    scan: PointerProperty(type=scan_properties.ScanFit, override=_OVERRIDABLE)
-    capture: PointerProperty(type=capture_settings.CaptureSettings, override=_OVERRIDABLE)
+    quality: fixed(EnumProperty, "Quality", "How fine Build makes the flesh", items=QUALITIES, default="NORMAL")
+    parts: rows(PartRule)
+    bake: PointerProperty(type=bake_properties.BakeSettings, override=OVERRIDABLE)
+    scan: PointerProperty(type=scan_properties.ScanFit, override=OVERRIDABLE)
+    capture: PointerProperty(type=capture_properties.CaptureSettings, override=OVERRIDABLE)
     cache_folder: StringProperty(
         name="Cache Folder",
         description="Where Simulate to Cache puts a file for each frame",
         subtype="DIR_PATH",
         default="//muscle_rig_cache/",
         options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
-        override=_OVERRIDABLE,
+        override=OVERRIDABLE,
     )
-    findings: CollectionProperty(type=Finding, override=_INSERTABLE)
-    report: CollectionProperty(type=Moment, override=_INSERTABLE)
-    muscles: CollectionProperty(type=Muscle, override=_INSERTABLE)
-    sculpts: CollectionProperty(type=Sculpt, override=_INSERTABLE)
-    active_muscle: _fixed(IntProperty, "Muscle", "The muscle whose settings are shown")
-    active_sculpt: _fixed(IntProperty, "Key", "A shape key of the face")
-    tet_count: _fixed(IntProperty, "Tetrahedra", "How many the flesh has")
+    findings: rows(Finding)
+    report: rows(Moment)
+    report_is_stale: fixed(BoolProperty, "Stale Report", "The shot has changed since Shot Report")
+    bake_is_stale: fixed(BoolProperty, "Stale Bake", "What the bake was made from has changed")
+    muscles: rows(Muscle)
+    sculpts: rows(Sculpt)
+    active_muscle: fixed(IntProperty, "Muscle", "The muscle whose settings are shown")
+    active_sculpt: fixed(IntProperty, "Key", "A shape key of the face")
+    tet_count: fixed(IntProperty, "Tetrahedra", "How many the flesh has")
     colliders: _setting(PointerProperty, "Colliders", "Mesh objects that the skin may not enter", type=Collection)
     influence: FloatProperty(
         name="Influence",
@@ -187,25 +189,25 @@ class MuscleRig(PropertyGroup):
         min=0,
         max=1,
         options=set(),
-        override=_OVERRIDABLE,
+        override=OVERRIDABLE,
         get=lambda self: display.get_influence(self.id_data),
         set=lambda self, value: display.set_influence(self.id_data, value),
     )
-    influence_group: _fixed(
+    influence_group: fixed(
         StringProperty,
         "Influence",
         "A vertex group that multiplies Influence",
         get=lambda self: display.get_influence_group(self.id_data),
         set=lambda self, name: display.set_influence_group(self.id_data, name),
     )
-    live: _fixed(
+    live: fixed(
         BoolProperty,
         "Live",
         "Correct the face as you pose it, at frames that are not simulated. Turns on Lock Interface",
         update=_live_changed,
     )
 
-    preset: _fixed(
+    preset: fixed(
         EnumProperty, "Preset", "A set of the settings below", items=_PRESETS, get=_preset_number, set=_choose_preset
     )
     follow_sculpt: _share(
@@ -234,13 +236,16 @@ class MuscleRig(PropertyGroup):
     stiffness_group: _setting(StringProperty, "Stiffness", "A vertex group that multiplies Stiffness")
 
     # Private; docs/formats.md describes them.
-    stored_rig: PointerProperty(type=Mesh, options={"HIDDEN"}, override=_OVERRIDABLE)
-    stored_morphs: PointerProperty(type=Mesh, options={"HIDDEN"}, override=_OVERRIDABLE)
-    frame_store: PointerProperty(type=NodeTree, options={"HIDDEN"}, override=_OVERRIDABLE)
+    stored_rig: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
+    stored_morphs: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
+    frame_store: PointerProperty(type=NodeTree, options={"HIDDEN"}, override=OVERRIDABLE)
+    bake_made_from: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
+    report_made_from: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
+    bake_is_withheld: BoolProperty(options={"HIDDEN"})
     template: StringProperty(options={"HIDDEN"})
     built_quality: StringProperty(options={"HIDDEN"})
-    members: CollectionProperty(type=Member, override=_INSERTABLE)
-    face: PointerProperty(type=Object, options={"HIDDEN"}, override=_OVERRIDABLE)
+    members: rows(Member)
+    face: PointerProperty(type=Object, options={"HIDDEN"}, override=OVERRIDABLE)
 
     def keyframe_influence(self, frame: float) -> None:
         """Influence is an input of the modifier, so that its keyframes play without the add-on."""
@@ -258,19 +263,20 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         Moment,
         bake_properties.BakeSettings,
         *scan_properties.CLASSES,
-        *capture_settings.CLASSES,
+        *capture_properties.CLASSES,
         MuscleRig,
+        footage_properties.PlateSettings,
+        Preferences,
     )
 )
 
 
 def register() -> None:
     _register_classes()
-    Object.muscle_rig = PointerProperty(type=MuscleRig, override=_OVERRIDABLE)
-    plate_settings.register()
+    Object.muscle_rig = PointerProperty(type=MuscleRig, override=OVERRIDABLE)
+    Camera.muscle_rig = PointerProperty(type=footage_properties.PlateSettings)
 
 
 def unregister() -> None:
-    plate_settings.unregister()
-    del Object.muscle_rig
+    del Object.muscle_rig, Camera.muscle_rig
     _unregister_classes()

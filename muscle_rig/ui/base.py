@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
 from ..operators.base import active_face
-from ..scene.rigged import is_rigged, properties
+from ..scene.rig.rigged import is_rigged, properties
 
 _CHARACTER_WIDTH, _MARGINS = 6.2, 85  # pixels, at a scale of 1
 

@@ -6,7 +6,7 @@ import pytest
 import characters as c
 from forms.snapshots import snapshot
 from heads import add_object, procedural_head
-from muscle_rig.scene.vetting import MAX_VERTICES
+from muscle_rig.scene.face.vetting import MAX_VERTICES
 from sample_scenes.objects import activate
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-base = import_module("bl_ext.user_default.muscle_rig.operators.base")
+session = import_module("bl_ext.user_default.muscle_rig.scene.session").session
+status = import_module("bl_ext.user_default.muscle_rig.scene.simulation.status")
 panels = import_module("bl_ext.user_default.muscle_rig.ui.base")
 FOLDER, PUCKER = Path(sys.argv[-1]), 3
 VISIBLE = 5e-4
@@ -73,12 +74,17 @@ def open_sidebar():
     yield
 
 
-def correction():
+def correction(depsgraph=None):
     """How far the shown skin is from the plain keys."""
-    keys = face().data.shape_keys.key_blocks
+    shown = face().evaluated_get(depsgraph or window().view_layer.depsgraph)
+    keys = face().data.shape_keys.evaluated_get(depsgraph or window().view_layer.depsgraph).key_blocks
     rest, pucker = (np.array([point.co for point in keys[name].data]) for name in ("Basis", "mouthPucker"))
-    shown = face().evaluated_get(window().view_layer.depsgraph).data.vertices
-    return np.abs([vertex.co for vertex in shown] - rest - keys["mouthPucker"].value * (pucker - rest)).max()
+    plain = rest + keys["mouthPucker"].value * (pucker - rest)
+    return np.abs([vertex.co for vertex in shown.data.vertices] - plain).max()
+
+
+def panel():
+    return " ".join(text for _, text in status.frame_findings(face(), window().scene))
 
 
 def keyframe(frame, value):
@@ -90,7 +96,7 @@ def keyframe(frame, value):
 
 
 def finished():
-    yield from until(lambda: not base.running)
+    yield from until(lambda: not session.running)
     yield
 
 
@@ -103,7 +109,7 @@ def first_rig():
     keyframe(PUCKER, 1)
     meshes = len(bpy.data.meshes)
     yield from click("run_all")
-    yield from until(lambda: base.running.progress.fraction > 0.05)
+    yield from until(lambda: session.running.progress.fraction > 0.05)
     yield from press("ESC")
     yield from finished()
     assert not face().modifiers and len(bpy.data.meshes) == meshes
@@ -130,6 +136,48 @@ def reopened():
     yield from finished()
 
 
+def sliding_while_frames_are_checked():
+    state, key = session.of(face()), face().data.shape_keys.key_blocks["mouthPucker"]
+    face().data.shape_keys.animation_data.action.update_tag()
+    yield from until(lambda: state.unchecked, 10)
+    key.value = 0.3
+    yield from until(lambda: not state.unchecked, 10)
+    assert f"Stale, shown as plain keys: {PUCKER}" in panel() and abs(key.value - 0.3) < 1e-6
+    edited_at = session.edited_at
+    yield from (None for _ in range(15))
+    assert session.edited_at == edited_at and not state.unchecked, "the checks wake themselves"
+    yield from reopened()
+
+
+def rendering_a_hidden_face():
+    seen, scene = [], window().scene
+
+    class Reader(bpy.types.RenderEngine):
+        bl_idname = bl_label = "READER"
+
+        def render(self, depsgraph):
+            seen.append(correction(depsgraph))
+
+    def rendered():
+        seen.clear()
+        bpy.ops.render.render("INVOKE_DEFAULT")
+        yield from until(lambda: seen and not bpy.app.is_job_running("RENDER"), 30)
+        return seen[0]
+
+    bpy.utils.register_class(Reader)
+    bpy.context.preferences.view.render_display_type = "NONE"
+    scene.render.engine, face().hide_viewport = "READER", True
+    yield from until(lambda: not session.of(face()).unchecked, 10)
+    assert (yield from rendered()) > VISIBLE
+    face().muscle_rig.muscles[0].extra_activation = 1  # which the modifier cannot see
+    assert (yield from rendered()) < 1e-6
+    yield from until(lambda: not session.rendered_plain, 10)
+    yield from press("ESC")
+    face().hide_viewport = False
+    yield from until(lambda: not scene.render.use_lock_interface, 10)
+    yield from reopened()
+
+
 def live():
     face().muscle_rig.live = True
     window().scene.frame_set(PUCKER + 5)
@@ -147,7 +195,7 @@ def interruptions():
     for interrupt in (delete, bpy.ops.ed.undo, partial(next, reopened())):
         keyframe(PUCKER, 0.6)
         yield from click("simulate")
-        assert base.running
+        assert session.running
         interrupt()
         yield from finished()
         yield from reopened()
@@ -167,7 +215,14 @@ def every_panel():
 
 
 def everything():
-    for part in (first_rig, live, interruptions, every_panel):
+    for part in (
+        first_rig,
+        sliding_while_frames_are_checked,
+        rendering_a_hidden_face,
+        live,
+        interruptions,
+        every_panel,
+    ):
         print(part.__name__, flush=True)
         yield from part()
 

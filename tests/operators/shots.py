@@ -6,7 +6,9 @@ import bpy
 import numpy as np
 
 from characters import keys_of, local, moved
-from muscle_rig.scene import staleness, watcher
+from muscle_rig.scene.playback import staleness
+from muscle_rig.scene.session import session
+from muscle_rig.scene.simulation import watcher
 from sample_scenes.objects import activate
 
 POSES = {1: {}, 2: {"mouthPucker": 1.0}, 3: {"mouthSmileLeft": 1.0}, 4: {"mouthPucker": 0.5, "jawOpen": 0.4}}
@@ -25,6 +27,25 @@ def reopen(path, name="Face"):
 def save(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
     return path
+
+
+def load_character(path, link):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 4
+    with bpy.data.libraries.load(str(path), link=link) as (_, wanted):
+        wanted.collections = ["Character"]
+    bpy.context.scene.collection.children.link(wanted.collections[0])
+    return wanted.collections[0]
+
+
+def override(path):
+    linked = load_character(path, link=True)
+    scene = bpy.context.scene
+    collection = linked.override_hierarchy_create(scene, bpy.context.view_layer)
+    if linked.name in scene.collection.children and scene.user_of_id(linked):
+        scene.collection.children.unlink(linked)
+    activate(collection.objects["skin"])
+    return collection.objects["skin"]
 
 
 def keyframe(face, name, frame, value):
@@ -49,7 +70,7 @@ def correction(obj, frame=None, subframe=0.0):
         bpy.context.scene.frame_set(frame, subframe=subframe)
     corrected = evaluated(obj)
     modifier = next(modifier for modifier in obj.modifiers if modifier.type == "NODES")
-    with staleness.unwatched():
+    with session.unwatched():
         modifier.show_viewport = False
         plain = evaluated(obj)
         modifier.show_viewport = True
@@ -61,11 +82,15 @@ def size(offsets):
     return np.linalg.norm(offsets, axis=1).max()
 
 
+def frames_in_state(face, state):
+    return [frame for frame, found in staleness.states_by_frame(face).items() if found == state]
+
+
 def stale_frames(face):
     """As the panel has them once the artist pauses."""
     bpy.context.view_layer.update()
     watcher.check_all_frames(face, bpy.context.scene)
-    return staleness.frames_in_state(face, staleness.STALE)
+    return frames_in_state(face, staleness.STALE)
 
 
 def solved_count(capfd, **arguments):
@@ -80,6 +105,11 @@ def curves(owner):
     if bpy.app.version < (4, 4):
         return animation.action.fcurves
     return animation.action.layers[0].strips[0].channelbag(animation.action_slot).fcurves
+
+
+def step(*owners):
+    for point in (point for owner in owners for curve in curves(owner) for point in curve.keyframe_points):
+        point.interpolation = "CONSTANT"
 
 
 def snapshot():

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from characters import keys_of
-from muscle_rig.core import memory
-from muscle_rig.scene import storage
+from muscle_rig.core.anatomy import memory
+from muscle_rig.scene.data.rig_formats import RIG
+from muscle_rig.scene.session import session
 from operators.shots import PUCKER, VISIBLE, correction, ops, size, snapshot, stale_frames
 
 
@@ -84,13 +85,13 @@ def test_a_deleted_part(skin):
 
 
 def test_a_rig_from_a_newer_version(face):
-    face.muscle_rig.stored_rig["format_version"] = storage.FORMAT_VERSION + 1
+    face.muscle_rig.stored_rig["format_version"] = RIG.version + 1
     refused(ops.simulate, "newer Muscle Rig")
     refused(ops.build, "newer Muscle Rig")
 
 
 def test_a_damaged_rig_is_mended_by_building_again(face):
-    storage.forget()
+    session.loaded.clear()
     face.muscle_rig.stored_rig.attributes["bytes_3"].data[5].value ^= 1
     refused(ops.simulate, "damaged")
     ops.build()

@@ -13,8 +13,8 @@ import pytest
 
 import heads
 from characters import drive, keys_of
-from muscle_rig.core.simulation import Simulation
-from muscle_rig.ui.command_line import main
+from muscle_rig.core.physics.simulation import Simulation
+from muscle_rig.ui.command_line.program import main
 from operators.shots import POSES, PUCKER, VISIBLE, correction, keyframe, ops, reopen, save, size
 
 AWKWARD = "shot 'ü' \"雪\" $HOME; {{Param.Cache}}" if os.name == "posix" else "shot 'ü' 雪"
@@ -82,7 +82,7 @@ def test_a_take_is_imported_simulated_and_written_out(shot, run):
     options = "--set", "capture.percent=on", "--set", "frame_start=7", "--gain", "MouthPucker=2"
     assert run("import-capture", shot, "--file", take, *options, "--output", shot)[0] == 0
     assert run("simulate", shot, "--frames", 8, "--set", 'muscles["risorius.L"].strength=2', "--output", shot)[0] == 0
-    assert run("activations", shot, "--frames=-1-8", "--file", table)[0] == 0
+    assert run("activations", shot, "--frames", "-1-8", "--file", table)[0] == 0
     face = reopen(shot, "--Face é")
     assert size(correction(face, 8)) > VISIBLE and keys_of(face)["mouthPucker"].value == pytest.approx(0.8)
     assert face.muscle_rig.muscles["risorius.L"].strength == 2

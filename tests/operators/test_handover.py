@@ -1,6 +1,5 @@
 """tools/run.py tests one Blender after another, and gives each the files that the older ones saved."""
 
-import os
 from pathlib import Path
 
 import bpy
@@ -9,8 +8,8 @@ import numpy as np
 from operators.shots import MIX, VISIBLE, correction, keyframe, ops, reopen, save, size, solved_count, stale_frames
 
 
-def test_a_shot_saved_by_this_or_an_older_blender_plays_and_simulates(face, tmp_path, capfd):
-    folder, version = Path(os.environ.get("MUSCLE_RIG_HANDOVER", tmp_path)), "{}.{}".format(*bpy.app.version)
+def test_a_shot_saved_by_this_or_an_older_blender_plays_and_simulates(face, tmp_path, capfd, pytestconfig):
+    folder, version = Path(pytestconfig.getoption("handover") or tmp_path), "{}.{}".format(*bpy.app.version)
     face.muscle_rig.influence = 0.5
     own = correction(face, MIX)
     save(folder / f"{version}.blend")

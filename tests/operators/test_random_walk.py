@@ -7,7 +7,7 @@ from collections import Counter
 import bpy
 
 from characters import keys_of, local
-from muscle_rig.scene.shape_keys import BAKED
+from muscle_rig.scene.face.shape_keys import BAKED
 from operators.shots import add_ball, curves, exaggerate, key_points, keyframe, ops, reopen, save
 
 STEPS = 300

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import heads
-from muscle_rig.core.sample_head import PARTS, read_head
+from muscle_rig.core.face.sample_head import PARTS, read_head
 from sample_scenes import studio
 from sample_scenes.objects import animate
 from sample_scenes.sample_face import LIPS, add_sample_face

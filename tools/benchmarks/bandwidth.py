@@ -7,9 +7,10 @@ import numpy as np
 from numba import njit, prange
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.physics.lbfgs import _step
+from muscle_rig.core.physics.energies.elastic import Elastic
 from muscle_rig.core.physics.settings import Settings
-from muscle_rig.core.simulation import Simulation
+from muscle_rig.core.physics.simulation import Simulation
+from muscle_rig.core.physics.solvers.lbfgs import _step
 from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged
 
@@ -32,6 +33,7 @@ def main() -> None:
     simulation = Simulation(rig, morphs, Settings())
     pose = keyed_pose(rig, shared_data.take("speech", rig.survey.face.key_names)[100])
     u, cells = simulation.solve(pose).u, simulation.model.posed(pose).terms[0]
+    assert isinstance(cells, Elastic)
     solver, elements, sums = vars(simulation.solver), vars(cells.elements), np.zeros_like(u)
     memories, precondition, recent = solver["_memories"], solver["_precondition"], np.array(solver["_recent"])
     loops = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from muscle_rig.scene.meshes import vertices
+from muscle_rig.scene.blender.meshes import vertices
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from tools import shared_data
 from tools.benchmarks.common import add_face, timed

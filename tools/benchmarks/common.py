@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from muscle_rig.core import rig as rigs
+from muscle_rig.core.anatomy import rig as rigs
 from muscle_rig.core.anatomy.morphs import Morphs
 from muscle_rig.core.arrays import Floats, Ints, Sparse
 from muscle_rig.core.face.model import Face
+from muscle_rig.core.face.pose import Pose
 from muscle_rig.core.face.surveying import survey_face
-from muscle_rig.core.fitting.puppet import Controls, Puppet
+from muscle_rig.core.fitting.controls import ControlMap, Controls
 from muscle_rig.core.geometry.samples import blend_matrix
-from muscle_rig.core.pose import Pose
 from muscle_rig.core.progress import finish
 
 Result = TypeVar("Result")
@@ -33,11 +33,11 @@ def keyed_pose(rig: rigs.Rig, weights: Floats) -> Pose:
     return Pose(weights, np.zeros((0, 3, 4)), np.zeros(len(rig.muscles.names)))
 
 
-def key_puppet(rig: rigs.Rig) -> Puppet:
+def key_controls(rig: rigs.Rig) -> ControlMap:
     """Every key is a control from 0 to 1."""
     rest = np.zeros(len(rig.survey.face.key_names))
     controls = Controls(rest, rest + 1, rest + 1, rest, np.arange(len(rest)), rest, keyed_pose(rig, rest))
-    return Puppet(controls, None, None)  # type: ignore[arg-type]  # plain keys ask Blender nothing
+    return ControlMap(controls, None, None)  # type: ignore[arg-type]  # plain keys ask Blender nothing
 
 
 def furthest(displacements: Floats) -> float:

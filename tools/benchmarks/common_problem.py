@@ -13,11 +13,12 @@ from scipy.spatial import KDTree
 from muscle_rig.core.arrays import Bools, Floats, Ints
 from muscle_rig.core.compiled.elements import Elements
 from muscle_rig.core.geometry import tetrahedra
-from muscle_rig.core.physics import cells, lbfgs
-from muscle_rig.core.physics.elastic import Elastic
-from muscle_rig.core.physics.material import cofactors
-from muscle_rig.core.physics.newton import Newton
-from muscle_rig.core.physics.springs import Springs
+from muscle_rig.core.physics.energies import cells
+from muscle_rig.core.physics.energies.elastic import Elastic
+from muscle_rig.core.physics.energies.material import cofactors
+from muscle_rig.core.physics.energies.springs import Springs
+from muscle_rig.core.physics.solvers import lbfgs
+from muscle_rig.core.physics.solvers.newton import Newton
 from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged
 

@@ -5,20 +5,20 @@ import sys
 
 import numpy as np
 
-from muscle_rig.core import memory
-from muscle_rig.core import rig as rigs
+from muscle_rig.core.anatomy import memory
+from muscle_rig.core.anatomy import rig as rigs
 from muscle_rig.core.anatomy.morphs import Morphs
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.derivatives.two_levels import fitting_model
 from muscle_rig.core.face.model import Face
 from muscle_rig.core.face.surveying import survey_face
-from muscle_rig.core.fitting.scans.fitter import Fitter, Options
-from muscle_rig.core.fitting.scans.scan import Scan
+from muscle_rig.core.fitting.scan.fitter import Fitter, Options
+from muscle_rig.core.fitting.scan.scan import Scan
+from muscle_rig.core.physics.derivatives.two_levels import fitting_model
 from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.core.progress import finish
-from muscle_rig.core.simulation import Simulation
 from tools import shared_data
-from tools.benchmarks.common import furthest, key_puppet, keyed_pose, rigged, subdivided, timed
+from tools.benchmarks.common import furthest, key_controls, keyed_pose, rigged, subdivided, timed
 
 KEYS = 129
 FRAMES = range(120, 126)  # of the speech take; the first is solved cold, and not counted
@@ -58,7 +58,7 @@ def fit(rig: rigs.Rig, morphs: Morphs, weights: Floats, correction: Floats) -> N
     survey = rig.survey
     points = (survey.face.positions(weights, np.zeros((0, 3, 4))) + correction)[survey.welded]
     scan, model = Scan("", points, survey.face.triangles[:0]), finish(fitting_model(rig, morphs, Settings()))
-    fits = finish(Fitter(survey, model, Options(), scan, 1, lambda *_: None).fit(scan, key_puppet(rig), np.eye(4)))
+    fits = finish(Fitter(survey, model, Options(), scan, 1, lambda *_: None).fit(scan, key_controls(rig), np.eye(4)))
     print(f"Scan fit: {fits[1].rms:.3f} mm rms, where the plain keys leave {fits[0].rms:.3f}; peak {peak()}")
 
 

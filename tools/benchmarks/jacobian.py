@@ -1,45 +1,65 @@
-"""The ICT face at NORMAL: the whole Jacobian by the keys, against central differences of the converged simulation."""
+"""The ICT face at NORMAL: every column of the Jacobian by the keys, against central differences of the simulation."""
 
 import numpy as np
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.derivatives.models import Slopes
-from muscle_rig.core.derivatives.simulated import SimulatedFace
+from muscle_rig.core.physics.derivatives.models import PlainKeys, PoseDerivatives
+from muscle_rig.core.physics.derivatives.simulated import SimulatedFace
 from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.physics.simulation import Simulation
+from muscle_rig.core.physics.solvers.newton import Newton
 from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged, timed
 
 FRAME = 100
-DIFFERENCED = "jawOpen", "mouthSmile_L"  # the time of the rest is extrapolated
 
 
-def differences(model: SimulatedFace, weights: Floats, keys: list[int], step: float) -> tuple[Floats, float]:
-    """Some columns, and the seconds that all would take."""
-    model.at(keyed_pose(model.rig, weights))
-    poses = [keyed_pose(model.rig, weights + h * np.eye(len(weights))[key]) for key in keys for h in (step, -step)]
-    ends, seconds = timed(lambda: np.array([model.at(pose).positions for pose in poses]))
-    return (ends[::2] - ends[1::2]) / (2 * step), seconds * len(weights) / len(keys)
+def differences(simulation: Simulation, weights: Floats, u: Floats, step: float) -> Floats:
+    """Of the corrections, (K, P, 3). u: the equilibrium at these weights. No start draws on the Jacobian."""
+    rig, columns = simulation.model.rig, []
+    for name, change in zip(rig.survey.face.key_names, step * np.eye(len(weights))):
+        ahead = simulation.solve(keyed_pose(rig, weights + change), u)
+        behind = simulation.solve(keyed_pose(rig, weights - change), 2 * u - ahead.u)
+        if not (ahead.converged and behind.converged):
+            print(f"{type(simulation.solver).__name__} did not converge for {name}")
+        columns.append((ahead.correction - behind.correction) / (2 * step))
+    return np.array(columns)
 
 
 def main() -> None:
     rig, morphs = rigged(shared_data.ict())
-    names, slopes = rig.survey.face.key_names, Slopes.of_keys(rig.survey.face)
-    weights, keys = shared_data.take("speech", names)[FRAME], [*map(names.index, DIFFERENCED)]
-    single, double = (SimulatedFace(rig, morphs, Settings(tolerance=mm)) for mm in (1e-3, 1e-6))
-    exact, exact_seconds = differences(double, weights, keys, 1e-4)
-    rough, rough_seconds = differences(single, weights, keys, 5e-3)
-    single.at(keyed_pose(rig, weights)).jacobian(Slopes(slopes.weights[:1], slopes.bones[:1]))  # compiles
-    jacobian, seconds = timed(single.at(keyed_pose(rig, weights)).jacobian, slopes)
-    adjoint = timed(single.at(keyed_pose(rig, weights)).gradient, jacobian[0], slopes)[1]
+    names, derivatives = rig.survey.face.key_names, PoseDerivatives.of_keys(rig.survey.face)
+    pose = keyed_pose(rig, shared_data.take("speech", names)[FRAME])
+    face = SimulatedFace(rig, morphs, Settings(tolerance=1e-3))
+    face.at(pose).jacobian(PoseDerivatives(derivatives.weights[:1], derivatives.bones[:1]))  # compiles
+    adjoint = timed(face.at(pose).gradient, rig.survey.face.neutral, derivatives)[1]
+    posed = face.at(pose)
+    jacobian, seconds = timed(posed.jacobian, derivatives)
+    print(f"Jacobian by {len(names)} keys: {seconds:.1f} s, converged: {posed.derivatives_converged}")
+    print(f"Adjoint: {adjoint:.1f} s", flush=True)
 
-    def error(columns: Floats) -> float:
-        return max(float(np.linalg.norm(own - true) / np.linalg.norm(true)) for own, true in zip(columns, exact))
-
-    print(
-        f"Jacobian by {len(names)} keys: {seconds:.1f} s, error {error(jacobian[keys]):.1e}. Adjoint: {adjoint:.1f} s"
+    fast, newton = (
+        Simulation(rig, morphs, Settings(tolerance=1e-3)),
+        Simulation(rig, morphs, Settings(tolerance=1e-6), Newton),
     )
+    u = newton.solve(pose, posed.solution.u).u
+    rough, rough_seconds = timed(differences, fast, pose.weights, u, 5e-3)
+    exact, exact_seconds = timed(differences, newton, pose.weights, u, 1e-4)
+    plain = PlainKeys(rig.survey.face).at(pose).jacobian(derivatives)
+    true = plain.copy()
+    true[:, rig.moved] += exact
+
+    def errors(corrections: Floats) -> str:
+        shares = np.linalg.norm(corrections - exact, axis=(1, 2)) / np.linalg.norm(true, axis=(1, 2))
+        together = np.linalg.norm(corrections - exact) / np.linalg.norm(exact)
+        return (
+            f"worst column {shares.max():.1e} ({names[shares.argmax()]}), median {np.median(shares):.1e}; "
+            f"all together, {together:.1e} of what the simulation adds to the plain keys"
+        )
+
     print(f"Differences by Newton's method, taken as the truth: {exact_seconds / seconds:.0f} times as long")
-    print(f"Differences by the fast solver: {rough_seconds / seconds:.1f} times as long, error {error(rough):.1e}")
+    print(f"Error of the Jacobian: {errors((jacobian - plain)[:, rig.moved])}")
+    print(f"Differences by the fast solver: {rough_seconds / seconds:.1f} times as long, {errors(rough)}")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.physics.lbfgs import Lbfgs
-from muscle_rig.core.physics.newton import Newton
+from muscle_rig.core.physics.solvers.lbfgs import Lbfgs
+from muscle_rig.core.physics.solvers.newton import Newton
 from tools.benchmarks import bandwidth, peer_solvers, soft_body
 from tools.benchmarks.common import furthest, timed
 from tools.benchmarks.common_problem import Problem, Solve, common_problem, ours

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from muscle_rig.core.physics.newton import Newton
 from muscle_rig.core.physics.settings import Settings
-from muscle_rig.core.simulation import Simulation
+from muscle_rig.core.physics.simulation import Simulation
+from muscle_rig.core.physics.solvers.newton import Newton
 from tools import shared_data
 from tools.benchmarks.common import furthest, keyed_pose, rigged, timed
 

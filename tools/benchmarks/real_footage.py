@@ -8,11 +8,11 @@ import bpy
 import numpy as np
 from PIL import Image, ImageSequence
 
-from muscle_rig.core.fitting.plates.curve_term import CurveTerm
-from muscle_rig.scene.plate_records import load_calibration, load_errors
-from muscle_rig.scene.plate_views import read_frame
-from muscle_rig.scene.plates import Plate
-from muscle_rig.scene.rigged import load_rigged
+from muscle_rig.core.fitting.footage.curve_term import CurveTerm
+from muscle_rig.scene.footage.plate import Plate
+from muscle_rig.scene.footage.records import load_calibration, load_errors
+from muscle_rig.scene.footage.views import read_frame
+from muscle_rig.scene.rig.rigged import load_rigged
 from sample_scenes.before_and_after import BUILD, empty_scene_with_add_on
 from sample_scenes.sheet import labelled_sheet
 from tools import shared_data

@@ -7,9 +7,9 @@ import numpy as np
 from mathutils import Matrix
 from PIL import Image
 
-from muscle_rig.scene.colours import flat_material
-from muscle_rig.scene.rigged import load_rigged
-from muscle_rig.scene.sample_face import SKIN_COLOUR
+from muscle_rig.scene.blender.colours import flat_material
+from muscle_rig.scene.face.sample_face import SKIN_COLOUR
+from muscle_rig.scene.rig.rigged import load_rigged
 from sample_scenes.before_and_after import BUILD, empty_scene_with_add_on
 from sample_scenes.objects import activate, animate
 from sample_scenes.sheet import labelled_sheet

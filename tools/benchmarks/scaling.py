@@ -6,13 +6,14 @@ import numpy as np
 import psutil
 
 from muscle_rig.core.anatomy.morphs import Morphs
+from muscle_rig.core.anatomy.rig import Rig
 from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.progress import finish
-from muscle_rig.core.rig import Rig
 from muscle_rig.core.worker.jobs import simulate_each
 from muscle_rig.core.worker.sharing import solve_each
-from muscle_rig.scene import frame_store, live_offsets, staleness
-from muscle_rig.scene.rigged import load_morphs, load_rigged
+from muscle_rig.scene.playback import frame_store, live_offsets
+from muscle_rig.scene.rig.rigged import load_morphs, load_rigged
+from muscle_rig.scene.session import session
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from tools import shared_data
 from tools.benchmarks.common import add_face, keyed_pose, rigged, timed
@@ -42,7 +43,7 @@ def update_seconds(face: bpy.types.Object) -> float:
     def update(frame: int) -> None:
         bpy.context.scene.frame_set(frame)
         own.pose(bpy.context.evaluated_depsgraph_get())
-        with staleness.unwatched():
+        with session.unwatched():
             live_offsets.show(face, to_local(correction))
             bpy.context.view_layer.update()
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from muscle_rig.core.derivatives.simulated import SimulatedFace
 from muscle_rig.core.face.survey import Role
-from muscle_rig.core.fitting.scans.fitter import Fitted, Fitter, Options
-from muscle_rig.core.fitting.scans.scan import Scan, cloud_of
+from muscle_rig.core.fitting.scan.fitter import Fitted, Fitter, Options
+from muscle_rig.core.fitting.scan.scan import Scan, cloud_of
+from muscle_rig.core.physics.derivatives.simulated import SimulatedFace
 from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.progress import finish
 from tools import shared_data
-from tools.benchmarks.common import key_puppet, keyed_pose, rigged, timed
+from tools.benchmarks.common import key_controls, keyed_pose, rigged, timed
 
 POSE = {"mouthPucker": 0.7, "jawOpen": 0.25, "browInnerUp_L": 0.6, "browInnerUp_R": 0.5, "cheekPuff_R": 0.3}
 NOISE = 0.1  # mm
@@ -23,11 +23,11 @@ def main() -> None:
     rig, morphs = rigged(shared_data.ict())
     survey, random = rig.survey, np.random.default_rng(0)
     truth = np.array([POSE.get(name, 0.0) for name in survey.face.key_names])
-    puppet = key_puppet(rig)
+    control_map = key_controls(rig)
 
     def fit(scan: Scan, is_simulated: bool) -> Fitted:
         model = SimulatedFace(rig, morphs, Settings()) if is_simulated else None
-        return finish(Fitter(survey, model, Options(), scan, 1, lambda *_: None).fit(scan, puppet, np.eye(4)))[-1]
+        return finish(Fitter(survey, model, Options(), scan, 1, lambda *_: None).fit(scan, control_map, np.eye(4)))[-1]
 
     posed = SimulatedFace(rig, morphs, Settings()).at(keyed_pose(rig, truth)).positions
     skin = Scan("", posed, survey.face.triangles).within((survey.roles == Role.SKIN) & ~survey.lining)

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from muscle_rig.core.arrays import Floats
-from muscle_rig.core.sample_head import read_head
+from muscle_rig.core.face.sample_head import read_head
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from sample_scenes.lip_volume import lip_tetrahedra, volume
 from sample_scenes.objects import animate

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from muscle_rig.core.physics.settings import Settings
-from muscle_rig.core.simulation import Simulation
+from muscle_rig.core.physics.simulation import Simulation
 from tools import shared_data
 from tools.benchmarks.common import furthest, keyed_pose, rigged
 

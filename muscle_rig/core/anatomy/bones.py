@@ -63,8 +63,13 @@ def _fitted(rings: Floats, skin: Samples, tissue: Tissue) -> Surface:
     shape = (*rings.shape[:2], 3)
     points, fitted = tissue.warp(rings[..., :3]).reshape(-1, 3), rings[..., 3].ravel()
     squared = cdist(points, points, "sqeuclidean").astype(np.float32)
-    # The clip keeps out denormal numbers, which are slow.
-    kernel = lru_cache(1)(lambda reach: np.exp((squared / np.float32(-2 * reach**2)).clip(-30)))
+    room = np.empty_like(squared)
+
+    @lru_cache(1)
+    def kernel(reach: float) -> Floats:
+        np.divide(squared, np.float32(-2 * reach**2), out=room)
+        return np.exp(np.maximum(room, np.float32(-30), out=room), out=room)  # denormal numbers would be slow
+
     for reach in (14, 14, 8, 8, 4, 4, 2.5):
         heights, nearest = skin.signed_distances(points)
         excess = heights + tissue.depth_near(skin.points[nearest])

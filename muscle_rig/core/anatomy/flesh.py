@@ -45,7 +45,7 @@ def build_flesh(survey: Survey, tissue: Tissue, mesh: Mesh) -> Flesh:
     skin = skin_condition(embedded, on_tissue_samples.blend, on_tissue_samples.areas)
     closing = Poisson(mesh.nodes, mesh.tets, fractions, skin).morph(-survey.opening)
     nodes = mesh.nodes + _without_inversions(mesh.nodes, mesh.tets, closing)
-    moved, embedding = _carried_vertices(survey, tissue, mesh)
+    moved, embedding = _embedded_vertices(survey, tissue, mesh)
     cell_centres = nodes[mesh.tets[TETS_PER_CELL - 1 :: TETS_PER_CELL]].mean(axis=1)
     return Flesh(nodes, mesh.tets, fractions, mesh.is_border, lid_weights(survey, cell_centres), skin, moved, embedding)
 
@@ -76,7 +76,7 @@ def _without_inversions(nodes: Floats, tets: Ints, displacement: Floats) -> Floa
     raise RigError("The flesh crumples when the mouth closes. Check the feature points on the lips and build again.")
 
 
-def _carried_vertices(survey: Survey, tissue: Tissue, mesh: Mesh) -> tuple[Ints, Sparse]:
+def _embedded_vertices(survey: Survey, tissue: Tissue, mesh: Mesh) -> tuple[Ints, Sparse]:
     """Skin on the flesh is embedded in it. Skin just beyond, and hair, follow the nearest skin that is."""
     opened = Surface(survey.face.neutral + survey.opening, skin_triangles(survey, tissue.low - 30, tissue.high + 30))
     skin, count = np.unique(opened.triangles), len(opened.vertices)

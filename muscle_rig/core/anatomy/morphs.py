@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..compiled.blends import mixed
-from ..face.model import Face, skinned, skinned_slope
+from ..face.model import Face, skinned, skinned_derivative
+from ..face.pose import Pose
 from ..face.survey import Survey
-from ..pose import Pose
 from ..progress import Progress, Steps
 from .flesh import Flesh
 
@@ -30,11 +30,13 @@ class Morphs:
         """The morphed nodes, (N, 3)."""
         return skinned(self._unskinned(survey, flesh, pose.weights), self.skin_weights, pose.bones)
 
-    def slope(self, survey: Survey, flesh: Flesh, pose: Pose, weights: Floats, bones: Floats) -> Floats:
+    def derivative(self, survey: Survey, flesh: Flesh, pose: Pose, weights: Floats, bones: Floats) -> Floats:
         """The derivative of `positions` along a change of the weights, (K,), and the bones, (B, 3, 4)."""
         unboned = np.broadcast_to(np.eye(3, 4), bones.shape)
-        slope = self._keyed(weights, survey.jaw.motion_slope(pose.weights, unboned, weights, 0 * bones))
-        return skinned_slope(self._unskinned(survey, flesh, pose.weights), slope, self.skin_weights, pose.bones, bones)
+        derivative = self._keyed(weights, survey.jaw.motion_derivative(pose.weights, unboned, weights, 0 * bones))
+        return skinned_derivative(
+            self._unskinned(survey, flesh, pose.weights), derivative, self.skin_weights, pose.bones, bones
+        )
 
     def _unskinned(self, survey: Survey, flesh: Flesh, weights: Floats) -> Floats:
         return flesh.nodes + self._keyed(weights, survey.jaw.keyed(weights) - np.eye(3, 4))

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import RigError
+from ..formats import DAMAGE, Format, json_damage
 from .template import Holder, MuscleTemplate
 
-VERSION = 1
+FORMAT = Format("muscle template")
 MOST_MUSCLES, MOST_POINTS = 300, 100
 MOST_BYTES = 5_000_000
 RANGES = {"depth": (0, 1), "width": (1, 80), "thickness": (0.5, 30), "shortening": (0.01, 0.9), "sink": (0, 60)}
@@ -24,17 +25,17 @@ def to_text(muscles: Sequence[MuscleTemplate]) -> str:
         for m in muscles
     ]
     lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
-    return f'{{"format_version": {VERSION}, "muscles": [\n{lines}\n]}}\n'
+    return f'{{"format_version": {FORMAT.version}, "muscles": [\n{lines}\n]}}\n'
 
 
-def from_text(text: str | bytes) -> tuple[MuscleTemplate, ...]:
+def from_text(text: str | bytes, owner: str = "") -> tuple[MuscleTemplate, ...]:
     try:
         content = json.loads(text)
-        if content["format_version"] > VERSION:
-            raise RigError("The muscle template is from a newer Muscle Rig. Update the add-on.")
+        FORMAT.migrate(content, content["format_version"], owner)
         muscles = tuple(map(_muscle, content["muscles"]))
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-        raise RigError("That is no muscle template, or it is damaged. Use one that Save Template wrote.") from None
+    except DAMAGE as error:
+        cause = json_damage(error)
+        raise RigError(f"The muscle template is damaged. {cause} Use one that Save Template wrote.") from None
     check(muscles)
     return muscles
 

@@ -51,12 +51,12 @@ class Tissue:
         under_skin = -to_skin
         outer = np.cumsum(~self.is_lining)[anchors] - 1
         lined = self.is_lining[anchors]
-        under_skin[lined], outer[lined] = self._outer.tree.query(points[lined], workers=-1)
+        under_skin[lined], outer[lined] = self._outer.tree.query(points[lined])
         depth = self._outer_depths[outer]
         too_deep = under_skin - depth
         if len(self._lining.points):
             beyond = np.flatnonzero((too_deep > -3) & (under_skin < _LINING_REACH * depth + 3))
-            to_lining = self._lining.tree.query(points[beyond], distance_upper_bound=20, workers=-1)[0]
+            to_lining = self._lining.tree.query(points[beyond], reach=20)[0]
             through = (under_skin[beyond] + to_lining - _LINING_REACH * depth[beyond]) / 2
             too_deep[beyond] = np.minimum(too_deep[beyond], through)
         # Nothing lies beside the edge of an open mesh, or a mouth without a bag would fill up.

@@ -24,6 +24,7 @@ class Take:
     values: Floats  # (R, C)
     duration: float  # from the file's first row to its last, tracked or not
     flaws: dict[int, str]  # why a column cannot be used
+    doubts: list[str]
 
     def frame_count(self, fps: float) -> int:
         return round(self.duration * fps) + 1
@@ -53,13 +54,13 @@ def read_take(path: Path, fps: float, rate: float = 0) -> Steps[Take]:
     """fps: the scene's. rate: the frames a second that the file counts; 0 to find out."""
     with blaming(path.name):
         table = yield from read_table(path)
-        seconds = read_seconds(table.time_name, table.times, table.lines, rate, fps, table.is_live_link)
+        seconds, doubts = read_seconds(table.time_name, table.times, table.lines, rate, fps, table.is_live_link)
     rows = np.flatnonzero(table.tracked)
     rows = rows[np.diff(seconds[rows], append=np.inf) > 0]  # of rows with the same time, the last
     columns = [column for column, name in enumerate(table.names) if not is_about_time(name)]
     flaws = {number: table.flaws[column] for number, column in enumerate(columns) if column in table.flaws}
     names = [table.names[column] for column in columns]
-    return Take(path.name, names, seconds[rows], table.values[rows][:, columns], float(seconds[-1]), flaws)
+    return Take(path.name, names, seconds[rows], table.values[rows][:, columns], float(seconds[-1]), flaws, doubts)
 
 
 @contextmanager

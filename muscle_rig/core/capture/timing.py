@@ -22,6 +22,7 @@ _KINDS = {
 }
 _TIMECODE = re.compile(r"(\d\d?)[:;]([0-5]\d)[:;]([0-5]\d)[:;](\d{1,3}(?:[.,]\d+)?)", re.ASCII)
 _CLOCK = re.compile(r"(?:(\d+):)?([0-5]?\d):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
+_DROP_FRAME = "The timecodes skip the first numbers of a minute, so they were read as drop-frame."
 _SHORTEST_STEP, _LONGEST_STEP = 1 / 2000, 5  # seconds between rows, beyond which the unit must be another
 
 
@@ -42,14 +43,18 @@ def number_in(text: str) -> float:
         return np.nan
 
 
-def read_seconds(name: str, texts: Sequence[str], lines: Ints, rate: float, fps: float, is_live_link: bool) -> Floats:
-    """Each row's time since the first.
+def read_seconds(
+    name: str, texts: Sequence[str], lines: Ints, rate: float, fps: float, is_live_link: bool
+) -> tuple[Floats, list[str]]:
+    """Each row's time since the first, and what had to be guessed.
 
     rate: the frames a second that timecodes or frame numbers count; 0 if not known. fps: the scene's.
     """
-    kind = _kind(name)
+    kind, doubts = _kind(name), list[str]()
     if _TIMECODE.fullmatch(texts[0]):
-        seconds = _timecodes(_fields(_TIMECODE, texts, lines, "timecode"), ";" in texts[0], lines, rate, is_live_link)
+        fields, is_marked = _fields(_TIMECODE, texts, lines, "timecode"), ";" in texts[0]
+        seconds, drops_frames = _timecodes(fields, is_marked, lines, rate, is_live_link)
+        doubts = [_DROP_FRAME] * (drops_frames and not is_marked)
     elif _CLOCK.fullmatch(texts[0]):
         seconds = _past_midnight(_fields(_CLOCK, texts, lines, "time")) @ (3600, 60, 1)
     else:
@@ -68,7 +73,7 @@ def read_seconds(name: str, texts: Sequence[str], lines: Ints, rate: float, fps:
             f'Its rows would be {usual:g} seconds apart. Name the column "{name}" after what it holds: '
             '"Time (s)", "Time (ms)" or "Frame".'
         )
-    return seconds - seconds[0]
+    return seconds - seconds[0], doubts
 
 
 def _kind(name: str) -> str | None:
@@ -94,8 +99,8 @@ def _past_midnight(fields: Floats) -> Floats:
     return fields
 
 
-def _timecodes(fields: Floats, drops_frames: bool, lines: Ints, rate: float, is_live_link: bool) -> Floats:
-    """fields: hours, minutes, seconds and frames, (R, 4)."""
+def _timecodes(fields: Floats, is_marked: bool, lines: Ints, rate: float, is_live_link: bool) -> tuple[Floats, bool]:
+    """In seconds, and whether they are drop-frame. fields: hours, minutes, seconds and frames, (R, 4)."""
     whole, frames = _past_midnight(fields)[:, :3] @ (3600, 60, 1), fields[:, 3]
     counted = round(rate) or _counted_rate(whole, frames, is_live_link)
     if frames.max() >= counted:
@@ -103,11 +108,21 @@ def _timecodes(fields: Floats, drops_frames: bool, lines: Ints, rate: float, is_
             f"Line {lines[frames.argmax()]} has frame {frames.max():.0f} of a second, so its timecode counts more than "
             f"{counted} a second. Set Rate to what it counts."
         )
-    count = whole * counted + frames
-    if drops_frames and counted % 30 == 0:
-        minutes = whole // 60
-        return (count - counted // 15 * (minutes - minutes // 10)) * 1.001 / counted
-    return count / (rate or counted)
+    count, minutes, skipped = whole * counted + frames, whole // 60, counted // 15
+    if counted % 30 == 0 and (is_marked or _skips_numbers(count, minutes, counted, skipped)):
+        return (count - skipped * (minutes - minutes // 10)) * 1.001 / counted, True
+    return count / (rate or counted), False
+
+
+def _skips_numbers(count: Floats, minutes: Floats, counted: int, skipped: int) -> bool:
+    """Drop-frame timecode lacks the first numbers of every minute but each tenth, so the step there is longer."""
+    steps, is_short = np.diff(count), minutes % 10 != 0
+    into_short = steps[(np.diff(minutes) == 1) & is_short[1:]]
+    if not len(into_short) or (is_short & (count - 60 * counted * minutes < skipped)).any():
+        return False
+    # More than that, in a lone step, is as likely to be a gap in the recording.
+    excess = into_short - np.median(steps)
+    return bool((excess > skipped / 2).all() and excess.min() < 2 * skipped)
 
 
 def _counted_rate(whole: Floats, frames: Floats, is_live_link: bool) -> int:

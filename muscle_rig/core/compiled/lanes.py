@@ -61,13 +61,13 @@ class Lanes:
         return root.carrying(self.tangent * 0.5 / root)
 
     def clip(self, low: float | None = None, high: float | None = None) -> "Lanes":
-        value, slope = self._value, self._operand(self.tangent)
+        value, derivative = self._value, self._operand(self.tangent)
         for comparison, limit in ("<", low), (">", high):
             if limit is not None:
                 beyond = self._builder.fcmp_ordered(comparison, value, self._operand(limit))
                 value = self._builder.select(beyond, self._operand(limit), value)
-                slope = self._builder.select(beyond, self._operand(0), slope)
-        return self._like(value, self.tangent and self._like(slope))
+                derivative = self._builder.select(beyond, self._operand(0), derivative)
+        return self._like(value, self.tangent and self._like(derivative))
 
     def carrying(self, derivative: Any) -> "Lanes":
         return self._like(self._value, derivative)

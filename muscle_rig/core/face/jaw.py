@@ -31,7 +31,11 @@ class Jaw:
         boned = np.c_[rotation, blended @ np.r_[self.centre, 1] - rotation @ self.centre]
         return boned @ np.vstack([self.keyed(weights), [0, 0, 0, 1]])
 
-    def motion_slope(self, weights: Floats, bones: Floats, weight_slopes: Floats, bone_slopes: Floats) -> Floats:
+    def motion_derivative(
+        self, weights: Floats, bones: Floats, weight_derivatives: Floats, bone_derivatives: Floats
+    ) -> Floats:
         """The derivative of `motion`. For twelve smooth numbers, a central difference is good to nine digits."""
-        after, before = (self.motion(weights + h * weight_slopes, bones + h * bone_slopes) for h in (_STEP, -_STEP))
+        after, before = (
+            self.motion(weights + h * weight_derivatives, bones + h * bone_derivatives) for h in (_STEP, -_STEP)
+        )
         return (after - before) / (2 * _STEP)

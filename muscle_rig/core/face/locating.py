@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from ..arrays import Floats, Ints
-from ..geometry.alignment import carried
+from ..geometry.alignment import transformed
 from ..geometry.surface import Surface
 from .eyeballs import eyeballs
 from .eyes import Eye, find_eye
@@ -76,12 +76,12 @@ def _settle(skin: Skin, eye: Floats, mouth: Floats, placed: Mapping[str, Floats]
         if len(names) < 6 or not any(name.startswith(("eye", "lid")) for name in names):
             return seen
         change = upright(np.array([seen.points[name] for name in names]), REFERENCE[[*map(NAMES.index, names)]])
-        skin, eye, mouth = skin.reframed(change), carried(change, eye), carried(change, mouth)
+        skin, eye, mouth = skin.reframed(change), transformed(change, eye), transformed(change, mouth)
     return _look(skin, balls, eye, mouth, placed)
 
 
 def _look(skin: Skin, balls: Ints, near_eye: Floats, near_mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
-    given = {name: carried(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
+    given = {name: transformed(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
     spots, eyes = {}, {}
     lips = [point for name, point in given.items() if name.endswith("lip_inner")]
     mouth = find_mouth(skin, np.mean(lips, 0), 8) if lips else find_mouth(skin, near_mouth, 24)

@@ -39,9 +39,9 @@ def skinned(points: Floats, skin_weights: Floats | Sparse, bones: Floats) -> Flo
     return points + np.einsum("pij,pj->pi", blended[:, :, :3], points) + blended[:, :, 3]
 
 
-def skinned_slope(
-    points: Floats, point_slopes: Floats, skin_weights: Floats | Sparse, bones: Floats, bone_slopes: Floats
+def skinned_derivative(
+    points: Floats, point_derivatives: Floats, skin_weights: Floats | Sparse, bones: Floats, bone_derivatives: Floats
 ) -> Floats:
     """The derivative of `skinned`, which is linear in the points and in the bones."""
-    along_points = skinned(point_slopes, skin_weights, bones * (1, 1, 1, 0))
-    return along_points + skinned(points, skin_weights, np.eye(3, 4) + bone_slopes) - points
+    along_points = skinned(point_derivatives, skin_weights, bones * (1, 1, 1, 0))
+    return along_points + skinned(points, skin_weights, np.eye(3, 4) + bone_derivatives) - points

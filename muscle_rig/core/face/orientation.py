@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..errors import RigError
-from ..geometry.alignment import carried, procrustes, similarity
+from ..geometry.alignment import procrustes, similarity, transformed
 from ..geometry.surface import unit
 from ..geometry.symmetry import mirror_plane
 from .eye_search import rough_eye
@@ -41,7 +41,7 @@ def _levelled(skin: Skin, eye: Floats, mouth: Floats) -> tuple[Skin, Floats, Flo
     over = np.diag([1.0, 1, 1, 1] if eye[2] > mouth[2] else [-1.0, 1, -1, 1])
     eye, mouth = eye * (1, 1, over[2, 2]), mouth * (1, 1, over[2, 2])
     change = upright(np.array([eye, eye * (-1, 1, 1), mouth]), np.array([EYE, EYE * (-1, 1, 1), MOUTH]))
-    return skin.reframed(change @ over), carried(change, eye), carried(change, mouth)
+    return skin.reframed(change @ over), transformed(change, eye), transformed(change, mouth)
 
 
 def _by_placed(skin: Skin, points: Floats, reference: Floats) -> Skin:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
-from ..geometry.alignment import carried
+from ..geometry.alignment import transformed
 from ..geometry.surface import Surface
 from ..geometry.winding import inward_triangles, pieces, sides
 from .model import Face
@@ -38,7 +38,7 @@ class Skin:
 
     @cached_property
     def points(self) -> Floats:
-        return carried(self.frame, self.face.neutral)
+        return transformed(self.frame, self.face.neutral)
 
     @cached_property
     def surface(self) -> Surface:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
-from ..geometry.winding import pieces, sides, twin_sides
+from ..geometry.winding import opposite_sides, pieces, sides
 from .model import Face
 
 
@@ -24,7 +24,7 @@ def weld(face: Face) -> Ints:
 
     # A seam has one triangle on either side. What merely touches the skin, as tear lines do, stays a part of its own.
     edges = sides(face.triangles)
-    seams = edges[twin_sides(groups[face.triangles]), 0].T
+    seams = edges[opposite_sides(groups[face.triangles]), 0].T
     parts = pieces(np.r_[edges, seams], len(groups)).astype(np.int64)
     groups = np.unique((parts << 32) + groups, return_inverse=True)[1]
     return np.argsort(np.argsort(first_occurrences(groups)))[groups]
@@ -37,11 +37,11 @@ def first_occurrences(welded: Ints) -> Ints:
 
 def widest_cracks(face: Face, welded: Ints) -> Floats:
     """How far each key parts vertices that were welded, along any axis, (K,)."""
-    twins = first_occurrences(welded)[welded]
-    copies = np.flatnonzero(twins != np.arange(len(welded)))
+    originals = first_occurrences(welded)[welded]
+    copies = np.flatnonzero(originals != np.arange(len(welded)))
     if not len(copies):
         return np.zeros(len(face.key_names))
-    return abs(face.keys_of(copies) - face.keys_of(twins[copies])).max(axis=1).toarray().ravel()
+    return abs(face.keys_of(copies) - face.keys_of(originals[copies])).max(axis=1).toarray().ravel()
 
 
 def welded_face(face: Face, welded: Ints) -> Face:

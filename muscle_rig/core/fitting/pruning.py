@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Bools, Floats
+from .controls import ACTIVE
 from .dogleg import Quadratic, bounded_minimum
-from .puppet import ACTIVE
 
 
 def pruned(quadratic: Quadratic, amounts: Floats, most: int) -> tuple[Floats, Bools]:

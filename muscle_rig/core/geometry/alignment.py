@@ -10,7 +10,8 @@ def similarity(linear: Floats, source: Floats, target: Floats) -> Floats:
     return np.vstack([np.c_[linear, target - linear @ source], [0, 0, 0, 1]])
 
 
-def carried(matrix: Floats, points: Floats) -> Floats:
+def transformed(matrix: Floats, points: Floats) -> Floats:
+    """matrix: (4, 4) or (3, 4). points: (..., 3)."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 

@@ -9,8 +9,3 @@ def smoothstep(values: Floats, start: Floats | float, end: Floats | float) -> Fl
     """0 at `start` and 1 at `end`, level beyond both. Either may be the greater."""
     t = np.clip((values - start) / (end - start), 0, 1)
     return t * t * (3 - 2 * t)
-
-
-def soft_limit(values: Floats, limit: Floats | float) -> Floats:
-    """Leaves small values alone and brings large ones smoothly to +-limit."""
-    return values / np.sqrt(np.sqrt(1 + np.square(np.square(values / limit))))

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints, Sparse
+from .point_tree import PointTree
 from .surface import Surface, unit
 
 
@@ -21,9 +21,8 @@ class Samples:
     spacing: float
 
     @cached_property
-    def tree(self) -> KDTree:
-        # Unshrunk, unbalanced boxes are several times faster for queries far from a surface.
-        return KDTree(self.points, leafsize=32, compact_nodes=False, balanced_tree=False)
+    def tree(self) -> PointTree:
+        return PointTree(self.points)
 
     def select(self, chosen: Bools) -> "Samples":
         rows = np.flatnonzero(chosen)
@@ -37,7 +36,7 @@ class Samples:
         )
 
     def nearest(self, points: Floats) -> Ints:
-        return self.tree.query(points, workers=-1)[1]
+        return self.tree.query(points)[1]
 
     def signed_distances(self, points: Floats) -> tuple[Floats, Ints]:
         """Positive in front of the surface, (P,); and each point's nearest sample."""

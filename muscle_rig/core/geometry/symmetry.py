@@ -32,10 +32,10 @@ def mirror_plane(points: Floats, normals: Floats, weights: Floats, guess: Floats
             facing = normals[nearest]
             errors = np.einsum("pi,pi->p", images + centre - points[nearest], facing)
             along = (facing @ normal)[:, None]
-            slopes = 2 * np.c_[(-heights[:, None] * facing - along * sources) / size, along]
-            slopes[:, :3] -= np.outer(slopes[:, :3] @ normal, normal)
-            trusted = slopes.T * shares / (1 + (distances / (3 * shares @ distances + 1e-6 * size)) ** 2)
-            step = np.linalg.solve(trusted @ slopes + 1e-7 * np.eye(4), -trusted @ errors)
+            jacobian = 2 * np.c_[(-heights[:, None] * facing - along * sources) / size, along]
+            jacobian[:, :3] -= np.outer(jacobian[:, :3] @ normal, normal)
+            trusted = jacobian.T * shares / (1 + (distances / (3 * shares @ distances + 1e-6 * size)) ** 2)
+            step = np.linalg.solve(trusted @ jacobian + 1e-7 * np.eye(4), -trusted @ errors)
             plane = np.r_[unit(normal + step[:3] / size), plane[3] + step[3]]
         return float(shares @ (np.abs(errors) + 0.2 * distances)), plane
 

@@ -4,15 +4,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numba import njit, prange
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
+from .boxes import Vector, after, arrange, held, refit, squared_distance
 from .surface import Surface
 
 _LEAF = 4  # triangles, at most
 _SLACK = 1e-9  # so that a ray along a shared edge cannot slip between its triangles
 
-Vector: TypeAlias = tuple[float, float, float]
 Hit: TypeAlias = tuple[int, float, float, float, float]  # triangle, barycentrics, distance
 
 
@@ -23,17 +22,14 @@ class Hits(NamedTuple):
 
 
 class TriangleTree:
-    """Box 1 is the root, and box n holds boxes 2 n and 2 n + 1."""
-
     def __init__(self, surface: Surface) -> None:
-        self._order = KDTree(surface.vertices[surface.triangles].mean(axis=1), _LEAF).indices
+        self._order, self._boxes = arrange(surface.vertices[surface.triangles].mean(axis=1), _LEAF)
         self._triangles = surface.triangles[self._order].astype(np.int64)
-        self._boxes = np.empty((2 << (len(self._order) // _LEAF).bit_length(), 2, 3))
         self._corners = np.empty((len(self._order), 3, 3))
         self.move(surface.vertices)
 
     def move(self, vertices: Floats) -> None:
-        _refit(vertices, self._triangles, self._corners, self._boxes)
+        refit(vertices, self._triangles, self._corners, self._boxes)
 
     def cast(self, origins: Floats, directions: Floats, reach: float, fronts_only: bool) -> Hits:
         """What each ray meets first. directions: (P, 3), of length 1."""
@@ -45,38 +41,6 @@ class TriangleTree:
     def _hits(self, rows: Floats) -> Hits:
         found = rows[:, 0].astype(int)
         return Hits(np.where(found < 0, -1, self._order[found]), rows[:, 1:4], rows[:, 4])
-
-
-@njit(cache=True, fastmath=True)
-def _held(leaf: int, box_count: int, triangle_count: int) -> tuple[int, int]:
-    leaves = box_count // 2
-    return (leaf - leaves) * triangle_count // leaves, (leaf - leaves + 1) * triangle_count // leaves
-
-
-@njit(cache=True, fastmath=True)
-def _refit(vertices: Floats, triangles: Ints, corners: Floats, boxes: Floats) -> None:
-    for box in range(len(boxes) - 1, len(boxes) // 2 - 1, -1):
-        first, last = _held(box, len(boxes), len(corners))
-        for axis in range(3):
-            low, high = 1e30, -1e30
-            for triangle in range(first, last):
-                for corner in range(3):
-                    corners[triangle, corner, axis] = value = vertices[triangles[triangle, corner], axis]
-                    low, high = min(low, value), max(high, value)
-            boxes[box, 0, axis], boxes[box, 1, axis] = low - 1e-6, high + 1e-6
-    for box in range(len(boxes) // 2 - 1, 0, -1):
-        for axis in range(3):
-            boxes[box, 0, axis] = min(boxes[2 * box, 0, axis], boxes[2 * box + 1, 0, axis])
-            boxes[box, 1, axis] = max(boxes[2 * box, 1, axis], boxes[2 * box + 1, 1, axis])
-
-
-@njit(cache=True, fastmath=True)
-def _after(box: int) -> int:
-    """The next box that is not inside this one; 0 when there is none."""
-    box += 1
-    while box & 1 == 0:
-        box >>= 1
-    return box if box > 1 else 0
 
 
 @njit(cache=True, fastmath=True)
@@ -113,7 +77,7 @@ def _first_hit(boxes: Floats, corners: Floats, origin: Vector, along: Vector, re
         if enter <= leave and box < len(boxes) // 2:
             box *= 2
             continue
-        first, last = _held(box, len(boxes), len(corners)) if enter <= leave else (0, 0)
+        first, last = held(box, len(boxes), len(corners)) if enter <= leave else (0, 0)
         for t in range(first, last):
             a, b, c = _from(corners, t, 0, origin), _from(corners, t, 1, origin), _from(corners, t, 2, origin)
             u, v, w = _dot(_cross(b, c), along), _dot(_cross(c, a), along), _dot(_cross(a, b), along)
@@ -124,7 +88,7 @@ def _first_hit(boxes: Floats, corners: Floats, origin: Vector, along: Vector, re
             distance = u * _dot(a, along) + v * _dot(b, along) + w * _dot(c, along)
             if min(u, v, w) >= -_SLACK and 0 <= distance < best[4]:
                 best = t, u, v, w, distance
-        box = _after(box)
+        box = after(box)
     return best
 
 
@@ -166,19 +130,17 @@ def _on_triangle(a: Vector, b: Vector, c: Vector) -> tuple[float, float, float, 
 def _nearest_hit(boxes: Floats, corners: Floats, point: Vector, reach: float) -> Hit:
     best, least, box = (-1, 0.0, 0.0, 0.0, reach), reach**2, 1
     while box:
-        to_box = 0.0
-        for axis in range(3):
-            to_box += max(boxes[box, 0, axis] - point[axis], point[axis] - boxes[box, 1, axis], 0.0) ** 2
+        to_box = squared_distance(boxes, box, point)
         if to_box < least and box < len(boxes) // 2:
             box *= 2
             continue
-        first, last = _held(box, len(boxes), len(corners)) if to_box < least else (0, 0)
+        first, last = held(box, len(boxes), len(corners)) if to_box < least else (0, 0)
         for t in range(first, last):
             a, b, c = _from(corners, t, 0, point), _from(corners, t, 1, point), _from(corners, t, 2, point)
             square, u, v, w = _on_triangle(a, b, c)
             if square < least:
                 best, least = (t, u, v, w, np.sqrt(max(square, 0.0))), square
-        box = _after(box)
+        box = after(box)
     return best
 
 

@@ -19,7 +19,7 @@ def sides(triangles: Ints) -> Ints:
     return triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
 
 
-def twin_sides(triangles: Ints) -> Ints:
+def opposite_sides(triangles: Ints) -> Ints:
     """For each edge of exactly two triangles, its two rows of `sides`, (2, E)."""
     ends = sides(triangles).astype(np.int64)
     proper = np.flatnonzero(np.repeat((ends[:, 0] != ends[:, 1]).reshape(-1, 3).all(1), 3))
@@ -43,7 +43,7 @@ def inward_triangles(surface: Surface) -> Bools:
     """The triangles to reverse so that one connected surface faces outward, (T,)."""
     count = len(surface.triangles)
     ends = sides(surface.triangles)
-    one, other = twin_sides(surface.triangles)
+    one, other = opposite_sides(surface.triangles)
 
     # Every triangle has a front and a back; join those that continue each other across an edge.
     clash = ends[one, 0] == ends[other, 0]

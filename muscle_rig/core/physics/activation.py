@@ -30,10 +30,10 @@ def activations(muscles: Muscles, lines: Floats, settings: Settings) -> Floats:
     return progress**2 * (3 - 2 * progress)
 
 
-def activation_slopes(muscles: Muscles, lines: Floats, line_slopes: Floats, settings: Settings) -> Floats:
+def activation_derivatives(muscles: Muscles, lines: Floats, line_derivatives: Floats, settings: Settings) -> Floats:
     """curve'(L) dL/dC, times a change of the centre lines."""
     progress, by_length = _progress(muscles, lines, settings)
-    lengthening = np.sum(unit(np.diff(lines, axis=1)) * np.diff(line_slopes, axis=1), axis=(1, 2))
+    lengthening = np.sum(unit(np.diff(lines, axis=1)) * np.diff(line_derivatives, axis=1), axis=(1, 2))
     return 6 * progress * (1 - progress) * by_length * lengthening
 
 

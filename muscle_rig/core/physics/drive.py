@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..anatomy.morphs import Morphs
+from ..anatomy.rig import Rig
 from ..arrays import Floats
-from ..pose import Pose
-from ..rig import Rig
-from .activation import activation_slopes, activations, centre_lines
+from ..face.pose import Pose
+from .activation import activation_derivatives, activations, centre_lines
 from .settings import Settings
 
 
 class Drive(NamedTuple):
+    pose: Pose
     morph: Floats  # (N, 3): X_morphed - X_rest
     pin_offsets: Floats  # (P, 3): from the morph to each pin's place on its bone
     lines: Floats  # (M, LINE_POINTS, 3)
@@ -25,21 +26,19 @@ def drive(rig: Rig, morphs: Morphs, settings: Settings, pose: Pose) -> Drive:
     jaw = rig.survey.jaw.motion(pose.weights, pose.bones)
     lines = centre_lines(rig.muscles, morph, jaw)
     own = activations(rig.muscles, lines, settings)
-    return Drive(morph, _pin_offsets(rig, morph, jaw), lines, own, (own + pose.extra_activations).clip(0, 1))
+    return Drive(pose, morph, _pin_offsets(rig, morph, jaw), lines, own, (own + pose.extra_activations).clip(0, 1))
 
 
-def drive_slope(
-    rig: Rig, morphs: Morphs, settings: Settings, pose: Pose, at: Drive, weights: Floats, bones: Floats
-) -> Drive:
+def drive_derivative(rig: Rig, morphs: Morphs, settings: Settings, at: Drive, weights: Floats, bones: Floats) -> Drive:
     """The derivative of `drive` along a change of the pose's weights, (K,), and bones, (B, 3, 4)."""
-    morph = morphs.slope(rig.survey, rig.flesh, pose, weights, bones)
+    pose, change = at.pose, Pose(weights, bones, np.zeros_like(at.own))
+    morph = morphs.derivative(rig.survey, rig.flesh, pose, weights, bones)
     # Centre lines and pins are affine in the morph and the jaw.
-    jaw = np.eye(3, 4) + rig.survey.jaw.motion_slope(pose.weights, pose.bones, weights, bones)
+    jaw = np.eye(3, 4) + rig.survey.jaw.motion_derivative(pose.weights, pose.bones, weights, bones)
     lines = centre_lines(rig.muscles, morph, jaw) - rig.muscles.lines
-    own = activation_slopes(rig.muscles, at.lines, lines, settings)
-    return Drive(
-        morph, _pin_offsets(rig, morph, jaw), lines, own, own * (at.activations == at.own + pose.extra_activations)
-    )
+    own = activation_derivatives(rig.muscles, at.lines, lines, settings)
+    is_unclipped = at.activations == at.own + pose.extra_activations
+    return Drive(change, morph, _pin_offsets(rig, morph, jaw), lines, own, own * is_unclipped)
 
 
 def _pin_offsets(rig: Rig, morph: Floats, jaw: Floats) -> Floats:

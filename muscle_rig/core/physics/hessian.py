@@ -14,7 +14,7 @@ class Hessian:
 
     def __init__(self, node_count: int) -> None:
         self._count = node_count
-        self._pairs = np.arange(node_count) * (node_count + 1)  # row * count + column, ascending
+        self._pairs = self._numbered(*[np.arange(node_count)] * 2)  # ascending
         self._element_slots: dict[int, tuple[Ints, Ints]] = {}
         self._cholesky: Cholesky | None = None
         self.sums = np.zeros((3, node_count, 3))  # (column in the block, slot, row in the block)
@@ -24,7 +24,7 @@ class Hessian:
 
     def slots(self, rows: Ints, columns: Ints) -> Ints:
         """Where these pairs of nodes are in `sums`. Making room for new ones replaces that array."""
-        pairs = rows.astype(np.int64) * self._count + columns
+        pairs = self._numbered(rows, columns)
         slots = np.searchsorted(self._pairs, pairs)
         missing = pairs[self._pairs[slots] != pairs]
         if not len(missing):
@@ -68,6 +68,10 @@ class Hessian:
             except NotPositiveDefinite:
                 more = max(3 * damping, LEAST_DAMPING)
         raise NotPositiveDefinite
+
+    def _numbered(self, rows: Ints, columns: Ints) -> Ints:
+        """From 46,341 nodes on, these overflow SciPy's indices, and the default integer of NumPy 1 on Windows."""
+        return rows.astype(np.int64) * self._count + columns
 
     def _factorised(self) -> Cholesky:
         if self._cholesky is None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..anatomy.rig import Rig
 from ..arrays import Floats
-from ..pose import Pose
-from ..rig import Rig
+from ..face.pose import Pose
 from .settings import Settings
 
 
@@ -24,9 +24,9 @@ class Sculpted:
         self._changes = np.array(changes, self._at_rest.dtype).reshape(len(changes), *self._at_rest.shape)
 
     def __call__(self, weights: Floats) -> Floats:
-        return self._at_rest + self.slope(weights)
+        return self._at_rest + self.derivative(weights)
 
-    def slope(self, weights: Floats) -> Floats:
+    def derivative(self, weights: Floats) -> Floats:
         return np.tensordot(weights[self._keys], self._changes, 1)
 
 

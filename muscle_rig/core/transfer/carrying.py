@@ -8,7 +8,7 @@ from ..arrays import Floats, Sparse
 from ..face.feature_points import NAMES
 from ..face.jaw_fitting import fit_key_motions
 from ..face.locating import SIDES
-from ..geometry.alignment import carried
+from ..geometry.alignment import transformed
 from ..geometry.warp import Warp, radial_warp
 from .closing import Lids, Lips
 from .counterparts import hair_counterparts, skin_counterparts
@@ -66,7 +66,7 @@ class Carrier:
         vertices, stretched = self._head[moving], np.zeros_like(own)
         if len(vertices):
             rest = self._neutral[vertices]
-            swing = self._jaw.skin_weights[vertices, None] * (carried(jaw, rest) - rest)
+            swing = self._jaw.skin_weights[vertices, None] * (transformed(jaw, rest) - rest)
             stretched[vertices] = self._warp(rest + own[vertices] - swing) - self._warped[moving]
             stretched[vertices] += swing @ self._affine[:, :3].T
         return stretched

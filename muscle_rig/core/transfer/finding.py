@@ -12,7 +12,7 @@ from ..face.model import Face
 from ..face.skin import Skin, still_skin
 from ..face.survey import Role
 from ..face.validation import FEWEST_SKIN_VERTICES, MOST_SKIN_VERTICES
-from ..geometry.alignment import carried
+from ..geometry.alignment import transformed
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface
 from ..geometry.winding import pieces, sides
@@ -69,7 +69,7 @@ def _checked(skin: Skin) -> Skin:
 
 def _skin(face: Face, own_triangles: Bools, frame: Floats, roles: Ints) -> Skin:
     """The connected part that fills most of the face, unless the artist chose one."""
-    surface = Surface(carried(frame, face.neutral), face.triangles[own_triangles])
+    surface = Surface(transformed(frame, face.neutral), face.triangles[own_triangles])
     grid = view_of(surface, 3).points
     seen = first_hits(surface, grid[centrality(grid) > 0][:, ::2])[0]
     seen = np.flatnonzero(own_triangles)[seen[seen >= 0]]

@@ -50,15 +50,15 @@ class Fit:
     def settle(self, pins: list[Pins], blur: float, steps: int) -> None:
         """Some steps of Gauss-Newton. blur: the finest detail that counts, in millimetres."""
         relief, own = self._view.relief(blur), self._own.relief(blur)
-        wanted, slopes = self._own.sample(own, self._points), np.moveaxis(self._view.slopes(relief), -1, 0)
-        own_slopes = np.transpose(
-            [self._own.sample(s, self._points) for s in np.moveaxis(self._own.slopes(own), -1, 0)]
+        wanted, gradients = self._own.sample(own, self._points), np.moveaxis(self._view.gradients(relief), -1, 0)
+        own_gradients = np.transpose(
+            [self._own.sample(s, self._points) for s in np.moveaxis(self._own.gradients(own), -1, 0)]
         )
         for _ in range(steps):
             moves = self._basis @ self._amounts
             points = self._points + moves
             normals, heights, trust = self._heights(points, blur)
-            along = (np.transpose([self._view.sample(slope, points) for slope in slopes]) + own_slopes) / 2
+            along = (np.transpose([self._view.sample(gradient, points) for gradient in gradients]) + own_gradients) / 2
             errors = self._view.sample(relief, points) - wanted
             # Neighbouring samples err alike, so each counts for the less the coarser the detail is.
             rows = (

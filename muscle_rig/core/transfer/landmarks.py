@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..footage.landmark_model import LandmarkModel
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface, unit
-from ..plates.landmark_model import LandmarkModel
 from .fitting import Pins
 from .relief import MIDDLE, centrality
 

@@ -14,11 +14,11 @@ from ..face.mouth import GAP
 from ..face.roles import find_roles
 from ..face.skin import Skin
 from ..face.smoothing import smoothed
-from ..geometry.alignment import carried
+from ..footage.landmark_model import LandmarkModel
+from ..geometry.alignment import transformed
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
-from ..plates.landmark_model import LandmarkModel
 from ..progress import Progress, Steps
 from .finding import found_skin
 from .fitting import Fit, Pins
@@ -48,7 +48,7 @@ def match(
     """
     yield Progress(0.0, "Looking for the face")
     skin, own = found_skin(source, face, own_triangles, placed, roles), source.survey.features
-    given = {name: carried(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
+    given = {name: transformed(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
     check_on_face(given, skin.surface)
     visible = Surface(skin.points, face.triangles[(skin.mask | find_balls(skin))[face.triangles].all(1)])
     pins, notes = [_placed_pins(given, own)], []

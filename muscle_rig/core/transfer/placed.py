@@ -10,7 +10,7 @@ from ..errors import RigError
 from ..face.feature_points import NAMES, FeaturePoints
 from ..face.locating import SIDES
 from ..face.skin import find_outside
-from ..geometry.alignment import carried, procrustes, similarity
+from ..geometry.alignment import procrustes, similarity, transformed
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
 
@@ -30,14 +30,14 @@ def frame_by_points(mesh: Surface, placed: Mapping[str, Floats], features: Featu
         return None
     _check_pairs_agree(placed)
     frame = procrustes(points, own)
-    laid = carried(frame, points)
-    misfit, mirrored_misfit = ((carried(procrustes(p, own), p) - own).std(0).max() for p in (points, -points))
+    laid = transformed(frame, points)
+    misfit, mirrored_misfit = ((transformed(procrustes(p, own), p) - own).std(0).max() for p in (points, -points))
     if misfit > 0.6 * own.std(0).max():
         if mirrored_misfit < misfit / 2:
             raise RigError(f"The placed feature points are mirrored. {_SWAP}")
         raise RigError("The placed feature points do not lie as on a face. Check each against the diagram.")
     frame = spreading(laid, own) @ frame
-    surface = Surface(carried(frame, mesh.vertices), find_outside(mesh))
+    surface = Surface(transformed(frame, mesh.vertices), find_outside(mesh))
     offsets = surface.vertices[surface.triangles].mean(1) - (0, -10, -35)
     if np.exp(-np.square(offsets / 50).sum(1)) @ surface.area_vectors()[:, 1] > 0:
         raise RigError(f"The placed feature points are mirrored. {_SWAP}")

@@ -9,18 +9,18 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import RigError
 from ..face.feature_points import NAMES
+from ..files import written_whole
+from ..formats import DAMAGE, Format, json_damage
 
-VERSION = 1
+FORMAT = Format("feature points")
 _MOST_BYTES = 1_000_000
 _REMEDY = "Choose a file that Save Feature Points wrote."
 
 
 def write_points(path: Path, points: Mapping[str, Floats]) -> None:
-    content = {"format_version": VERSION, "feature_points": {name: points[name].tolist() for name in NAMES}}
-    try:
-        path.write_text(json.dumps(content, indent=1), "utf-8")
-    except OSError as error:
-        raise RigError(f'"{path}" cannot be written ({error.strerror}). Choose another place.') from None
+    content = {"format_version": FORMAT.version, "feature_points": {name: points[name].tolist() for name in NAMES}}
+    with written_whole(path, "w", encoding="utf-8") as file:
+        json.dump(content, file, indent=1)
 
 
 def read_points(path: Path) -> Floats:
@@ -29,8 +29,7 @@ def read_points(path: Path) -> Floats:
         if path.stat().st_size > _MOST_BYTES:
             raise ValueError
         content = json.loads(path.read_bytes())
-        if content["format_version"] > VERSION:
-            raise RigError(f'"{path.name}" is from a newer Muscle Rig. Update the add-on.')
+        FORMAT.migrate(content, content["format_version"], path.name)
         if missing := [name for name in NAMES if name not in content["feature_points"]]:
             raise RigError(f'These feature points are missing from "{path.name}": {", ".join(missing)}. {_REMEDY}')
         points = np.array([content["feature_points"][name] for name in NAMES], float)
@@ -38,6 +37,6 @@ def read_points(path: Path) -> Floats:
             raise ValueError
     except OSError as error:
         raise RigError(f'"{path}" cannot be read ({error.strerror}). {_REMEDY}') from None
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-        raise RigError(f'"{path.name}" does not hold feature points, or is damaged. {_REMEDY}') from None
+    except DAMAGE as error:
+        raise RigError(f'"{path.name}" is damaged, or of another kind. {json_damage(error)} {_REMEDY}') from None
     return points

@@ -25,7 +25,7 @@ class View:
         fine, coarse = (ndimage.gaussian_filter(self.points[..., 1], n * blur / self.pixel) for n in (1, 2.5))
         return np.tanh((fine - coarse) / (0.5 * blur))
 
-    def slopes(self, image: Floats) -> Floats:
+    def gradients(self, image: Floats) -> Floats:
         """The gradient of an image in space, (N, N, 3)."""
         along_x, along_z = np.gradient(image, self.pixel)
         return np.stack([along_x, np.zeros_like(image), along_z], -1)

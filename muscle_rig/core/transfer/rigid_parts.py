@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..face.survey import Role, Survey
-from ..geometry.alignment import best_rotations, carried, similarity
+from ..geometry.alignment import best_rotations, similarity, transformed
 from .target import Target
 
 EYES = {".R": Role.RIGHT_EYE, ".L": Role.LEFT_EYE}
@@ -28,7 +28,7 @@ class RigidParts:
                     self._follow(vertices, motion, displacement)
                 else:
                     centre, points = ball_centre(self._rest[models]), self._points[vertices]
-                    shift = self._affine[:, :3] @ (carried(motion, centre) - centre)
+                    shift = self._affine[:, :3] @ (transformed(motion, centre) - centre)
                     displacement[vertices] = (points - ball_centre(points)) @ (motion[:, :3] - np.eye(3)).T + shift
 
     def _follow(self, vertices: Ints, motion: Floats, displacement: Floats) -> None:
@@ -37,7 +37,8 @@ class RigidParts:
             points = self._points[vertices]
             models = (points - self._affine[:, 3]) @ np.linalg.inv(self._affine[:, :3]).T
             displacement[vertices] = (
-                carried(rigid_motion(points, carried(self._affine, carried(motion, models))), points) - points
+                transformed(rigid_motion(points, transformed(self._affine, transformed(motion, models))), points)
+                - points
             )
 
 

@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats
-from ..fitting.scans.scan import Scan, cloud_of, plane_normals
-from ..geometry.alignment import best_rotations, carried, similarity
+from ..fitting.scan.scan import Scan, cloud_of, plane_normals
+from ..geometry.alignment import best_rotations, similarity, transformed
 from ..geometry.clouds import prominence, thinned
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface, unit
@@ -44,8 +44,8 @@ def _best(fits: Iterable[tuple[Floats, float]], count: int = _FINALISTS) -> list
     """Of frames that put the face in nearly the same place, only the best."""
     kept: list[tuple[Floats, float]] = []
     for frame, score in sorted(fits, key=lambda fit: -fit[1]):
-        corners = carried(np.linalg.inv(frame), _CORNERS)
-        if len(kept) < count and all(np.abs(carried(other, corners) - _CORNERS).max() > 8 for other, _ in kept):
+        corners = transformed(np.linalg.inv(frame), _CORNERS)
+        if len(kept) < count and all(np.abs(transformed(other, corners) - _CORNERS).max() > 8 for other, _ in kept):
             kept.append((frame, score))
     return kept
 
@@ -53,10 +53,10 @@ def _best(fits: Iterable[tuple[Floats, float]], count: int = _FINALISTS) -> list
 def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tuple[Floats, float]]:
     """For each bump at each scale, the turn and proportions in which it looks most like the source's nose."""
     own = _facing(thinned(_outside(source), _CELL), nose_tip)
-    template = view_of(Surface(carried(own, source.vertices), source.triangles), 5)
+    template = view_of(Surface(transformed(own, source.vertices), source.triangles), 5)
     weights = centrality(template.points)
     points, relief, weights = template.points[weights > 0], template.relief(5)[weights > 0], weights[weights > 0]
-    tip = carried(own, nose_tip)
+    tip = transformed(own, nose_tip)
     turns = Rotation.from_rotvec(np.outer(np.arange(_TURNS), (0, 2 * np.pi / _TURNS, 0))).as_matrix()
     ways = np.array([turn * size * (b**0.5, 1, b**-0.5) for turn, size, b in product(turns, _SIZES, _BREADTHS)])
     laid = (points - tip) @ ways.swapaxes(1, 2) + MIDDLE
@@ -68,7 +68,7 @@ def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tup
     for bumps in zip(*map(_bumps, clouds)):
         for scale, sparse, bump in zip(scales, clouds, bumps):
             frame = _facing(sparse, bump) @ np.diag([scale, scale, scale, 1])
-            view = view_of(Surface(carried(frame, target.vertices), target.triangles), 5)
+            view = view_of(Surface(transformed(frame, target.vertices), target.triangles), 5)
             scores = correlation(view.relief(5)[columns.T, rows.T], relief, weights)
             way = similarity(np.linalg.inv(ways[scores.argmax()]), tip, tip)
             yield _unsheared(np.linalg.inv(own) @ way @ frame), scores.max()
@@ -79,13 +79,15 @@ def _settled(target: Surface, template: View, frame: Floats, blur: float, steps:
     weights, wanted = centrality(template.points), template.relief(blur)
     inside = weights > 0
     for _ in range(steps):
-        view = view_of(Surface(carried(frame, target.vertices), target.triangles), template.pixel)
+        view = view_of(Surface(transformed(frame, target.vertices), target.triangles), template.pixel)
         relief, depths = view.relief(blur), view.points[..., 1]
         arms = (view.points[inside] - MIDDLE) / 50
-        slopes = np.r_[-view.slopes((relief + wanted) / 2)[inside], ((0, 1, 0) - view.slopes(depths)[inside]) / 25]
+        gradients = np.r_[
+            -view.gradients((relief + wanted) / 2)[inside], ((0, 1, 0) - view.gradients(depths)[inside]) / 25
+        ]
         errors = np.r_[(relief - wanted)[inside], (depths - template.points[..., 1])[inside] / 25]
         arms = np.tile(arms, (2, 1))
-        jacobian = np.c_[slopes, np.cross(arms, slopes), (arms * slopes) @ ((1, 0), (0.5, 0.5), (0, 1))]
+        jacobian = np.c_[gradients, np.cross(arms, gradients), (arms * gradients) @ ((1, 0), (0.5, 0.5), (0, 1))]
         trusted = jacobian.T * np.tile(weights[inside], 2) / (1 + (errors / 0.5) ** 2)
         step = -1.3 * np.linalg.solve(trusted @ jacobian + 1e-2 * np.eye(8), trusted @ errors).clip(-10, 10)
         scales = np.exp(np.array([step[6], step[6:].mean(), step[7]]) / 50)
@@ -101,7 +103,7 @@ def _unsheared(frame: Floats) -> Floats:
     linear = np.sqrt(x * z * np.array([[1 / breadth], [1], [breadth]])) * best_rotations(
         frame[:3, :3] / scales[:, None]
     )
-    return similarity(linear, carried(np.linalg.inv(frame), MIDDLE), MIDDLE)
+    return similarity(linear, transformed(np.linalg.inv(frame), MIDDLE), MIDDLE)
 
 
 def _outside(surface: Surface) -> Floats:

@@ -9,7 +9,7 @@ from ..arrays import Bools, Floats, Ints
 from ..face.skin import Skin
 from ..face.welding import first_occurrences
 from ..geometry.surface import Surface
-from ..geometry.winding import pieces, sides, twin_sides
+from ..geometry.winding import opposite_sides, pieces, sides
 from .rims import Rim
 
 
@@ -34,7 +34,7 @@ class Target:
 def weld_seams(mesh: Surface) -> tuple[Surface, Ints]:
     """The mesh with its coincident borders joined, and each vertex's number in it. Lips that only touch stay apart."""
     inner = np.zeros(mesh.triangles.size, bool)
-    inner[twin_sides(mesh.triangles)] = True
+    inner[opposite_sides(mesh.triangles)] = True
     border = np.unique(sides(mesh.triangles)[~inner])
     size = np.ptp(mesh.vertices[np.unique(mesh.triangles)], axis=0).max()
     places, firsts, copies = np.unique(mesh.vertices[border], axis=0, return_index=True, return_inverse=True)

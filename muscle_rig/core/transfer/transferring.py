@@ -13,7 +13,7 @@ from ..face.survey import Survey
 from ..face.surveying import turned_keys
 from ..face.validation import FEWEST_SKIN_VERTICES, validate_hints
 from ..face.welding import first_occurrences, welded_face
-from ..geometry.alignment import carried
+from ..geometry.alignment import transformed
 from ..geometry.surface import Surface
 from ..progress import Progress, Steps
 from . import sealing
@@ -21,9 +21,9 @@ from .carrying import Carrier
 from .finding import no_face
 from .matching import Match, match
 from .rims import MOUTH
+from .same_topology import has_same_topology, match_by_number
 from .source import Source
 from .target import weld_seams
-from .twins import is_twin, twin_match
 
 MOST_MOVES = 50_000_000  # vertices moved, summed over the keys
 _STILL = 1e-4  # mm
@@ -60,10 +60,10 @@ def transfer(survey: Survey, deformed: Face, bare: BareFace, if_sealed: str) -> 
     if_sealed: LIMIT, SKIP or STRETCH, for keys that would open or shut what is sealed on the target.
     """
     source = Source(survey)
-    matched, welded, twin = yield from _matched(source, bare)
+    matched, welded, is_same_topology = yield from _matched(source, bare)
     own = replace(survey.face, keys=turned_keys(welded_face(deformed, survey.welded).keys, survey.to_canonical))
     carry = Carrier(source, matched, own.keys)
-    carry_home = Carrier(source, twin_match(source, own.neutral), own.keys) if twin else None
+    carry_home = Carrier(source, match_by_number(source, own.neutral), own.keys) if is_same_topology else None
     sealed = {name: rim for name, rim in source.rims.items() if name not in matched.target.rims}
     to_artist = np.linalg.inv(matched.target.stretch[:, None] * matched.target.skin.frame[:3, :3])
 
@@ -76,7 +76,7 @@ def transfer(survey: Survey, deformed: Face, bare: BareFace, if_sealed: str) -> 
             if if_sealed == "SKIP":
                 continue
         moves = carry(index, key if if_sealed == "STRETCH" else sealing.limited(sealed, key))
-        if carry_home:  # what the rules would lose on the source itself, such as the curl of a tongue, a twin can keep
+        if carry_home:  # what the rules would lose on the source itself, such as a tongue's curl, this target can keep
             moves += key - carry_home(index, key)
         moves[np.abs(moves).max(1) < _STILL] = 0
         rows[name] = csr_array((moves @ to_artist.T).astype(np.float32)[welded].reshape(1, -1))
@@ -95,12 +95,16 @@ def transfer(survey: Survey, deformed: Face, bare: BareFace, if_sealed: str) -> 
 
 
 def _matched(source: Source, bare: BareFace) -> Steps[tuple[Match, Ints, bool]]:
-    """The match, each of the artist's vertices' number in it, and whether the target is the source's twin."""
+    """The match, each of the artist's vertices' number in it, and whether the target has the source's topology."""
     face = _unkeyed(bare.mesh)
     validate_hints(face, bare.placed, bare.roles)
-    if not bare.placed and bare.roles is None and is_twin(source.survey, face):
+    if not bare.placed and bare.roles is None and has_same_topology(source.survey, face):
         yield Progress(0.0, "Matching the faces")
-        return twin_match(source, face.neutral[first_occurrences(source.survey.welded)]), source.survey.welded, True
+        return (
+            match_by_number(source, face.neutral[first_occurrences(source.survey.welded)]),
+            source.survey.welded,
+            True,
+        )
     own = (face.triangles < bare.own_count).all(1)
     if bare.own_count < FEWEST_SKIN_VERTICES:
         raise no_face(f"it has only {bare.own_count} vertices")
@@ -120,4 +124,4 @@ def _unkeyed(mesh: Surface) -> Face:
 
 
 def _features(matched: Match) -> Floats:
-    return carried(np.linalg.inv(matched.target.skin.frame), matched.target.features)
+    return transformed(np.linalg.inv(matched.target.skin.frame), matched.target.features)

@@ -1,4 +1,4 @@
-"""The long jobs. Their type hints say how arguments and results cross to a worker process."""
+"""The long jobs of a rig. Their type hints say how arguments and results cross to a worker process."""
 
 import time
 from collections.abc import Callable
@@ -6,26 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import rig as rigs
+from ..anatomy import rig as rigs
 from ..anatomy.morphs import Morphs
+from ..anatomy.rig import Rig
 from ..anatomy.template import MuscleTemplate
 from ..arrays import Floats, Ints, Sparse
-from ..baking.compression import compress
-from ..baking.correctives import fit_correctives
 from ..errors import RigError
 from ..face.model import Face
+from ..face.pose import Pose
 from ..face.survey import Survey
 from ..face.surveying import survey_face, with_keys
-from ..fitting.plates.jobs import calibrate_plate, estimate_lens, fit_plate
-from ..fitting.scans.job import fit_scans
-from ..inspection import inspect
 from ..physics.sculpted import lone_key
 from ..physics.settings import Settings
-from ..pose import Pose
+from ..physics.simulation import Simulation, Solution
 from ..progress import Progress, Steps
-from ..rig import Rig
-from ..simulation import Simulation, Solution
-from ..transfer.transferring import find_feature_points, transfer
 
 _SHOWING_SECONDS = 0.08  # between two unfinished results
 
@@ -103,24 +97,3 @@ def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> 
     # No offset survives a bone that is scaled to nothing.
     blended[np.abs(np.linalg.det(blended)) < 1e-6] = np.eye(3)
     return np.linalg.solve(blended, correction[:, :, None])[:, :, 0]
-
-
-JOBS = {
-    job.__name__: job
-    for job in (
-        survey,
-        find_feature_points,
-        transfer,
-        build,
-        precompute,
-        follow,
-        inspect,
-        simulate_each,
-        calibrate_plate,
-        estimate_lens,
-        fit_plate,
-        fit_scans,
-        fit_correctives,
-        compress,
-    )
-}

@@ -1,12 +1,12 @@
-"""The worker process: `python main.py PACKAGE JOB FOLDER`."""
+"""The worker process: `python main.py PACKAGE MODULE JOB`. Its input and output are pipes to Blender."""
 
 import os
 import sys
-import threading
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
+from typing import IO
 
 
 def _mount(package: str) -> None:
@@ -18,16 +18,20 @@ def _mount(package: str) -> None:
     sys.modules[package].__path__ = [str(Path(__file__).parents[2])]
 
 
-def _end_with_blender() -> None:
-    """Blender holds the other end of our input, so it closes even if Blender crashes."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move them out of every library's reach, in binary mode. What is printed then goes to Blender's console.
+
+    On Windows, loading a library would also wait for a pending read of the standard input.
+    """
+    incoming, outgoing = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    # They close only with the process, so that Blender finds its exit code.
+    return open(incoming, "rb", closefd=False), open(outgoing, "wb", closefd=False)
 
 
 if __name__ == "__main__":
-    package, job, folder = sys.argv[1:]
+    package, module, job = sys.argv[1:]
+    pipes = _take_pipes()
     _mount(package)
-    jobs, process = (import_module(f"{package}.core.worker.{name}") for name in ("jobs", "process"))
-    # After the imports: on Windows, loading a library waits for a pending read.
-    threading.Thread(target=_end_with_blender, daemon=True).start()
-    process.serve(jobs.JOBS[job], Path(folder))
+    import_module(f"{package}.core.worker.serving").serve(getattr(import_module(module), job), *pipes)

@@ -1,22 +1,28 @@
-"""Run a job in a worker process. The two sides share only the files of one temporary folder."""
+"""Run a job in a worker process, over a pipe each way."""
 
-import json
 import os
+import signal
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Protocol, get_args, get_type_hints
+from queue import Queue, SimpleQueue
+from threading import Thread
+from typing import IO, Any, Protocol
 
 from .. import packing
 from ..errors import RigError
-from ..progress import Progress, Result, Steps, finish
-from .calls import NOTHING, Calls, is_function
+from ..progress import Progress, Result, Steps
+from .calls import Hints
+from .messages import GREETING, Message, read_all, write
 
 _PACKAGE = __name__.removesuffix(".core.worker.process")
 _MAIN = Path(__file__).with_name("main.py")
 _ONE_THREAD = dict.fromkeys(("NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+_STEP_SECONDS = 0.02  # after which a step leaves the remaining messages to the next
+_MOST_UNREAD = 256  # messages; a worker that is further ahead waits, or they would fill the memory
 
 
 class Runner(Protocol):
@@ -28,74 +34,80 @@ class Runner(Protocol):
 def in_worker(job: Callable[..., Steps[Result]], *arguments: Any, is_alone: bool = True) -> Steps[Result]:
     """Like `job(*arguments)`, but no step waits for the work. Closing the steps kills the worker.
 
+    job: a function at the top of a module, with type hints. Arrays are sent later, so they must not be written to.
     is_alone: whether it may use every core.
     """
-    hints, result_hint = _hints(job)
-    with tempfile.TemporaryDirectory(prefix="muscle_rig_") as name:
-        folder = Path(name)
-        with (folder / "arguments.npz").open("wb") as file:
-            packing.save(file, [None if is_function(h) else a for a, h in zip(arguments, hints)], _packed(hints))
-        calls = Calls(folder, hints)
-        with (folder / "progress").open("x+") as reports, _start(job.__name__, folder, is_alone) as worker:
-            try:
-                progress = Progress(0.0, "Starting")
-                while worker.poll() is None:
-                    lines = [line for line in reports.readlines() if line.startswith("[") and line.endswith("\n")]
-                    progress = Progress(*json.loads(lines[-1])) if lines else progress
-                    calls.answer(arguments)
-                    yield progress
-            finally:
-                worker.kill()
-        calls.answer(arguments)
-        if (folder / "error").exists():
-            raise RigError((folder / "error").read_text("utf-8"))
-        if worker.returncode:
-            raise RigError(
-                f"The worker process stopped with code {worker.returncode}; the system console may say why. "
-                "If memory ran out, use a lower quality or fewer frames."
-            )
-        with (folder / "result.npz").open("rb") as file:
-            return packing.load(file, result_hint)
-
-
-def serve(job: Callable[..., Steps[Any]], folder: Path) -> None:
-    """The worker's side of `in_worker`."""
-    hints, result_hint = _hints(job)
-    with (folder / "arguments.npz").open("rb") as file:
-        values, calls = packing.load(file, _packed(hints)), Calls(folder, hints)
-    arguments = [calls.stand_in(number) if is_function(hints[number]) else v for number, v in enumerate(values)]
-    try:
-        result = finish(_reported(job(*arguments), folder / "progress"))
-    except RigError as error:
-        (folder / "error").write_text(str(error), "utf-8")
-        return
-    with (folder / "result.npz").open("wb") as file:
-        packing.save(file, result, result_hint)
-
-
-def _start(job: str, folder: Path, is_alone: bool) -> subprocess.Popen[bytes]:
-    # An extension's wheels are on Blender's path only.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | ({} if is_alone else _ONE_THREAD)
-    command = [sys.executable, "-P", "-B", str(_MAIN), _PACKAGE, job, str(folder)]
-    return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE)
-
-
-def _reported(steps: Steps[Result], path: Path) -> Steps[Result]:
-    with path.open("a") as reports:
+    hints, progress = Hints(job), Progress(0.0, "Starting")
+    with closing(_Worker(job, is_alone)) as worker:
+        worker.send([None if n in hints.callbacks else value for n, value in enumerate(arguments)], hints.arguments)
         while True:
-            try:
-                progress = next(steps)
-            except StopIteration as stop:
-                return stop.value
-            print(json.dumps([float(progress.fraction), progress.task]), file=reports, flush=True)
             yield progress
+            for topic, arrays in worker.arrived():
+                if isinstance(topic, int):
+                    callback = hints.callbacks[topic]
+                    answer = arguments[topic](*packing.unpack(arrays, callback.arguments))
+                    if callback.answer:
+                        worker.send(answer, callback.answer)
+                        break  # the caller sees what each question did before the next is put
+                elif topic == "progress":
+                    progress = packing.unpack(arrays, Progress)
+                elif topic == "result":
+                    return packing.unpack(arrays, hints.result)
+                else:
+                    raise RigError(packing.unpack(arrays, str))
 
 
-def _hints(job: Callable[..., Any]) -> tuple[list[Any], Any]:
-    *arguments, steps = get_type_hints(job).values()
-    return arguments, get_args(steps)[-1]
+class _Worker:
+    """On Windows a pipe cannot be polled, so a thread waits on each. They handle only arrays, never Blender's data."""
 
+    def __init__(self, job: Callable[..., Any], is_alone: bool) -> None:
+        # An extension's wheels are on Blender's path only.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | ({} if is_alone else _ONE_THREAD)
+        command = [sys.executable, "-P", "-B", "-u", str(_MAIN), _PACKAGE, job.__module__, job.__name__]
+        self._process = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._inbox, self._outbox = Queue[Message | None](_MOST_UNREAD), SimpleQueue[Message | None]()  # None ends them
+        self._is_closed = False
+        Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+        Thread(target=self._write, args=(self._process.stdin,), daemon=True).start()
 
-def _packed(hints: list[Any]) -> Any:
-    packed = [NOTHING if is_function(hint) else hint for hint in hints]
-    return tuple[*packed]  # type: ignore[valid-type]
+    def send(self, value: Any, hint: Any) -> None:
+        self._outbox.put(Message("value", packing.pack(value, hint)))
+
+    def arrived(self) -> Iterator[Message]:
+        """The messages that are here, for as long as one step may take."""
+        time.sleep(0)  # a caller that does nothing but step would keep the threads from running
+        end = time.monotonic() + _STEP_SECONDS
+        while not self._inbox.empty() and time.monotonic() < end:
+            if (message := self._inbox.get()) is None:
+                self.close()
+                raise RigError(
+                    f"The worker process stopped with code {self._process.returncode}; the system console may say "
+                    "why. If memory ran out, use a lower quality or fewer frames."
+                )
+            yield message
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._process.kill()
+        self._outbox.put(None)
+        while not self._inbox.empty():  # the reader may be waiting for room
+            self._inbox.get()
+        self._process.wait()
+
+    def _read(self, stream: IO[bytes]) -> None:
+        try:
+            for message in read_all(stream):
+                if self._is_closed:
+                    break
+                self._inbox.put(message)
+        finally:
+            self._inbox.put(None)
+            stream.close()
+
+    def _write(self, stream: IO[bytes]) -> None:
+        if sys.platform != "win32":  # writing to a dead worker would end a Blender that does not ignore this
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+        with suppress(OSError), stream:  # the reader reports a dead worker
+            stream.write(GREETING)
+            for message in iter(self._outbox.get, None):
+                write(stream, message)

@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 from numba import get_num_threads
 
-from .. import memory
+from ..anatomy import memory
 from ..anatomy.morphs import Morphs
+from ..anatomy.rig import Rig
+from ..face.pose import Pose
 from ..physics.settings import Settings
-from ..pose import Pose
 from ..progress import Progress, Steps
-from ..rig import Rig
 from .jobs import Solved, simulate_each
 from .process import Runner, in_worker
 

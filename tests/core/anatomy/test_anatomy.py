@@ -3,6 +3,7 @@ import pytest
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from muscle_rig.core.anatomy.rig import TET_COUNTS, precompute
 from muscle_rig.core.anatomy.template import load_template
 from muscle_rig.core.face.feature_points import REFERENCE
 from muscle_rig.core.face.survey import Role
@@ -12,8 +13,8 @@ from muscle_rig.core.geometry.triangle_tree import TriangleTree
 from muscle_rig.core.geometry.warp import radial_warp
 from muscle_rig.core.physics.drive import drive
 from muscle_rig.core.physics.settings import Settings
-from muscle_rig.core.rig import TET_COUNTS
-from rigs import FACES, pose_of, rigged
+from muscle_rig.core.progress import finish
+from rigs import FACES, pose_of, rigged, with_key
 
 
 @pytest.fixture(params=FACES)
@@ -74,6 +75,17 @@ def test_no_skin_lies_inside_a_bone(rig):
     skin = outer_skin(rig.survey)
     vertices = skin.vertices[np.intersect1d(skin.triangles, rig.moved)]
     assert min(bone.field.evaluate(vertices)[0].min() for bone in (rig.cranium, rig.jaw)) > 0
+
+
+def test_the_chin_is_pinned_to_the_jaw_and_the_nose_to_the_cranium(rig):
+    nearest = KDTree(rig.flesh.nodes[rig.pins.nodes]).query([rig.survey.features[n] for n in ("chin", "nasion")])[1]
+    assert rig.pins.on_jaw[nearest].tolist() == [1, 0]
+
+
+def test_a_key_that_was_edited_is_morphed_again():
+    raised = np.full(rigged()[0].survey.face.neutral.shape, (0, 0, 1.0))
+    earlier, (rig, _) = with_key("raise", raised)[1], with_key("raise", 2 * raised)
+    np.testing.assert_allclose(finish(precompute(rig, earlier)).displacements[-1, :, 2], 2, atol=1e-4)
 
 
 def test_summed_morphs_equal_a_direct_poisson_solve():

@@ -160,3 +160,15 @@ def test_controls_are_found_through_dead_zones_limits_curves_and_shared_keys():
     found = solve_controls(responses, wanted)
     np.testing.assert_allclose([keys(*row) for row in found], wanted, atol=5e-3)
     assert not found[~wanted[:, :2].any(axis=1), 0].any()
+
+
+@pytest.mark.parametrize(("counted", "step", "rate"), [(30, 1, 0), (30, 1, 29.97), (60, 2, 0)])
+def test_drop_frame_timecode_is_known_by_its_skips_even_with_colons(read, counted, step, rate):
+    labels = np.arange(8 * 60 * counted + 50 * counted, 12 * 60 * counted)
+    is_skipped = (labels % (60 * counted) < counted // 15) & (labels // (60 * counted) % 10 != 0)
+    take = read(timecodes(labels[~is_skipped][::step], counted), rate=rate)
+    np.testing.assert_allclose(np.diff(take.seconds), step * 1.001 / counted)
+    assert "drop-frame" in take.doubts[0]
+    lost = (labels >= 9 * 60 * counted) & (labels < 9 * 60 * counted + counted)
+    for plain in (labels, labels[~lost]):
+        assert read(timecodes(plain[::step], counted), rate=rate).doubts == []

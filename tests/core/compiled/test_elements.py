@@ -39,8 +39,8 @@ def test_compiled_elements_equal_the_formula_run_by_numpy(springs, dtype, tolera
 def test_the_differential_agrees_with_finite_differences(springs):
     ends, nodes, rests, stiffnesses = springs
     elements, way = Elements(ends, (rests,), np.float64), np.random.default_rng(1).normal(size=nodes.shape)
-    slope = elements.differential(guarded, nodes, elements.pack(stiffnesses), way, elements.pack(rests))[0]
+    derivative = elements.differential(guarded, nodes, elements.pack(stiffnesses), way, elements.pack(rests))[0]
     ahead, behind = (
         elements.evaluate(guarded, nodes + h * way, elements.pack(stiffnesses + h * rests))[0] for h in (1e-6, -1e-6)
     )
-    np.testing.assert_allclose(slope, (ahead - behind) / 2e-6, atol=1e-7)
+    np.testing.assert_allclose(derivative, (ahead - behind) / 2e-6, atol=1e-7)

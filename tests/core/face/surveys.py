@@ -8,7 +8,7 @@ import heads
 from muscle_rig.core.face.feature_points import NAMES
 from muscle_rig.core.face.locating import CENTRAL
 from muscle_rig.core.face.surveying import survey_face
-from muscle_rig.core.geometry.alignment import carried
+from muscle_rig.core.geometry.alignment import transformed
 
 FACES = {"procedural": heads.procedural_head, "ict": heads.ict, "makehuman": heads.makehuman}
 
@@ -20,12 +20,12 @@ def plain(name="procedural"):
 
 def own_points(survey):
     """The feature points in the artist's frame, by name."""
-    return dict(zip(NAMES, carried(np.linalg.inv(survey.to_canonical), survey.features.positions)))
+    return dict(zip(NAMES, transformed(np.linalg.inv(survey.to_canonical), survey.features.positions)))
 
 
 def worst_miss(survey, expected):
     """Over the central feature points, in canonical mm. expected: by name, in the artist's frame."""
-    return max(np.linalg.norm(survey.features[n] - carried(survey.to_canonical, expected[n])) for n in CENTRAL)
+    return max(np.linalg.norm(survey.features[n] - transformed(survey.to_canonical, expected[n])) for n in CENTRAL)
 
 
 def own_roles(survey):

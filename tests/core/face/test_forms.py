@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 
 from core.face import variants
 from core.face.surveys import FACES, own_points, own_roles, plain, worst_miss
-from muscle_rig.core import rig
+from muscle_rig.core.anatomy import rig
 from muscle_rig.core.face.survey import Role
 from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.progress import finish

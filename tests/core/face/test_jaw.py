@@ -5,7 +5,7 @@ import heads
 from core.face import variants
 from core.face.surveys import plain
 from muscle_rig.core.face.surveying import survey_face
-from muscle_rig.core.geometry.alignment import carried
+from muscle_rig.core.geometry.alignment import transformed
 from procedural.keys import jaw_opening
 
 HEAD = heads.procedural_head()
@@ -18,8 +18,8 @@ SHARES = (variants.key(HEAD, "jawOpen") * RIGID).sum(1) / np.square(RIGID).sum(1
 
 def miss(survey, motion):
     """How far, in mm, a motion leaves the lower teeth from where the open jaw has them."""
-    rest, opened = (carried(survey.to_canonical, points) for points in (TEETH, TEETH + RIGID[PARTS["lower_teeth"]]))
-    return np.linalg.norm(carried(motion, rest) - opened, axis=1).max()
+    rest, opened = (transformed(survey.to_canonical, points) for points in (TEETH, TEETH + RIGID[PARTS["lower_teeth"]]))
+    return np.linalg.norm(transformed(motion, rest) - opened, axis=1).max()
 
 
 def test_a_key_moves_the_jaw_as_it_moves_the_teeth():
@@ -41,7 +41,9 @@ def test_skin_weights_are_the_share_of_the_jaws_motion():
 def test_a_nameless_bone_gives_the_same_jaw():
     survey = survey_face(variants.boned(HEAD, SHARES, (HEAD.neutral[:, 2] > -0.14).astype(float)))
     corners = np.eye(4, 3, -1)
-    rest, opened = (carried(survey.to_canonical, points / 1000) for points in (corners, corners + jaw_opening(corners)))
+    rest, opened = (
+        transformed(survey.to_canonical, points / 1000) for points in (corners, corners + jaw_opening(corners))
+    )
     bone = np.linalg.solve(np.c_[rest, np.ones(4)], opened).T
     motion = survey.jaw.motion(np.zeros(len(survey.face.key_names)), np.array([np.eye(3, 4), bone, np.eye(3, 4)]))
     assert miss(survey, motion) < 1e-3

@@ -12,7 +12,7 @@ from core.face.surveys import FACES, own_points, own_roles, plain, worst_miss
 from muscle_rig.core.face.feature_points import NAMES
 from muscle_rig.core.face.survey import Role
 from muscle_rig.core.face.surveying import survey_face, with_keys
-from muscle_rig.core.geometry.alignment import carried
+from muscle_rig.core.geometry.alignment import transformed
 from muscle_rig.core.geometry.surface import Surface
 from muscle_rig.core.geometry.winding import pieces, sides
 from procedural.skin import EYE_CENTRE, EYE_HALF_WIDTH, LID_HEIGHTS, MOUTH_HALF_WIDTH
@@ -113,7 +113,7 @@ def test_the_canonical_face_is_the_artists_under_a_similarity():
     face = variants.moved(variants.flipped(HEAD, 0.5), 1, 40)
     survey = survey_face(face)
     weights, no_bones = np.linspace(0, 1, len(face.key_names)), np.zeros((0, 3, 4))
-    posed = carried(survey.to_canonical, face.positions(weights, no_bones))
+    posed = transformed(survey.to_canonical, face.positions(weights, no_bones))
     assert np.allclose(survey.face.positions(weights, no_bones)[survey.welded], posed, atol=1e-3)
     ratios = cdist(posed[:9], posed[9:]) / cdist(*np.split(face.positions(weights, no_bones), [9]))
     assert np.allclose(ratios, ratios[0, 0])

@@ -8,16 +8,21 @@ from scipy.spatial.transform import Rotation
 
 import heads
 from muscle_rig.core.errors import RigError
+from muscle_rig.core.face.pose import Pose
 from muscle_rig.core.face.survey import Role
 from muscle_rig.core.face.surveying import survey_face
-from muscle_rig.core.fitting.puppet import Controls, Puppet
-from muscle_rig.core.fitting.scans.fitter import Fitter, Options
-from muscle_rig.core.fitting.scans.matching import BySurface
-from muscle_rig.core.fitting.scans.patch import patch_of
-from muscle_rig.core.fitting.scans.scan import Scan, cloud_of
-from muscle_rig.core.geometry.alignment import carried
-from muscle_rig.core.pose import Pose
+from muscle_rig.core.fitting.controls import ControlMap, Controls
+from muscle_rig.core.fitting.scan.fitter import Fitter, Options
+from muscle_rig.core.fitting.scan.matching import BySurface
+from muscle_rig.core.fitting.scan.patch import patch_of
+from muscle_rig.core.fitting.scan.posing import Posing
+from muscle_rig.core.fitting.scan.scan import Scan, cloud_of
+from muscle_rig.core.geometry.alignment import transformed
+from muscle_rig.core.physics.derivatives import linear_system
+from muscle_rig.core.physics.derivatives.simulated import SimulatedFace
+from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.progress import finish
+from rigs import pose_of, rigged
 
 NO_BONES, NO_TRIANGLES = np.zeros((0, 3, 4)), np.zeros((0, 3), int)
 
@@ -31,11 +36,12 @@ def weights_of(face, **pose):
     return np.array([float(pose.get(name, 0)) for name in face.key_names])
 
 
-def fitted(survey, scan, **options):
+def fitted(survey, scan, simulation=None, **options):
     zeros = weights_of(survey.face)
-    controls = Controls(zeros, zeros + 1, zeros + 1, zeros, np.arange(len(zeros)), zeros, Pose(zeros, NO_BONES, zeros))
-    fitter = Fitter(survey, None, Options(**options), scan, 1, lambda *_: None)
-    return finish(fitter.fit(scan, Puppet(controls, None, None), np.eye(4)))[0], fitter
+    pose = pose_of(simulation.rig) if simulation else Pose(zeros, NO_BONES, zeros)
+    controls = Controls(zeros, zeros + 1, zeros + 1, zeros, np.arange(len(zeros)), zeros, pose)
+    fitter = Fitter(survey, simulation, Options(**options), scan, 1, lambda *_: None)
+    return finish(fitter.fit(scan, ControlMap(controls, None, None), np.eye(4)))[-1], fitter
 
 
 def anywhere(points):
@@ -55,7 +61,7 @@ def test_a_raw_scan_in_any_frame_gives_its_pose_and_its_place(is_mesh):
     triangles = scan.triangles[:, ::-1] if is_mesh else NO_TRIANGLES
     fit, fitter = fitted(survey, Scan("", anywhere(np.vstack([points, shoulders])), triangles))
     np.testing.assert_allclose(fit.values, truth, atol=0.1)
-    assert np.abs(carried(fit.placement, anywhere(posed)) - posed).max() < 0.6
+    assert np.abs(transformed(fit.placement, anywhere(posed)) - posed).max() < 0.6
     assert fit.settled and not fitter.by_index and not fitter.is_stranger
 
 
@@ -71,6 +77,38 @@ def test_the_upper_lip_takes_nothing_from_a_scan_of_the_lower(make):
     assert (lips < -0.9).sum() > 20 and not (lips > 0.9).any()
 
 
+def test_something_just_over_a_cheek_does_not_puff_it():
+    survey = surveyed(heads.procedural_head)
+    neutral, puff = survey.face.neutral, survey.face.key(survey.face.key_names.index("cheekPuff"))
+    covered = np.linalg.norm(neutral - neutral[np.linalg.norm(puff, axis=1).argmax()], axis=1) < 18
+    fit, _ = fitted(survey, Scan("", neutral + covered[:, None] * puff, survey.face.triangles), match="SURFACE")
+    assert fit.values.max() < 0.1
+
+
+@pytest.mark.parametrize(("keep_scale", "scale"), [(False, 1 / 1.02), (True, 1)])
+def test_the_scale_is_found_unless_it_is_to_be_kept(keep_scale, scale):
+    survey = surveyed(heads.procedural_head)
+    fit, _ = fitted(survey, Scan("", 1.02 * survey.face.neutral[survey.welded], NO_TRIANGLES), keep_scale=keep_scale)
+    assert np.cbrt(np.linalg.det(fit.placement)) == pytest.approx(scale, abs=1e-4)
+
+
+def test_the_jacobian_is_by_a_span_of_each_control_and_is_renewed_when_they_have_moved_on():
+    rig, morphs = rigged()
+    zeros, spans = weights_of(rig.survey.face), np.linspace(0.5, 2, len(rig.survey.face.key_names))
+    control_map = ControlMap(
+        Controls(zeros, spans, spans, zeros, np.arange(len(zeros)), zeros, pose_of(rig)), None, None
+    )
+    posing = Posing(SimulatedFace(rig, morphs, Settings(contact=False)), slice(None), reuse=0.1)
+    way = weights_of(rig.survey.face, mouthPucker=1)
+    first, near, far = (
+        posing.jacobian(control_map, amount * way * spans, posing.at(control_map, amount * way * spans))
+        for amount in (0.2, 0.25, 0.8)
+    )
+    assert near is first
+    ahead, behind = (posing.at(control_map, amount * way * spans).positions.ravel() for amount in (0.82, 0.78))
+    assert np.linalg.norm(far @ way - (ahead - behind) / 0.04) < 0.01 * np.linalg.norm(far @ way)
+
+
 def test_few_controls_are_the_ones_that_matter_most():
     survey = surveyed(heads.procedural_head)
     truth = weights_of(survey.face, jawOpen=0.5, mouthPucker=0.7, mouthPress=0.1, browInnerUp=0.05)
@@ -78,6 +116,17 @@ def test_few_controls_are_the_ones_that_matter_most():
         survey, Scan("", survey.face.positions(truth, NO_BONES)[survey.welded], NO_TRIANGLES), most_active=2
     )
     np.testing.assert_array_equal(fit.values > 0, truth > 0.3)
+
+
+def test_a_fit_whose_jacobian_did_not_converge_is_not_settled(monkeypatch):
+    rig, morphs = rigged()
+    face, pose = SimulatedFace(rig, morphs, Settings(contact=False)), pose_of(rig, mouthPucker=0.5, jawOpen=0.3)
+    scan = Scan("", face.at(pose).positions[rig.survey.welded], NO_TRIANGLES)
+    fit, _ = fitted(rig.survey, scan, face)
+    assert fit.settled
+    np.testing.assert_allclose(fit.values, pose.weights, atol=0.01)
+    monkeypatch.setattr(linear_system, "_MOST_STEPS", 0)
+    assert not fitted(rig.survey, scan, face)[0].settled
 
 
 def test_as_many_points_in_another_order_are_not_matched_by_index():
@@ -109,7 +158,7 @@ def test_a_real_scan_aligns_with_its_landmarks_and_the_face_stays_calm():
     triangles = np.array([[int(corner.split("/")[0]) - 1 for corner in row[1:]] for row in rows if row[:1] == ["f"]])
     survey = surveyed(heads.ict)
     fit, _ = fitted(survey, Scan("", points, triangles))
-    landmarks = carried(fit.placement, np.loadtxt(folder / "DemoFaceLandmarks.csv", delimiter=","))
+    landmarks = transformed(fit.placement, np.loadtxt(folder / "DemoFaceLandmarks.csv", delimiter=","))
     ours = [survey.features[n] for n in ("eye_inner.R", "eye_inner.L", "nose_tip", "mouth_corner.R", "mouth_corner.L")]
     assert np.linalg.norm(landmarks - ours, axis=1).max() < 8
     assert fit.values.max() < 0.3

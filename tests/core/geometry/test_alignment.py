@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from muscle_rig.core.geometry.alignment import best_rotations, carried, procrustes
+from muscle_rig.core.geometry.alignment import best_rotations, procrustes, transformed
 
 POINTS = np.random.default_rng(0).normal(size=(20, 3))
 
@@ -10,7 +10,7 @@ def test_procrustes_recovers_a_similarity():
     linear = 40 * Rotation.from_rotvec([1, -2, 0.5]).as_matrix()
     found = procrustes(POINTS, POINTS @ linear.T + (5, 6, 7))
     assert np.allclose(found[:3], np.c_[linear, (5, 6, 7)])
-    assert np.allclose(carried(found, POINTS), POINTS @ linear.T + (5, 6, 7))
+    assert np.allclose(transformed(found, POINTS), POINTS @ linear.T + (5, 6, 7))
 
 
 def test_procrustes_never_mirrors():

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import ConvexHull
 
 from muscle_rig.core.geometry.surface import Surface, unit
-from muscle_rig.core.geometry.winding import edge_lengths, inward_triangles, pieces, sides, twin_sides
+from muscle_rig.core.geometry.winding import edge_lengths, inward_triangles, opposite_sides, pieces, sides
 
 BALL = unit(np.random.default_rng(0).normal(size=(300, 3)))
 
@@ -12,9 +12,9 @@ def test_pieces_are_numbered_by_first_occurrence():
     assert pieces(np.array([[4, 0], [3, 1], [5, 3]]), 6).tolist() == [0, 1, 2, 1, 0, 1]
 
 
-def test_twins_leave_out_borders_fins_and_collapsed_triangles():
+def test_opposite_sides_leave_out_borders_fins_and_collapsed_triangles():
     triangles = np.array([[0, 1, 2], [2, 1, 3], [0, 2, 4], [2, 0, 5], [1, 2, 2]])
-    assert sides(triangles)[twin_sides(triangles)].tolist() == [[[1, 2]], [[2, 1]]]
+    assert sides(triangles)[opposite_sides(triangles)].tolist() == [[[1, 2]], [[2, 1]]]
 
 
 def test_an_edge_of_two_triangles_has_its_length_once():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from muscle_rig.core.physics.material import active_fibre, compression, mooney_rivlin, passive_fibre
+from muscle_rig.core.physics.energies.material import active_fibre, compression, mooney_rivlin, passive_fibre
 
 STRETCHES = np.linspace(0.2, 1.9, 171) + 1e-3
 

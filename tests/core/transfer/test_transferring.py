@@ -24,7 +24,7 @@ CORNERS = "eye_outer.R", "eye_outer.L", "mouth_corner.R", "mouth_corner.L"
 
 
 def renumbered(face):
-    """So that it is no twin of the source."""
+    """So that it lacks the source's topology."""
     return replace(face, triangles=face.triangles[::-1])
 
 

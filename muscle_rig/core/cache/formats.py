@@ -1,0 +1,47 @@
+"""The stored frames, in a .blend and in a cache folder, field by field."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..arrays import Floats, Ints
+from ..formats import Format
+from ..packing import Arrays, Record
+from .index import Conditions, FrameIndex, Slot
+from .signature import Signature
+
+
+@dataclass(frozen=True)
+class CachedFrame:
+    format_version: int
+    conditions: Conditions  # of the keys, only those in use
+    slot: Slot
+    offsets: Floats  # (R, 3), as the frame store holds them
+
+
+def _slot_1_to_2(slot: Any) -> None:
+    slot["physics"], slot["signature"]["prop_steps"] = 1, None
+
+
+def _frames_1_to_2(index: Any, _: Arrays) -> None:
+    for slot in index["slots"]:
+        _slot_1_to_2(slot)
+
+
+def _cached_frame_1_to_2(cached: Any, _: Arrays) -> None:
+    _slot_1_to_2(cached["slot"])
+
+
+CONDITIONS = Record(Conditions, general=str, keys=dict[str, str], new_keys=tuple[tuple[int, str], ...])
+_SIGNATURE = Record(Signature, keys=tuple[str, ...], steps=Floats, props=str, prop_steps=Floats | None)
+_SLOT = Record(Slot, signature=_SIGNATURE, converged=bool, contact_resolved=bool, physics=int)
+
+FRAMES = Format(
+    "simulated frames",
+    Record(FrameIndex, conditions=CONDITIONS, frames=Ints, frame_slots=Ints, slots=tuple[_SLOT, ...]),
+    (_frames_1_to_2,),
+)
+CACHED_FRAME = Format(
+    "cached frame",
+    Record(CachedFrame, format_version=int, conditions=CONDITIONS, slot=_SLOT, offsets=Floats),
+    (_cached_frame_1_to_2,),
+)

@@ -1,0 +1,69 @@
+"""Which solved pose each frame shows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .. import physics
+from ..arrays import Ints
+from ..frame_ranges import describe_frames
+from .signature import Signature
+
+STALE = -1  # the slot of a frame that was simulated with other keys or settings
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Hashes of all that a result depends on besides its pose."""
+
+    general: str = ""  # of the rig, the mesh and the settings
+    keys: dict[str, str] = field(default_factory=dict)  # of each key's shape, which matters only where it is in use
+    new_keys: tuple[tuple[int, str], ...] = ()  # part and name of the keys that move it and that the rig does not know
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One solved pose. Its offsets are in the frame store, under the same number."""
+
+    signature: Signature
+    converged: bool
+    contact_resolved: bool
+    physics: int  # the version that solved it
+
+    @property
+    def is_outdated(self) -> bool:
+        """It still plays, but Simulate would give another result."""
+        return self.physics != physics.PHYSICS_VERSION
+
+
+@dataclass(frozen=True)
+class FrameIndex:
+    conditions: Conditions = field(default_factory=Conditions)  # under which the slots were solved
+    frames: Ints = field(default_factory=lambda: np.empty(0, int))  # (F,), ascending
+    frame_slots: Ints = field(default_factory=lambda: np.empty(0, int))  # (F,)
+    slots: tuple[Slot, ...] = ()
+
+    def slot_numbers(self) -> dict[int, int]:
+        return dict(zip(self.frames.tolist(), self.frame_slots.tolist()))
+
+    def slot(self, frame: int) -> Slot | None:
+        at = np.searchsorted(self.frames, frame)
+        known = at < len(self.frames) and self.frames[at] == frame and self.frame_slots[at] != STALE
+        return self.slots[self.frame_slots[at]] if known else None
+
+    def holds(self, slot: Slot, conditions: Conditions, only_keys: bool = False) -> bool:
+        """Whether the slot's pose would give the same result under these conditions."""
+        same_keys = (conditions.keys.get(name) == self.conditions.keys.get(name) for name in slot.signature.keys)
+        return (only_keys or conditions.general == self.conditions.general) and all(same_keys)
+
+    def troubles(self, frames: Iterable[int]) -> Iterator[str]:
+        """What went wrong in the solves of these frames."""
+        slots = {frame: slot for frame in frames if (slot := self.slot(frame))}
+        if unsettled := [frame for frame, slot in slots.items() if not slot.converged]:
+            yield f"The flesh did not settle at frames {describe_frames(unsettled)}. Use less extreme key values there."
+        if overlapping := [frame for frame, slot in slots.items() if not slot.contact_resolved]:
+            yield f"Contact could not be resolved at frames {describe_frames(overlapping)}. Ease the keys or the prop."
+
+    def all_stale(self) -> "FrameIndex":
+        return FrameIndex(frames=self.frames, frame_slots=np.full_like(self.frames, STALE))

@@ -1,0 +1,110 @@
+"""A pose, as far as it takes to recognise it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..anatomy.rig import Rig
+from ..arrays import Floats
+from ..face.pose import Pose
+from ..geometry.surface import Surface
+
+# Poses that differ by less than these count as one.
+WEIGHT_STEP = 1e-4  # also of extra activations, and of the entries of a bone's rotation
+_LENGTH_STEP = 0.01  # mm
+_PROP_STEP = 0.05  # mm: coarser, since a prop is placed through the world, in single precision
+
+_REACH = 50.0  # mm around the face: contact looks for no prop further off
+_MOST_RUNS = 64  # of a prop's vertices
+
+
+@dataclass(frozen=True)
+class Signature:
+    keys: tuple[str, ...]  # those in use, by name
+    steps: Floats  # (D,): their weights, then bones and extra activations, each in its own step
+    props: str  # a hash of the triangles of the props within reach
+    # Where those lie. None in a frame of format 1, whose `props` is what `rounded_props` is here.
+    prop_steps: Floats | None
+    rounded_props: str = field(default="", metadata={"stored": False})
+
+    def weights(self) -> dict[str, float]:
+        return dict(zip(self.keys, WEIGHT_STEP * self.steps.astype(float)))
+
+    def digest(self) -> str:
+        steps = np.r_[self.steps, () if self.prop_steps is None else self.prop_steps]
+        exact = repr((self.keys, self.props)).encode()
+        return hashlib.sha256(np.rint(steps).astype(np.int64).tobytes() + exact).hexdigest()
+
+    def matches(self, now: "Signature", with_props: bool = True) -> bool:
+        """Unlike equal digests, this holds if rounding moves a number across the edge of a step."""
+        own, other, slack = self.weights(), now.weights(), WEIGHT_STEP
+        same_keys = all(abs(own.get(name, 0) - other.get(name, 0)) <= slack for name in own | other)
+        return same_keys and self.unkeyed_distance(now, with_props) <= 1
+
+    def unkeyed_distance(self, now: "Signature", with_props: bool = True) -> float:
+        """In steps, in all that the modifier cannot see: bones, extra activations and props."""
+        distance = _distance(self.steps[len(self.keys) :], now.steps[len(now.keys) :])
+        if not with_props:
+            return distance
+        if self.prop_steps is None or now.prop_steps is None:
+            return distance if self.props == (now.rounded_props or now.props) else np.inf
+        return max(distance, _distance(self.prop_steps, now.prop_steps)) if self.props == now.props else np.inf
+
+
+def signature_of(pose: Pose, rig: Rig) -> Signature:
+    names = rig.survey.face.key_names
+    used = sorted(np.flatnonzero(np.abs(pose.weights) > WEIGHT_STEP / 2), key=names.__getitem__)
+    bones = pose.bones / (WEIGHT_STEP, WEIGHT_STEP, WEIGHT_STEP, _LENGTH_STEP)
+    steps = np.r_[pose.weights[used] / WEIGHT_STEP, bones.ravel(), pose.extra_activations / WEIGHT_STEP]
+    near = _within_reach(pose, rig)
+    return Signature(
+        tuple(names[key] for key in used),
+        steps.astype(np.float32),
+        _hash([prop.triangles for prop in near]),
+        np.concatenate([[], *map(_outline, near)], dtype=np.float32) / _PROP_STEP,
+        _hash([part for prop in pose.props for part in (np.rint(prop.vertices / _LENGTH_STEP), prop.triangles)]),
+    )
+
+
+def usable_neighbours(
+    now: Signature, share: float, earlier: Signature | None, later: Signature | None
+) -> tuple[bool, bool]:
+    """Whether each of two frames may serve for the pose at a share of the way between them. Keys are not looked at."""
+    to_earlier, to_later = (frame.unkeyed_distance(now) if frame else np.inf for frame in (earlier, later))
+    if earlier is None or later is None:
+        return to_earlier <= 1, to_later <= 1
+    apart = earlier.unkeyed_distance(later)
+    # A stepped pose is still at one end when even a motion that eases in would have left it.
+    if to_earlier <= 1 and apart * share**2 > 4:
+        return True, False
+    if to_later <= 1 and apart * (1 - share) ** 2 > 4:
+        return False, True
+    is_between = max(to_earlier, to_later) <= 1.5 * apart + 100
+    return is_between, is_between
+
+
+def _within_reach(pose: Pose, rig: Rig) -> list[Surface]:
+    if not pose.props:
+        return []
+    skin = rig.survey.face.positions(pose.weights, pose.bones)[rig.moved]
+    low, high = skin.min(axis=0) - _REACH, skin.max(axis=0) + _REACH
+    return [p for p in pose.props if (p.vertices.max(axis=0) > low).all() and (p.vertices.min(axis=0) < high).all()]
+
+
+def _outline(prop: Surface) -> Floats:
+    """For each run of vertices its bounds, and a sum with random signs, which a dent within the bounds changes."""
+    count = len(prop.vertices)
+    starts = np.unique(np.arange(_MOST_RUNS) * count // _MOST_RUNS)
+    signs = np.unpackbits(np.frombuffer(hashlib.shake_128().digest(count), np.uint8))[:count, None] * 2.0 - 1
+    sums = np.add.reduceat(signs * prop.vertices, starts) / np.sqrt(np.diff(starts, append=count))[:, None]
+    return np.r_[np.minimum.reduceat(prop.vertices, starts), np.maximum.reduceat(prop.vertices, starts), sums].ravel()
+
+
+def _distance(first: Floats, second: Floats) -> float:
+    return float(np.abs(first - second).max(initial=0)) if first.shape == second.shape else np.inf
+
+
+def _hash(arrays: Sequence[Floats]) -> str:
+    return hashlib.sha256(b"".join(array.astype(np.int64).tobytes() for array in arrays)).hexdigest()

@@ -1,0 +1,158 @@
+"""Fitting frame after frame: first the curves, then the shading."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats
+from ...errors import RigError
+from ...physics.derivatives.models import FaceModel
+from ..controls import ControlMap
+from .calibration import PIXEL_SIZE, Calibration
+from .curve_term import CurveTerm
+from .estimate import LinearSkin, State, Term, refined
+from .frame import Frame
+from .priors import Few, Near
+from .shading_term import ShadingTerm, compare, resemblance
+from .view import PIVOT, View
+from .window import cut_window
+
+_CURVE_SPREAD, _CURVE_PIXELS = 0.5, 0.5  # how exact a curve is: in mm, and in pixels on top of that
+_PARALLAX = 4.0  # for each mm of unlikeness and each radian of turn, the evidence is this much less exact
+_HEAD_SPREADS = np.array([0.3, 0.3, 1, 5, 0.5, 5])  # from one frame to the next; curves hardly show depth or nodding
+_UNKNOWN_HEAD = np.array([1, 2, 5, 1e3, 1e3, 1e3])
+_STALE = 4.0  # mm: when a vertex has moved this far from where the Jacobian was taken, it is taken anew
+_SURPRISE = 0.3  # mm: if the face is further than this from its linear model, the fit goes on
+_MOST_ROUNDS = 3
+_LEAST_IN_PICTURE = 0.5
+_LEAST_RESEMBLANCE = 0.6  # of render and plate, in a frame that has no curves to say that the face is there
+_LARGE_CURVE_ERROR, _LARGE_SHADING_ERROR = 1.5, 0.15
+
+
+@dataclass(frozen=True)
+class Options:
+    head: str  # SOLVE; KEEP, as each frame's view has it; or STILL, as the calibration's has it
+    shading: bool
+
+
+class Errors(NamedTuple):
+    curves: float  # mm rms, of the curve that is worst met; 0 without curves
+    shading: float  # the median difference, as a share of the face's brightness
+
+    @property
+    def are_large(self) -> bool:
+        return self.curves > _LARGE_CURVE_ERROR or self.shading > _LARGE_SHADING_ERROR
+
+
+@dataclass(frozen=True)
+class Fitted:
+    values: Floats  # (C,), of the controls
+    head: Floats  # (4, 4), as in `View`
+    errors: Errors
+    settled: bool  # not if its Jacobian failed to converge, which may have stopped it short
+
+
+class Tracker:
+    """Each frame starts from its neighbour, and the model's Jacobian serves for as long as the pose stays near."""
+
+    def __init__(self, model: FaceModel, calibration: Calibration, options: Options) -> None:
+        self._model, self._calibration, self._options = model, calibration, options
+        self._solves_head = options.head == "SOLVE"
+        self._ends: dict[int, State] = {}  # the first frame that was fitted, and the latest
+
+    def fit(self, frame: Frame, control_map: ControlMap) -> Fitted:
+        calibration, controls = self._calibration, control_map.controls
+        curves = {name: curve for name, curve in frame.curves.items() if name in calibration.marks}
+        if not curves and not self._options.shading:
+            raise RigError(f"Frame {frame.number} has no curves. Draw, import or detect them, or turn Shading on.")
+        curve_term = CurveTerm(calibration.marks, curves, _CURVE_SPREAD)
+        state = self._start(frame, control_map, curve_term)
+        spread = np.hypot(_CURVE_SPREAD, _CURVE_PIXELS * state.view.pixel_size) * self._doubt(state.view)
+        curve_term = replace(curve_term, spread=spread)
+
+        terms: list[Term] = [Few(), curve_term] if curves else [Few()]
+        if curves:
+            near = Near(state.amounts, state.view.head, 0.2, _HEAD_SPREADS)
+            state = refined(state, [*terms, near], self._solves_head, 12)
+        self._check_in_picture(state, frame)
+        terms.append(Near(state.amounts, state.view.head, 0.5, 3 * _HEAD_SPREADS))
+        state = self._finished(state, frame, control_map, terms)
+
+        mismatch = self._mismatch(state, frame, bool(curves))
+        self._ends = dict(list(self._ends.items())[:1]) | {frame.number: state}
+        distances = curve_term.distances(state.positions, state.view)
+        errors = Errors(max(distances.values(), default=0.0), mismatch)
+        return Fitted(controls.rest + state.amounts * controls.spans, state.view.head, errors, state.skin.converged)
+
+    def _start(self, frame: Frame, control_map: ControlMap, curve_term: CurveTerm) -> State:
+        """The nearest frame's pose. After a gap or a jerk, the head is first brought to the curves."""
+        view = self._calibration.seen_in(frame.view, self._options.head)
+        if self._ends:
+            nearest = self._ends[min(self._ends, key=lambda number: abs(number - frame.number))]
+            state = replace(nearest, view=replace(view, head=nearest.view.head) if self._solves_head else view)
+        else:
+            controls = control_map.controls
+            is_posed = frame.number == self._calibration.frame  # by the artist, to match the actor
+            state = self._anchored(control_map, is_posed * controls.amounts(controls.values), view, None)
+        if self._solves_head and min(curve_term.distances(state.positions, state.view).values(), default=0) > _STALE:
+            rigid = State(LinearSkin.rigid(state.positions), np.zeros(0), state.view)
+            near = Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)
+            state = replace(state, view=refined(rigid, [replace(curve_term, spread=2.0), near], True, 30).view)
+        return state
+
+    def _finished(self, state: State, frame: Frame, control_map: ControlMap, terms: list[Term]) -> State:
+        """With the shading, and on the model itself instead of its linear stand-in."""
+        shading = self._options.shading
+        if shading:
+            state = refined(state, [*terms, self._shading(state, frame, 2)], self._solves_head, 8)
+        for number in range(_MOST_ROUNDS):
+            foreseen, state = state.positions, self._anchored(control_map, state.amounts, state.view, state.skin)
+            if number and np.abs(state.positions - foreseen).max() < _SURPRISE:
+                break
+            fine = [self._shading(state, frame, 1)] if shading else []
+            state = refined(state, [*terms, *fine], self._solves_head, 4)
+        return state
+
+    def _anchored(self, control_map: ControlMap, amounts: Floats, view: View, old: LinearSkin | None) -> State:
+        """The state whose linear skin is exact at these amounts."""
+        controls, vertices = control_map.controls, self._calibration.patch.vertices
+        values = controls.rest + amounts * controls.spans
+        # Colliders are placed against the head as the scene has it, which is not where the fit has it.
+        posed = self._model.at(replace(control_map.pose(values), props=()))
+        positions = self._calibration.skin(posed.positions)
+        if old is None or np.abs(positions - old.linearised_at).max() > _STALE:
+            derivatives = np.moveaxis(posed.jacobian(control_map.derivatives(values))[:, vertices], 0, 2).astype(
+                np.float32, "C"
+            )
+            linearised_at, converged = positions, posed.derivatives_converged
+        else:
+            derivatives, linearised_at, converged = old.derivatives, old.linearised_at, old.converged
+        limits = controls.amounts(controls.minimum), controls.amounts(controls.maximum)
+        return State(LinearSkin(amounts, positions, derivatives, linearised_at, *limits, converged), amounts, view)
+
+    def _shading(self, state: State, frame: Frame, coarseness: float) -> ShadingTerm:
+        appearance = self._calibration.appearance
+        skin = state.positions[appearance.trust > 0]
+        window = cut_window(frame.picture, frame.curves, state.view, skin, coarseness * PIXEL_SIZE)
+        appearance = appearance.seen_at(window.spacing * state.view.pixel_size)
+        return ShadingTerm(self._calibration.patch.triangles, appearance, window, self._doubt(state.view))
+
+    def _doubt(self, view: View) -> float:
+        """One frame does not show the depth of the actor's features. In a turn, that must not pass for a pose."""
+        before, now = (eye / np.linalg.norm(eye) for eye in (self._calibration.view.eye - PIVOT, view.eye - PIVOT))
+        return float(np.hypot(1, _PARALLAX * self._calibration.unlikeness * np.linalg.norm(now - before)))
+
+    def _mismatch(self, state: State, frame: Frame, has_curves: bool) -> float:
+        term = self._shading(state, frame, 2)
+        seen = compare(term.window.render(state.positions, term.triangles, state.view), term.appearance, term.window)
+        found = has_curves or (seen and resemblance(seen.image, term.window.colours, seen.sure) > _LEAST_RESEMBLANCE)
+        if not found:
+            raise RigError(f"The face was lost at frame {frame.number}, which has no curves. Draw or detect them.")
+        return seen.mismatch if seen else 1.0
+
+    def _check_in_picture(self, state: State, frame: Frame) -> None:
+        pixels, depths = state.view.project(state.positions[self._calibration.appearance.trust > 0])
+        inside = ((pixels >= 0) & (pixels < frame.picture.covered.shape[::-1])).all(1) & (depths > 0)
+        if inside.mean() < _LEAST_IN_PICTURE or depths.min() <= 0:
+            raise RigError(f"The face leaves the picture at frame {frame.number}. Animate it by hand there.")

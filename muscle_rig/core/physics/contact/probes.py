@@ -1,0 +1,97 @@
+"""The points where contact is tested: the visible skin's vertices, more on its large triangles, and the nodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, eye_array, vstack
+
+from ...anatomy.rig import Rig
+from ...anatomy.tissue import skin_triangles
+from ...arrays import Floats, Ints, Sparse
+from ...compiled.blends import blended
+from ...face.model import Face, skinned
+from ...face.pose import Pose
+from ...geometry import tetrahedra
+from ...geometry.samples import sample_surface
+from ...geometry.surface import Surface
+
+_LARGE = 5.0  # mm: a triangle with a longer edge gets probes of its own
+_SPACING = 4.5
+
+
+@dataclass(frozen=True)
+class Sculpt:
+    """The probes in a pose, before any correction."""
+
+    pose: Pose
+    points: Floats  # (P, 3)
+    normals: Floats  # (S, 3), of those on the skin; a little short between vertices
+    jaw: Floats  # (3, 4)
+
+
+class Probes:
+    """The first are the skin's vertices, which `triangles` joins; the first `on_skin` lie on the skin."""
+
+    def __init__(self, rig: Rig, subdivided: bool) -> None:
+        survey, flesh = rig.survey, rig.flesh
+        self._jaw, self._nodes = survey.jaw, flesh.nodes
+        is_embedded = np.zeros(len(survey.roles), bool)
+        is_embedded[flesh.moved] = flesh.embedding.sum(axis=1) > 0.99
+        triangles = skin_triangles(survey, flesh.nodes.min(axis=0), flesh.nodes.max(axis=0))
+        vertices, triangles = np.unique(triangles[is_embedded[triangles].all(axis=1)], return_inverse=True)
+        self.vertices, self.triangles, self.vertex_count = vertices, triangles.reshape(-1, 3), len(vertices)
+        self._face = Part(survey.face, vertices)
+
+        surface = Surface(self._face.neutral, self.triangles)
+        self.blend, skin_areas = _spread(surface)
+        self.on_skin = len(skin_areas)
+        self.is_lining = self.blend @ survey.lining[vertices].astype(float) > 0.5
+        self._shown = self.blend @ _limit_surface(surface) if subdivided else self.blend
+        on_nodes = self._shown @ flesh.embedding[np.searchsorted(flesh.moved, vertices)]
+        self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
+
+        volumes = tetrahedra.volumes(flesh.nodes, flesh.tets)
+        node_volumes = tetrahedra.to_nodes(flesh.tets, volumes * flesh.fractions, len(flesh.nodes))
+        self.areas = np.r_[skin_areas, node_volumes / np.cbrt(5 * volumes.mean())]
+        neutral = Pose(np.zeros(len(survey.face.key_names)), np.zeros((0, 3, 4)), np.zeros(0))
+        self.rest = self._sculpt(neutral, np.zeros_like(flesh.nodes), np.eye(3, 4))
+
+    def sculpt(self, pose: Pose, morph: Floats) -> Sculpt:
+        return self._sculpt(pose, morph, self._jaw.motion(pose.weights, pose.bones))
+
+    def _sculpt(self, pose: Pose, morph: Floats, jaw: Floats) -> Sculpt:
+        skin = blended(self._shown, self._face.positions(pose))
+        normals = Surface(skin[: self.vertex_count], self.triangles).vertex_normals()
+        return Sculpt(pose, np.vstack([skin, self._nodes + morph]), blended(self.blend, normals), jaw)
+
+
+class Part:
+    """The face model, for some of its vertices only."""
+
+    def __init__(self, face: Face, vertices: Ints) -> None:
+        self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
+        self._keys = csr_array(face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()].T, dtype=float)
+
+    def positions(self, pose: Pose) -> Floats:
+        return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)
+
+
+def _spread(surface: Surface) -> tuple[Sparse, Floats]:
+    """The skin's probes as blends of its vertices, and the area that each stands for."""
+    corners = surface.vertices[surface.triangles]
+    large = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1) > _LARGE
+    areas = np.linalg.norm(surface.area_vectors(), axis=1) * np.where(large, 0.5, 1)
+    vertices = eye_array(len(surface.vertices), format="csr")
+    vertex_areas = np.bincount(surface.triangles.ravel(), np.repeat(areas / 3, 3))
+    if not large.any():
+        return vertices, vertex_areas
+    samples = sample_surface(Surface(surface.vertices, surface.triangles[large]), _SPACING)
+    return vstack([vertices, samples.blend], "csr"), np.r_[vertex_areas, samples.areas / 2]
+
+
+def _limit_surface(surface: Surface) -> Sparse:
+    """Where subdivision takes each vertex. On a regular grid, Loop's rule shrinks as much as Catmull and Clark's."""
+    starts, ends = surface.triangles.ravel(), np.roll(surface.triangles, 1, axis=1).ravel()
+    edges = csr_array((np.ones(len(starts)), (starts, ends)), shape=(len(surface.vertices),) * 2)
+    shares = np.where(abs(edges - edges.T).sum(axis=1) == 0, 0.5, 0)  # an open edge stays
+    return (diags_array(1 - shares) + diags_array(shares / edges.sum(axis=1)) @ edges).tocsr()

@@ -1,0 +1,87 @@
+"""The skin against meshes of any shape that go their own way: props, and the tongue."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...face.model import Face
+from ...face.pose import Pose
+from ...geometry.surface import Surface, unit
+from ...geometry.triangle_tree import TriangleTree
+from .gaps import WATCHED, Gaps, Measure
+from .probes import Part, Sculpt
+
+
+class Props:
+    margin, push, seal, excess = 0.2, 12_000.0, 0.0, 1.0
+    depth = 40.0  # mm: how far into the flesh they are looked for
+
+    def __init__(self, probes: Ints) -> None:
+        self.probes = probes
+
+    def surfaces(self, pose: Pose) -> Sequence[Surface]:
+        return pose.props
+
+    def posed(self, sculpt: Sculpt) -> Measure:
+        start, outward = sculpt.points.take(self.probes, axis=0), unit(sculpt.normals.take(self.probes, axis=0))
+        low, high = start.min(axis=0) - self.depth, start.max(axis=0) + self.depth
+        near = [_within(surface, low, high) for surface in self.surfaces(sculpt.pose)]
+        props = [_Prop(surface, self.depth) for surface in near if len(surface.triangles)]
+
+        def measure(points: Floats, nudge: Floats) -> Gaps:
+            distances, normals = np.full(len(start), WATCHED), np.zeros_like(start)
+            for prop in props:
+                met, gaps, ways = prop.gaps(points.take(self.probes, axis=0) + nudge, outward)
+                nearer = gaps < distances[met]
+                distances[met[nearer]], normals[met[nearer]] = gaps[nearer], ways[nearer]
+            return Gaps(distances, normals, (distances < WATCHED).astype(float))
+
+        return measure
+
+
+class Tongue(Props):
+    """It is soft, but keeps the shape that its keys give it. So it pushes less, and more overlap is no fault."""
+
+    push, excess, depth = 300.0, 3.0, 8.0
+
+    def __init__(self, probes: Ints, face: Face, triangles: Ints) -> None:
+        super().__init__(probes)
+        vertices, corners = np.unique(triangles, return_inverse=True)
+        self._part, self._triangles = Part(face, vertices), corners.reshape(-1, 3)
+        # Only the skin's triangles are known to face outward.
+        if np.linalg.det((self._part.neutral - self._part.neutral.mean(axis=0))[self._triangles]).sum() < 0:
+            self._triangles = self._triangles[:, ::-1]
+
+    def surfaces(self, pose: Pose) -> Sequence[Surface]:
+        return [Surface(self._part.positions(pose), self._triangles)]
+
+
+class _Prop:
+    def __init__(self, surface: Surface, depth: float) -> None:
+        self._corners, self._normals = surface.vertices[surface.triangles], unit(surface.area_vectors())
+        self._tree, self._depth = TriangleTree(surface), depth
+
+    def gaps(self, points: Floats, outward: Floats) -> tuple[Ints, Floats, Floats]:
+        """Which points are near or inside, their gaps, and their ways out. outward: the skin's normals."""
+        # A point is inside if, going into the flesh, it would leave the prop. That serves open meshes too.
+        exits = self._tree.cast(points, -outward, self._depth, False)
+        inside = exits.triangles >= 0
+        inside[inside] = np.sum(self._normals[exits.triangles[inside]] * outward[inside], axis=1) < 0
+        hits = self._tree.nearest(points, np.where(inside, exits.distances + 1e-3, WATCHED))
+        met = np.flatnonzero(hits.triangles >= 0)
+        offsets = points[met] - np.einsum("pc,pci->pi", hits.barycentric[met], self._corners[hits.triangles[met]])
+        normals = self._normals[hits.triangles[met]]
+        # Before the nearest triangle, the ray must have come in through a hole.
+        signs = np.where(inside[met] & (np.sum(offsets * normals, axis=1) <= 0), -1, 1)
+        gaps, ways = signs * hits.distances[met], unit(signs[:, None] * offsets + 1e-6 * normals)
+        # Past the middle of a prop, the nearest way out is on its far side. The skin must go back as it came.
+        past = (gaps < 0) & (np.sum(ways * outward[met], axis=1) > 0)
+        gaps[past], ways[past] = -exits.distances[met[past]], -outward[met[past]]
+        return met, gaps, ways
+
+
+def _within(surface: Surface, low: Floats, high: Floats) -> Surface:
+    corners = surface.vertices[surface.triangles.T]
+    reaching = (corners.max(axis=0) > low) & (corners.min(axis=0) < high)
+    return Surface(surface.vertices, surface.triangles[reaching.all(axis=1)])

@@ -1,0 +1,1 @@
+"""One energy a file. `model.py` lists them."""

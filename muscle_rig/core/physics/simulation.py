@@ -1,0 +1,90 @@
+"""The equilibrium of the flesh in one pose after another."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anatomy.morphs import Morphs
+from ..anatomy.rig import Rig
+from ..arrays import Floats
+from ..compiled.blends import blended
+from ..face.pose import Pose
+from .contact.model import Contact
+from .model import Model
+from .settings import Settings
+from .solvers.lbfgs import Lbfgs
+from .solvers.newton import Newton
+
+# Contact is measured anew before each advance. If that goes on for long, it is rocking between two states, and
+# measuring at a point that lags behind the flesh calms it.
+_PATIENCE, _LAG = 10, 0.7
+_NEAR = 1.5  # mm rms: the equilibrium of a pose further off than this is no better a start than the morph
+
+
+@dataclass(frozen=True)
+class Solution:
+    correction: Floats  # (len(rig.moved), 3)
+    activations: Floats  # (M,)
+    converged: bool
+    contact_resolved: bool
+    u: Floats  # (N, 3): X - X_morphed
+
+
+class Simulation:
+    """Solving poses in the order of a shot is faster, because each starts from the last.
+
+    The start leaves a trace in the result: usually within the tolerance, and up to 0.3 mm in extreme poses.
+    """
+
+    def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
+        self.model = Model(rig, morphs, settings, solver.dtype)
+        self.contact = Contact(rig, settings, lambda pose: self.model.drive(pose).morph) if settings.contact else None
+        self.solver = solver(self.model.scalar_stiffness)
+        self._embedding = rig.flesh.embedding.astype(solver.dtype)
+        self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
+        self._stride: tuple[Floats, Floats] | None = None  # how both had changed since the pose before
+
+    def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
+        """start: a u to begin from, in place of the last equilibrium."""
+        return deque(self.attempts(pose, start), maxlen=1)[0]
+
+    def attempts(self, pose: Pose, start: Floats | None = None) -> Iterator[Solution]:
+        """Better and better ones; the last is the solution. If it is cut short, the next pose starts from there."""
+        problem, solver = self.model.posed(pose), self.solver
+        morph, activations = problem.drive.morph, problem.drive.activations
+        contact = self.contact.posed(pose, morph) if self.contact else None
+        u: Floats = self._warm_start(morph) if start is None else start.astype(solver.dtype)
+        measured_at, correction, converged = u, blended(self._embedding, u), False
+        before, self._stride = self._last if self._is_near(morph) else None, None
+        solver.restart()
+        for advance in range(solver.most_advances):
+            measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
+            terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
+            next_u, telling = solver.advance(terms, u)
+            next_correction = blended(self._embedding, next_u)
+            motion = np.sqrt(((next_correction - correction) ** 2 @ np.ones(3)).max())
+            if not np.isfinite(motion):
+                break
+            u, correction, self._last = next_u, next_correction, (morph, next_u)
+            if converged := bool(telling and motion < solver.settled * self.model.settings.tolerance):
+                break
+            yield Solution(correction, activations, False, True, u)
+        resolved = not contact or contact.resolved()
+        self._last = self._last if converged and resolved else None
+        self._stride = before and self._last and (morph - before[0], u - before[1])
+        yield Solution(correction, activations, converged, resolved, u)
+
+    def _is_near(self, morph: Floats) -> bool:
+        """The neutral never is, so that it starts from nothing and stays exact."""
+        return bool(self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2)
+
+    def _warm_start(self, morph: Floats) -> Floats:
+        """The last equilibrium, carried on for as far as the pose goes on in its last direction."""
+        if not (self._last and self._is_near(morph)):
+            return np.zeros(morph.shape, self.solver.dtype)
+        if not self._stride:
+            return self._last[1]
+        share = np.sum((morph - self._last[0]) * self._stride[0]) / (np.sum(self._stride[0] ** 2) + 1e-9)
+        return self._last[1] + float(np.clip(share, 0, 1)) * self._stride[1]

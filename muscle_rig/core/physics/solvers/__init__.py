@@ -1,0 +1,1 @@
+"""From a list of terms to their equilibrium."""

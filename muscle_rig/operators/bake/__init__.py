@@ -1,0 +1,1 @@
+"""Baking and exporting."""

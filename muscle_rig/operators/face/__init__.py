@@ -1,0 +1,1 @@
+"""What Build finds on a face, and the artist's corrections to it."""

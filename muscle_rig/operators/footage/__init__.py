@@ -1,0 +1,1 @@
+"""Fit to footage."""

@@ -1,1 +1,0 @@
-"""Live: a worker corrects the pose that is on screen, wherever no current frame does."""

@@ -1,0 +1,69 @@
+"""Ways to look at the face: before and after, its anatomy, and heat maps."""
+
+from bpy.props import BoolProperty, EnumProperty
+from bpy.types import Context, Object
+
+from ...core.errors import RigError
+from ...scene.blender.helpers import hand_over_active
+from ...scene.overlays import anatomy, heat_map
+from ...scene.playback import baked_keys
+from ...scene.playback.display import find_modifier
+from ...scene.rig.rigged import check_rigged, own_parts
+from ..base import FaceOperator
+
+HEAT_MAPS = [
+    ("NONE", "None", "No heat map"),
+    ("VOLUME", "Volume", "Where the plain keys lose or add volume"),
+    ("CONTACT", "Contact", "Where the plain keys put the skin into itself, the teeth, the eyes or a prop"),
+    ("CORRECTION", "Correction", "How far the simulation moves the skin"),
+]
+
+
+class ShowCorrection(FaceOperator):
+    bl_idname = "muscle_rig.show_correction"
+    bl_label = "Show Correction"
+    bl_description = "Show the plain keys or the simulation in the viewport. Renders are not affected"
+
+    show: BoolProperty(name="Show", description="Off for the plain keys", default=True, options={"SKIP_SAVE"})
+
+    @classmethod
+    def require(cls, face: Object) -> None:
+        check_rigged(face)
+        if baked_keys.is_bake_shown(face):
+            raise RigError("The baked keys are shown. Choose Simulation under Bake.")
+
+    def apply(self, context: Context, face: Object) -> None:
+        for modifier in filter(None, map(find_modifier, own_parts(face))):
+            modifier.show_viewport = self.show
+
+
+class ShowHeatMap(FaceOperator):
+    bl_idname = "muscle_rig.show_heat_map"
+    bl_label = "Show Heat Map"
+    bl_description = "Colour a copy of the skin"
+    needs_rig = True
+
+    measure: EnumProperty(name="Heat Map", description="What the colours show", items=HEAT_MAPS, default="CORRECTION")
+
+    def apply(self, context: Context, face: Object) -> None:
+        hand_over_active(face)
+        if self.measure == "NONE":
+            heat_map.hide(face)
+        else:
+            heat_map.show(face, self.measure, context.evaluated_depsgraph_get())
+
+
+class ShowAnatomy(FaceOperator):
+    bl_idname = "muscle_rig.show_anatomy"
+    bl_label = "Show Anatomy"
+    bl_description = "Show the skull, the flesh and the muscles as objects. Muscles go from red to yellow as they pull"
+    needs_rig = True
+
+    show: BoolProperty(name="Show", description="Off to take it away", default=True, options={"SKIP_SAVE"})
+
+    def apply(self, context: Context, face: Object) -> None:
+        hand_over_active(face)
+        if self.show:
+            anatomy.show(face, context.evaluated_depsgraph_get())
+        else:
+            anatomy.hide(face)

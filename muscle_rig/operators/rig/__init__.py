@@ -1,0 +1,1 @@
+"""Building, editing and removing a rig."""

@@ -1,0 +1,1 @@
+"""Simulating a shot, here or on a farm."""

@@ -1,0 +1,26 @@
+"""Simulate: solve the frames that have no current result."""
+
+import bpy
+from bpy.types import Object
+
+from ...core.progress import Steps, within
+from ...core.worker.process import Runner
+from ...scene.rig.precomputing import load_precomputed
+from ...scene.simulation.installation import install_rig
+from ...scene.simulation.shot import Shot
+from ..base import LongOperator, OverFrames, until_stopped
+
+
+class Simulate(OverFrames, LongOperator):
+    bl_idname = "muscle_rig.simulate"
+    bl_label = "Simulate"
+    bl_description = "Solve the scene's frames, except those that are still current. Esc keeps the finished ones"
+    needs_rig = True
+
+    def work(self, face: Object, run: Runner) -> Steps[None]:
+        scene, frames = bpy.context.scene, self.frames()
+        rigged, morphs = yield from within(0, 0.05, load_precomputed(face, run))
+        shot = Shot(rigged, scene, frames)
+        yield from until_stopped(within(0.05, 1, shot.simulate(morphs, run)), lambda: shot.solved_count)
+        install_rig(rigged, morphs)
+        self.tell(shot.summary(), shot.install())

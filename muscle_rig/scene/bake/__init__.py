@@ -1,0 +1,1 @@
+"""The correction as ordinary shape keys."""

@@ -1,0 +1,120 @@
+"""Values kept in the .blend, each in a mesh that is in no scene. A store is never changed, so objects can share it."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Mesh, NodeTree, Object
+
+from ...core.errors import RigError
+from ...core.formats import DAMAGE, RELEASE, Format
+from ..session import session
+from .meshes import gather
+
+PREFIX = ".Muscle Rig"  # of the names of our datablocks
+_COLUMNS = 32  # integer attributes; with many, the unused positions cost little
+_MOST_REMEMBERED = 16
+
+
+class DamagedError(RigError):
+    def __init__(self) -> None:
+        super().__init__("The stored rig is damaged, or the library that holds it is missing. Build again.")
+
+
+def store(value: Any, format: Format) -> Mesh:
+    format.save(file := io.BytesIO(), value)
+    size = file.tell()
+    file.write(bytes(-size % (4 * _COLUMNS)))
+    columns = np.frombuffer(file.getbuffer(), "<i4").reshape(_COLUMNS, -1)
+    mesh = bpy.data.meshes.new(f"{PREFIX} {format.name}")
+    mesh.vertices.add(columns.shape[1])
+    for number, column in enumerate(columns):
+        add_attribute(mesh, f"bytes_{number}", column)
+    stamp(mesh, format)
+    mesh["size"] = str(size)  # an integer property ends at 2 GB
+    mesh["content_id"] = hashlib.sha256(file.getbuffer()[:size]).hexdigest()
+    return mesh
+
+
+def load(mesh: Mesh, format: Format) -> Any:
+    check_version(mesh, format)
+    key = content_id(mesh)  # so that no undo or reload can make it wrong
+    if key not in session.loaded:
+        session.loaded[key] = _read(mesh, format)
+        if len(session.loaded) > _MOST_REMEMBERED:
+            session.loaded.popitem(last=False)
+    session.loaded.move_to_end(key)
+    return session.loaded[key]
+
+
+def loaded(mesh: Mesh | None) -> Any:
+    """What `load` gave for this store, if that is still at hand."""
+    return session.loaded.get(content_id(mesh)) if mesh else None
+
+
+def replace(holder: Any, name: str, value: Any, format: Format) -> None:
+    """Point a property to a new store, or to none."""
+    old = getattr(holder, name)
+    setattr(holder, name, None if value is None else store(value, format))
+    release(old)
+
+
+def content_id(mesh: Mesh) -> str:
+    return str(mesh.get("content_id"))
+
+
+def stamp(data: ID, format: Format) -> None:
+    data["format_version"], data["release"] = format.version, RELEASE
+
+
+def version(data: ID) -> int:
+    return data.get("format_version", 0)
+
+
+def check_version(data: ID | None, format: Format, owner: str = "") -> None:
+    if data is not None:
+        format.check(version(data), owner, str(data.get("release", "")))
+
+
+def add_attribute(mesh: Mesh, name: str, values: np.ndarray) -> None:
+    """values: int32 or float32, for each point."""
+    mesh.attributes.new(name, "INT" if values.dtype.kind == "i" else "FLOAT", "POINT").data.foreach_set("value", values)
+
+
+def put_away(objects: Iterable[Object]) -> None:
+    """Append puts all that it brings into the scene, with a new object for each mesh that has none."""
+    for obj in [obj for obj in objects if obj.name.startswith(PREFIX) and obj.type == "MESH" and not obj.library]:
+        homes = [home for home in obj.users_collection if not (home.library or home.override_library)]
+        for home in homes:
+            home.objects.unlink(obj)
+        if homes:
+            release(obj)
+
+
+def release(data: ID | None) -> None:
+    """Delete our data, and what it holds, unless another object still uses it."""
+    if data is None or data.users or data.library:
+        return
+    held = [value for value in data.values() if isinstance(value, ID)]
+    if isinstance(data, NodeTree):
+        held += [node.inputs["Object"].default_value for node in data.nodes if node.type == "OBJECT_INFO"]  # type: ignore[attr-defined]
+    elif isinstance(data, Object):
+        held.append(data.data)
+    elif isinstance(data, Mesh):
+        held += data.materials
+    bpy.data.batch_remove([data])
+    for item in sorted(set(held), key=lambda item: isinstance(item, Object)):  # an object takes its mesh along
+        release(item)
+
+
+def _read(mesh: Mesh, format: Format) -> Any:
+    try:
+        attributes: Any = mesh.attributes
+        columns = [gather(attributes[f"bytes_{number}"].data, "value", np.int32) for number in range(_COLUMNS)]
+        content = np.concatenate(columns).view(np.uint8)[: int(mesh["size"])]
+        return format.load(io.BytesIO(content.data), version(mesh))
+    except DAMAGE as error:
+        raise DamagedError from error

@@ -1,0 +1,81 @@
+"""The scene's frames: visiting them, and seeing some objects at any of them without changing the scene."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import bpy
+from bpy.types import Depsgraph, Object, Scene
+
+from ...core.errors import RigError
+from ...core.progress import Progress, Steps
+from ..session import session
+
+LAST_FRAME = 1_048_574  # Blender's own limit
+_STAND_IN = ".Muscle Rig stand-in"
+
+
+def time_stretch(scene: Scene) -> float:
+    """Scene frames for each frame of the animation."""
+    return scene.render.frame_map_new / scene.render.frame_map_old
+
+
+def time_of(scene: Scene) -> float:
+    return scene.frame_current + scene.frame_subframe
+
+
+def go_to(scene: Scene, time: float) -> None:
+    scene.frame_set(math.floor(time), subframe=time % 1)
+
+
+def visit_frames(scene: Scene, frames: Sequence[int], visit: Callable[[int], None]) -> Steps[None]:
+    """Afterwards the scene is back at its own frame."""
+    now = time_of(scene)
+    with session.unwatched():
+        try:
+            for done, frame in enumerate(frames):
+                yield Progress(done / len(frames), f"Reading frame {frame}")
+                scene.frame_set(frame)
+                try:
+                    visit(frame)
+                except RigError as error:
+                    raise RigError(f"At frame {frame}: {error}") from error
+        finally:
+            go_to(scene, now)
+
+
+@contextmanager
+def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[float], Depsgraph]]:
+    """Evaluates these meshes at a time, hidden or not and without Simplify. It writes nothing back to them."""
+    other, viewer = bpy.data.scenes.new(_STAND_IN), bpy.data.objects.new(_STAND_IN, None)
+
+    def at(time: float) -> Depsgraph:
+        go_to(other, time)
+        return other.view_layers[0].depsgraph
+
+    try:
+        for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+            setattr(other.render, name, getattr(scene.render, name))
+        other.collection.objects.link(viewer)
+        for obj in objects:  # Blender evaluates whatever a visible object depends on
+            constraint = viewer.constraints.new("SHRINKWRAP")
+            constraint.target, constraint.influence = obj, 0
+        with session.unwatched():
+            yield at
+    finally:
+        bpy.data.objects.remove(viewer)
+        bpy.data.scenes.remove(other)
+
+
+def is_stand_in(depsgraph: Depsgraph) -> bool:
+    return depsgraph.scene.name.startswith(_STAND_IN)
+
+
+def has_scene_driver(depsgraph: Depsgraph) -> bool:
+    """Such a driver reads the wrong scene, or the wrong time, in a stand-in."""
+    animations = filter(None, (getattr(data.original, "animation_data", None) for data in depsgraph.ids))
+    return any(
+        "bpy." in driver.expression
+        or any(own.type == "CONTEXT_PROP" or isinstance(own.targets[0].id, Scene) for own in driver.variables)
+        for driver in (curve.driver for animation in animations for curve in animation.drivers)
+    )

@@ -1,0 +1,1 @@
+"""A captured take as keyframes."""

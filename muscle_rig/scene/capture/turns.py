@@ -1,0 +1,149 @@
+"""The curves that turn the head and the eyeballs as a take does."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, PoseBone
+from mathutils import Matrix
+from scipy.spatial.transform import Rotation
+
+from ...core.arrays import Floats, Ints
+from ...core.capture.matching import spelling
+from ...core.capture.performance import HEAD, LEFT_EYE, RIGHT_EYE, Performance
+from ...core.errors import RigError
+from ...core.face.survey import Role
+from ..blender.channels import Channel
+from ..face.placement import lineage
+from ..face.skinning import deformation, deformer, parent_bone, world_matrix
+from ..rig.rigged import Rigged
+
+_NECK = np.array([0.0, 75.0, -55.0])  # canonical: where a head without a skeleton turns
+_EYES = {
+    LEFT_EYE: (Role.LEFT_EYE, "left_eye_control", "left eye"),
+    RIGHT_EYE: (Role.RIGHT_EYE, "right_eye_control", "right eye"),
+}
+_TURNED = 1.0  # mm: a key that moves an eyeball this far turns it
+
+
+class Turns:
+    """A bone gets its rotation from rest. An object gets delta transforms, so that it keeps the artist's own."""
+
+    def __init__(self, rigged: Rigged, performance: Performance, settings: Any) -> None:
+        self.curves: dict[Channel, Floats] = {}
+        self.warnings: list[str] = []
+        self._rigged, self._binding = rigged, rigged.built.binding
+        head = rigged.parts[self._binding.head_part]
+        bone = self._binding.head_bone
+        self._armature, self._head_bone = (deformer(head), bone) if bone else parent_bone(head)
+        self._motions: dict[Object, Floats] = {}  # of the objects, canonical, (F, 4, 4)
+        if settings.head:
+            self._turn_head(performance.rotations(HEAD), settings.head_control)
+        for eye, (role, control, label) in _EYES.items() if settings.eyes else ():
+            self._turn_eye(performance.rotations(eye), role, getattr(settings, control), label)
+        for obj, motions in self._motions.items():
+            self._move_object(obj, motions)
+
+    def _turn_head(self, rotations: Floats | None, control: str) -> None:
+        parts = self._rigged.parts
+        if rotations is None:
+            self.warnings.append("The take does not turn the head.")
+        elif self._armature or control:
+            self._turn_bone(self._armature, control or self._head_bone, rotations)
+        else:
+            roots = [part for part in parts if not set(lineage(part)[1:]) & set(parts)]
+            self._motions = dict.fromkeys(roots, _about(_NECK, rotations))
+
+    def _turn_eye(self, rotations: Floats | None, role: Role, control: str, label: str) -> None:
+        survey = self._rigged.built.rig.survey
+        vertices = np.flatnonzero(survey.roles == role)
+        if rotations is None:
+            self.warnings.append(f"The take does not turn the {label}.")
+        elif control:
+            self._turn_bone(self._armature, control, rotations)
+        elif self._keys_turn(vertices):
+            self.warnings.append(f"The keys turn the {label} already, so its rotation was left out.")
+        elif bone := self._own_bone(vertices):
+            self._turn_bone(*bone, rotations)
+        elif (part := self._own_part(role)) is not None:
+            obj, points = self._rigged.parts[part], survey.face.neutral[vertices]
+            # Across, the cornea does not widen it; so the centre is a radius ahead of its back.
+            centre = (points.min(axis=0) + points.max(axis=0)) / 2
+            centre[1] = max(centre[1], points[:, 1].max() - np.ptp(points[:, 0]) / 2)
+            self._motions[obj] = self._motions.get(obj, np.eye(4)) @ _about(centre, rotations)
+            if self._binding.carriers[part] != part:
+                self.warnings.append(f'"{obj.name}" now moves by itself. Build again before you simulate.')
+        else:
+            self.warnings.append(f"The {label} has no bone or object of its own, so it was not turned.")
+
+    def _keys_turn(self, vertices: Ints) -> bool:
+        face = self._rigged.built.rig.survey.face
+        gazes = [key for key, name in enumerate(face.key_names) if spelling(name).startswith("eyelook")]
+        return bool(np.abs(face.keys_of(vertices)[gazes].data).max(initial=0) > _TURNED)
+
+    def _own_bone(self, vertices: Ints) -> tuple[Object | None, str] | None:
+        """The bone that carries these vertices, but not the other eye."""
+        survey, binding = self._rigged.built.rig.survey, self._binding
+        eyes = np.flatnonzero(np.isin(survey.roles, (Role.LEFT_EYE, Role.RIGHT_EYE)))
+        own, both = (survey.face.skin_weights[some].sum(axis=0) for some in (vertices, eyes))
+        for bone in np.flatnonzero((own > len(vertices) / 2) & (both < 1.1 * own)):
+            if name := binding.bone_names[bone]:
+                return deformer(self._rigged.parts[binding.bone_parts[bone]]), name
+        return None
+
+    def _own_part(self, role: Role) -> int | None:
+        survey = self._rigged.built.rig.survey
+        roles = np.split(survey.roles[survey.welded], self._binding.starts[1:-1])
+        return next((part for part, found in enumerate(roles) if np.mean(found == role) > 0.9), None)
+
+    def _turn_bone(self, armature: Object | None, name: str, rotations: Floats) -> None:
+        bone = armature.pose.bones.get(name) if armature else None
+        if armature is None or bone is None:
+            raise RigError(f'The skeleton of "{self._rigged.face.name}" has no bone "{name}". Choose another.')
+        head = world_matrix(self._armature or armature) @ deformation(self._armature, self._head_bone)
+        to_world = self._rigged.to_world(bpy.context.evaluated_depsgraph_get())
+        axes = np.linalg.solve(head @ np.array(bone.bone.matrix_local), to_world)[:3, :3]
+        self._add(bone, dict(_rotation_curves(bone, "rotation", axes @ rotations @ np.linalg.inv(axes))))
+
+    def _move_object(self, obj: Object, motions: Floats) -> None:
+        if obj.rotation_mode == "AXIS_ANGLE":
+            raise RigError(f'"{obj.name}" has no delta rotation in Axis Angle mode. Choose another rotation mode.')
+        turn = obj.rotation_quaternion.normalized() if obj.rotation_mode == "QUATERNION" else obj.rotation_euler
+        placed = np.array(Matrix.LocRotScale(obj.location, turn, obj.scale))
+        to_parent = placed @ self._rigged.from_canonical()[self._rigged.parts.index(obj)]
+        motions = to_parent @ motions @ np.linalg.inv(to_parent)
+        shifts = (motions @ placed[:, 3] - placed[:, 3])[:, :3]
+        curves = {Channel(obj, "delta_location", axis): shifts[:, axis] for axis in range(3)}
+        self._add(obj, curves | dict(_rotation_curves(obj, "delta_rotation", motions[:, :3, :3])))
+
+    def _add(self, mover: Object | PoseBone, curves: dict[Channel, Floats]) -> None:
+        held = (c.enabled and c.influence and getattr(c, "target", None) and _turns(c) for c in mover.constraints)
+        if any(held) or any(channel.driver() for channel in curves):
+            raise RigError(
+                f'A constraint or a driver turns "{mover.name}", so keyframes would not. '
+                "Mute it, or name the bone that the animator turns as its control."
+            )
+        self.curves |= curves
+
+
+def _turns(constraint: Any) -> bool:
+    return constraint.type not in ("COPY_LOCATION", "COPY_SCALE", "CHILD_OF", "LIMIT_DISTANCE")
+
+
+def _about(pivot: Floats, rotations: Floats) -> Floats:
+    motions = np.tile(np.eye(4), (len(rotations), 1, 1))
+    motions[:, :3, :3], motions[:, :3, 3] = rotations, pivot - rotations @ pivot
+    return motions
+
+
+def _rotation_curves(mover: Object | PoseBone, prefix: str, matrices: Floats) -> Iterator[tuple[Channel, Floats]]:
+    rotations, mode = Rotation.from_matrix(matrices), mover.rotation_mode
+    if mode == "QUATERNION":
+        field, values = "quaternion", np.roll(rotations.as_quat(canonical=True), 1, axis=1)
+    elif mode == "AXIS_ANGLE":
+        field, values = "axis_angle", np.c_[rotations.magnitude(), rotations.as_rotvec()]
+    else:
+        field, values = "euler", np.unwrap(rotations.as_euler(mode.lower()), axis=0)[:, np.argsort(list(mode))]
+    for index, curve in enumerate(values.T):
+        yield Channel(mover.id_data, mover.path_from_id(f"{prefix}_{field}"), index), curve

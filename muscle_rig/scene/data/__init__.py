@@ -1,0 +1,1 @@
+"""The formats of what a .blend holds, with their versions and migrations."""

@@ -1,0 +1,1 @@
+"""The artist's objects as a face and its poses."""

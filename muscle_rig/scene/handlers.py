@@ -1,0 +1,92 @@
+"""The one set of handlers: what each of Blender's events means to each feature."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene
+
+from .footage import overlay as plate_overlay
+from .live import following
+from .session import session
+from .simulation import watcher
+
+
+def register() -> None:
+    for handlers, handler in _handlers():
+        handlers.append(handler)
+
+
+def unregister() -> None:
+    for handlers, handler in _handlers():
+        if handler in handlers:
+            handlers.remove(handler)
+    for timer in (watcher.when_idle, following.tick, plate_overlay.repaint):
+        if bpy.app.timers.is_registered(timer):
+            bpy.app.timers.unregister(timer)
+    _before_load()
+    following.hide_all()
+    watcher.unlock_interface()
+    session.faces.clear()
+    session.loaded.clear()
+
+
+@persistent
+def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not session.pauses:
+        session.edited_at, session.live_is_edited = time.monotonic(), True
+        watcher.after_edit(scene, depsgraph)
+        following.follow(scene, depsgraph)
+
+
+@persistent
+def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not session.pauses:
+        watcher.after_frame_change(scene, depsgraph)
+        following.follow(scene, depsgraph)
+        plate_overlay.repaint_soon()
+
+
+@persistent
+def _before_save(*_: object) -> None:
+    watcher.before_save()
+    following.hide_all()
+
+
+@persistent
+def _after_save(*_: object) -> None:
+    following.resume()
+
+
+@persistent
+def _before_undo(*_: object) -> None:
+    """A Blender object that the work holds may then be gone without Python knowing."""
+    session.interrupt()
+
+
+@persistent
+def _before_load(*_: object) -> None:
+    session.interrupt()
+    following.stop_all()
+
+
+@persistent
+def _after_load_or_undo(*_: object) -> None:
+    session.faces.clear()
+    watcher.after_load()
+    following.resume()
+    plate_overlay.repaint_soon()
+
+
+def _handlers() -> list[tuple[list[Any], Any]]:
+    events = {
+        _after_edit: ["depsgraph_update_post"],
+        _after_frame_change: ["frame_change_post"],
+        _before_save: ["save_pre"],
+        _after_save: ["save_post"],
+        _before_undo: ["undo_pre", "redo_pre"],
+        _before_load: ["load_pre"],
+        _after_load_or_undo: ["load_post", "undo_post", "redo_post"],
+    }
+    return [(getattr(bpy.app.handlers, name), handler) for handler, names in events.items() for name in names]

@@ -1,0 +1,1 @@
+"""Correcting the pose that is on screen."""

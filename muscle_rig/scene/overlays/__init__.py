@@ -1,0 +1,1 @@
+"""The anatomy and the heat maps in the viewport."""

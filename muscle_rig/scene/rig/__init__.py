@@ -1,0 +1,1 @@
+"""The rig that an object holds, and its settings."""

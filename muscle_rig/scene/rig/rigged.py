@@ -1,0 +1,154 @@
+"""An object's rig: finding it, loading it and replacing it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...core.anatomy.morphs import Morphs
+from ...core.arrays import Floats
+from ...core.cache.formats import FRAMES
+from ...core.errors import RigError
+from ...core.face.pose import Pose
+from ...core.geometry.alignment import transformed
+from ...core.geometry.surface import Surface
+from ..blender import storage
+from ..blender.meshes import is_display, mesh_of
+from ..data.rig_formats import MORPHS, RIG
+from ..face.binding import Built
+from ..face.poses import is_collapsed, read_pose, read_props, read_weights
+from ..face.props import prop_objects
+from ..face.renamed_keys import former_names
+from ..session import session
+
+
+@dataclass(frozen=True)
+class Rigged:
+    """A face with its rig, whether stored or still in the making."""
+
+    parts: list[Object]  # the face first
+    built: Built
+
+    @property
+    def face(self) -> Object:
+        return self.parts[0]
+
+    def pose(self, depsgraph: Depsgraph, with_props: bool = True) -> Pose:
+        """The pose at the depsgraph's time, in the canonical frame."""
+        rig, to_canonical = self.built.rig, self.built.rig.survey.to_canonical
+        muscles, binding = properties(self.face.evaluated_get(depsgraph)).muscles, self.built.binding
+        added = {muscle.name: muscle.extra_activation for muscle in muscles}
+        extras = np.array([added.get(name, 0.0) for name in rig.muscles.names])
+        motions = np.tile(np.eye(4), (len(binding.bone_names), 1, 1))
+        if is_collapsed(self.parts, binding, depsgraph):  # no bone or prop has a place beside it
+            return Pose(read_weights(self.parts, binding, depsgraph), motions[:, :3], extras)
+        raw = read_pose(self.parts, binding, depsgraph)
+        motions[:, :3] = raw.bones
+        bones = (to_canonical @ motions @ np.linalg.inv(to_canonical))[:, :3]
+        props = read_props(properties(self.face).colliders, raw, depsgraph) if with_props else ()
+        placed = tuple(Surface(transformed(to_canonical, prop.vertices), prop.triangles) for prop in props)
+        return Pose(raw.weights, bones, extras, placed)
+
+    def colliders(self) -> list[Object]:
+        collection = properties(self.face).colliders
+        return prop_objects(obj for obj in collection.all_objects if obj not in self.parts) if collection else []
+
+    def to_world(self, depsgraph: Depsgraph) -> Floats:
+        """From the canonical frame to the world, with the head's motion; (4, 4)."""
+        raw = read_pose(self.parts, self.built.binding, depsgraph)
+        return raw.to_world @ np.linalg.inv(self.built.rig.survey.to_canonical)
+
+    def from_canonical(self) -> Floats:
+        """To each part's local space at rest, (P, 4, 4)."""
+        return np.linalg.inv(self.built.rig.survey.to_canonical @ self.built.binding.to_face)
+
+
+def properties(obj: Object) -> Any:
+    return obj.muscle_rig  # type: ignore[attr-defined]
+
+
+def is_rigged(obj: Object) -> bool:
+    # Merely reading the properties would add them to the object.
+    return obj.is_property_set("muscle_rig") and properties(obj).stored_rig is not None
+
+
+def rigged_faces(objects: Iterable[Object]) -> list[Object]:
+    return [obj for obj in objects if is_rigged(obj)]
+
+
+def face_of(obj: Object | None) -> Object | None:
+    """The face that a part, one of our own objects or a skeleton belongs to; otherwise the object itself."""
+    if obj is None or is_rigged(obj):
+        return obj
+    if is_display(obj):
+        return obj.parent or obj
+    if obj.type == "ARMATURE":  # it is the active object for as long as the animator poses
+        faces = rigged_faces(obj.children)
+        return faces[0] if len(faces) == 1 else obj
+    owner = properties(obj).face if obj.is_property_set("muscle_rig") else None
+    return owner if owner and owner.users_collection and obj in own_parts(owner) else obj
+
+
+def own_parts(face: Object) -> list[Object]:
+    """The face, and the other parts that are still its own: a copy of the head alone has none."""
+    others = (member.object for member in properties(face).members)
+    return [face, *(part for part in others if part and properties(part).face == face)]
+
+
+def check_rigged(face: Object) -> None:
+    if not is_rigged(face):
+        raise RigError(f'"{face.name}" has no rig yet. Press Build first.')
+
+
+def load_rigged(face: Object) -> Rigged:
+    check_rigged(face)
+    check_versions(face)
+    built = storage.load(properties(face).stored_rig, RIG)
+    parts = own_parts(face)
+    if len(parts) != len(built.binding.to_face) or not all(part.users_collection for part in parts):
+        raise RigError(f'A part of "{face.name}" was deleted, or was not duplicated with it. Build again.')
+    names = tuple(tuple(keys.key_blocks.keys()) for part in parts if (keys := mesh_of(part).shape_keys))
+    made_from = storage.content_id(properties(face).stored_rig), names
+    former = session.of(face).remember("former names", lambda: former_names(parts, built), made_from)
+    return Rigged(parts, replace(built, binding=replace(built.binding, former_names=former)))
+
+
+def load_morphs(face: Object) -> Morphs | None:
+    stored = properties(face).stored_morphs
+    return storage.load(stored, MORPHS) if stored else None
+
+
+def content_ids(face: Object) -> tuple[str, ...]:
+    """They change with the stored rig and its morphs."""
+    return tuple(
+        storage.content_id(mesh) for mesh in (properties(face).stored_rig, properties(face).stored_morphs) if mesh
+    )
+
+
+def check_versions(face: Object) -> None:
+    data = properties(face)
+    frames = data.frame_store, data.bake_made_from, data.report_made_from
+    for stored, format in ((data.stored_rig, RIG), (data.stored_morphs, MORPHS), *((own, FRAMES) for own in frames)):
+        storage.check_version(stored, format, face.name)
+
+
+def check_editable(parts: Iterable[Object]) -> None:
+    for part in parts:
+        if part.library:
+            raise RigError(f'"{part.name}" is linked from a library. Use Object > Library Override > Make first.')
+
+
+def check_local(face: Object) -> None:
+    if face.override_library:
+        raise RigError(f'"{face.name}" is a library override. Do this in the file that it is linked from.')
+
+
+def save_rig(face: Object, built: Built, morphs: Morphs | None) -> None:
+    """Each is stored only if it is not the one that `load_rigged` or `load_morphs` gave."""
+    data = properties(face)
+    if getattr(storage.loaded(data.stored_rig), "rig", None) is not built.rig:
+        storage.replace(data, "stored_rig", built, RIG)
+    if morphs is None or storage.loaded(data.stored_morphs) is not morphs:
+        storage.replace(data, "stored_morphs", morphs, MORPHS)

@@ -1,0 +1,97 @@
+"""The artist's properties as the core's `Settings`."""
+
+from dataclasses import fields, replace
+from math import isclose
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.errors import RigError
+from ...core.physics.settings import PRESETS, MuscleSettings, Settings
+from ..blender.meshes import group_weights
+from ..face.shape_keys import key_blocks
+from .rigged import Rigged, properties
+
+_MAPS = {
+    "follow_sculpt_map": "follow_sculpt_group",
+    "flesh_tracks_map": "flesh_tracks_group",
+    "stiffness_map": "stiffness_group",
+}
+_IN_PRESETS = [
+    field.name
+    for field in fields(Settings)
+    if len({repr(getattr(preset, field.name)) for preset in PRESETS.values()}) > 1
+]
+
+
+def read_settings(rigged: Rigged) -> Settings:
+    data = properties(rigged.face)
+    maps: dict[str, Any] = {name: _painted(rigged, getattr(data, group)) for name, group in _MAPS.items()}
+    return replace(unpainted_settings(rigged), **maps)
+
+
+def unpainted_settings(rigged: Rigged) -> Settings:
+    """All but the maps, which are slow to read."""
+    face, data = rigged.face, properties(rigged.face)
+    muscles = {muscle.name: MuscleSettings(**_shared(muscle, MuscleSettings)) for muscle in data.muscles}
+    return Settings(
+        **_shared(data, Settings),
+        subdivided=any(m.type == "SUBSURF" and m.show_render and _smooths(m) for m in face.modifiers),
+        as_sculpted={key: row.as_sculpted for key, row in _sculpts(rigged) if row.as_sculpted},
+        muscles={name: muscle for name, muscle in muscles.items() if muscle != MuscleSettings()},
+    )
+
+
+def rename_sculpts(rigged: Rigged) -> None:
+    """A row of Leave as Sculpted goes by the name that its key has now."""
+    rows, names = properties(rigged.face).sculpts, rigged.built.binding.names_now()
+    for key, row in _sculpts(rigged):
+        if row.name != names.get(key, row.name):
+            if names[key] in rows:  # left by a key that was deleted
+                rows[names[key]].name = ""
+            row.name, row.key = names[key], key
+
+
+def matching_preset(data: Any) -> str | None:
+    for name, preset in PRESETS.items():
+        if all(isclose(getattr(data, field), getattr(preset, field), rel_tol=1e-6) for field in _IN_PRESETS):
+            return name
+    return None
+
+
+def apply_preset(data: Any, name: str) -> None:
+    """Set what the presets differ in, and leave the rest."""
+    for field in _IN_PRESETS:
+        setattr(data, field, getattr(PRESETS[name], field))
+
+
+def _sculpts(rigged: Rigged) -> list[tuple[str, Any]]:
+    """The rows of Leave as Sculpted, each with the rig's name for its key."""
+    present = {block.name: block.name for part in rigged.parts for block in key_blocks(part)}
+    present |= {now: name for name, now in rigged.built.binding.names_now().items() if now in present}
+    return [(present.get(row.name) or row.key or row.name, row) for row in properties(rigged.face).sculpts if row.name]
+
+
+def _smooths(subdivision: Any) -> bool:
+    return subdivision.render_levels > 0 and subdivision.subdivision_type == "CATMULL_CLARK"
+
+
+def _shared(group: Any, kind: type) -> dict[str, Any]:
+    """The numbers and switches that a property group and a dataclass both have."""
+    names = [field.name for field in fields(kind) if isinstance(field.default, bool | float)]
+    return {name: getattr(group, name) for name in names if hasattr(group, name)}
+
+
+def _painted(rigged: Rigged, group: str) -> Floats | None:
+    """A vertex group on the surveyed face, (V,); 1 on the parts that lack it."""
+    if not group:
+        return None
+    if group not in rigged.face.vertex_groups:
+        raise RigError(f'"{rigged.face.name}" has no vertex group "{group}". Choose another under Painted Maps.')
+    weights = [
+        group_weights(part, [group]).toarray().ravel() if group in part.vertex_groups else np.ones(count)
+        for part, count in zip(rigged.parts, np.diff(rigged.built.binding.starts))
+    ]
+    welded = rigged.built.rig.survey.welded
+    return np.bincount(welded, np.concatenate(weights)) / np.bincount(welded)

@@ -1,0 +1,1 @@
+"""Scans, and the results of a fit to them."""

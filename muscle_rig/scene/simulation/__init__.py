@@ -1,0 +1,1 @@
+"""Simulating a shot, and keeping its results in step with the scene."""

@@ -1,0 +1,138 @@
+"""Putting a rig and its results on the artist's objects, and taking them off again."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.anatomy.morphs import Morphs
+from ...core.arrays import Floats
+from ...core.cache.index import FrameIndex
+from ..blender import storage
+from ..blender.helpers import hand_over_active
+from ..blender.keyframes import remove_curves
+from ..blender.timeline import time_stretch
+from ..face import feature_handles
+from ..overlays import anatomy, heat_map
+from ..playback import baked_keys, display, live_offsets, staleness
+from ..playback.frame_store import load_index, new_store
+from ..playback.player import CURRENT
+from ..rig import muscle_lines
+from ..rig.rigged import Rigged, own_parts, properties, save_rig
+from ..rig.settings import rename_sculpts
+from ..scan import results as scan_results
+from ..session import session
+from . import watcher
+
+
+def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
+    """Store the rig, keeping the artist's settings for each muscle and key that it still has."""
+    if rigged.face.override_library:
+        return  # a copy in the shot file would outlive the next Build in the library
+    face, rig, data = rigged.face, rigged.built.rig, properties(rigged.face)
+    save_rig(face, rigged.built, morphs)
+    if own_parts(face) != rigged.parts or len(data.members) != len(rigged.parts) - 1:
+        _set_members(face, rigged.parts[1:])
+    data.tet_count = rig.tet_count
+    for number in reversed(range(len(data.muscles))):
+        if data.muscles[number].name not in rig.muscles.names:
+            data.muscles.remove(number)
+    _add_missing(data.muscles, rig.muscles.names)
+    rename_sculpts(rigged)
+    _add_missing(data.sculpts, rigged.built.binding.names_now().values())
+    face.update_tag()
+
+
+def install_frames(
+    rigged: Rigged,
+    index: FrameIndex,
+    offsets: Sequence[Floats],
+    states: Mapping[int, str],
+    scene: Scene,
+    checked: Iterable[int] = (),
+) -> None:
+    """offsets: of each of the index's slots. states: of the frames; those that it lacks are stale.
+
+    checked: the frames that were just read from the scene.
+    """
+    display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
+    display.set_states(rigged.face, staleness.states_of(index, states))
+    if CURRENT in states.values() and baked_keys.baked_blocks(rigged.face):
+        baked_keys.show_bake(rigged.face, False)
+    staleness.forget_conditions(rigged.face)
+    session.of(rigged.face).doubted.difference_update(checked)
+    watcher.check_later(rigged.face)
+
+
+def clear_frames(rigged: Rigged, scene: Scene) -> None:
+    install_frames(rigged, FrameIndex(), [], {}, scene)
+
+
+def install_build(rigged: Rigged, morphs: Morphs | None, scene: Scene) -> None:
+    """Store a new rig. The frames of an earlier one stay if it was the very same, and are otherwise stale."""
+    face, earlier = rigged.face, _build_id(rigged.face)
+    install_rig(rigged, morphs)
+    if earlier != rigged.built.build_id:
+        # The modifier comes now, because a library override could only put it last.
+        install_frames(rigged, _readable_index(face).all_stale(), [], {}, scene)
+    heat_map.hide(face)
+    if anatomy.is_shown(face):
+        hand_over_active(face)
+        anatomy.show(face, bpy.context.evaluated_depsgraph_get())
+
+
+def uninstall(face: Object) -> None:
+    data = properties(face)
+    stores = [data.stored_rig, data.stored_morphs, data.frame_store, data.bake_made_from, data.report_made_from]
+    if baked_keys.baked_blocks(face) and not baked_keys.is_bake_shown(face):
+        baked_keys.show_bake(face, True)
+    anatomy.hide(face)
+    heat_map.hide(face)
+    live_offsets.hide(face)
+    for kind in (feature_handles, muscle_lines):
+        kind.remove(face)
+    scan_results.remove(face)
+    _set_members(face, [])
+    _release_part(face)
+    for store in stores:
+        storage.release(store)
+
+
+def _set_members(face: Object, others: Sequence[Object]) -> None:
+    members = properties(face).members
+    for former in set(own_parts(face)[1:]) - set(others):
+        _release_part(former)
+    members.clear()
+    for part in others:
+        members.add().object = part
+        properties(part).face = face
+
+
+def _release_part(part: Object) -> None:
+    display.remove_modifier(part)
+    remove_curves(part, "muscle_rig.")
+    data = properties(part)
+    # Unsetting the group would not lower the user counts of what it points to.
+    data.stored_rig = data.stored_morphs = data.frame_store = data.face = data.colliders = None
+    data.scan.target = data.scan.collection = data.bake_made_from = data.report_made_from = None
+    part.property_unset("muscle_rig")
+
+
+def _add_missing(collection: Any, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in collection:
+            collection.add().name = name
+
+
+def _build_id(face: Object) -> str:
+    player = properties(face).frame_store
+    return player.get("build_id", "") if player and display.find_modifier(face) else ""
+
+
+def _readable_index(face: Object) -> FrameIndex:
+    """Build is the remedy for a damaged store, so it must not depend on one."""
+    try:
+        return load_index(face)
+    except storage.DamagedError:
+        return FrameIndex()

@@ -1,0 +1,1 @@
+"""`blender --command muscle_rig` and `python -m muscle_rig`."""

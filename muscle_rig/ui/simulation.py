@@ -1,0 +1,76 @@
+"""Leads through Build, Precompute and Simulate, and says which frames are current."""
+
+import bpy
+from bpy.types import Context, Object, UILayout
+
+from ..core.errors import RigError
+from ..operators import base
+from ..scene.face.shape_keys import key_blocks
+from ..scene.live import following
+from ..scene.playback import display
+from ..scene.rig.rigged import is_rigged, properties
+from ..scene.session import session
+from ..scene.simulation import status
+from .base import SidebarPanel, paragraph
+from .face import draw_findings
+
+
+class MainPanel(SidebarPanel):
+    bl_idname = "MUSCLERIG_PT_main"
+    bl_label = "Muscle Rig"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        if session.running:
+            fraction, task = session.running.progress
+            layout.progress(factor=fraction, text=task)
+            layout.label(text="Press Esc to stop.")
+            return
+        try:
+            face = base.active_face(context)
+        except RigError as error:
+            paragraph(layout, str(error), "INFO")
+            layout.operator("muscle_rig.add_sample_face", icon="ADD")
+            return
+        layout.label(text=face.name, icon="USER", translate=False)
+        if not is_rigged(face) and not key_blocks(face):
+            paragraph(layout, "It has no shape keys. Give it some under Transfer, or try the sample face.", "INFO")
+            layout.operator("muscle_rig.add_sample_face", icon="ADD")
+            return
+        _draw_steps(layout, face)
+        if is_rigged(face):
+            draw_findings(layout, status.frame_findings(face, context.scene))
+            _draw_rig(layout, face)
+
+
+def _draw_steps(layout: UILayout, face: Object) -> None:
+    data = properties(face)
+    if not face.override_library:
+        layout.prop(data, "quality")
+    button = layout.row()
+    button.scale_y = 1.5
+    is_built = is_rigged(face) and (face.override_library or data.quality == data.built_quality)
+    button.operator("muscle_rig.simulate" if is_built else "muscle_rig.run_all", icon="PLAY")
+    steps = layout.column(align=True)
+    for name, label, done in (
+        ("build", "1. Build", is_rigged(face)),
+        ("precompute", "2. Precompute", data.stored_morphs),
+        ("simulate", "3. Simulate", is_rigged(face) and status.is_up_to_date(face, bpy.context.scene)),
+    ):
+        steps.operator(f"muscle_rig.{name}", text=label, icon="CHECKMARK" if done else "BLANK1")
+    if doubts := sum(finding.severity != "INFO" for finding in data.findings):
+        paragraph(layout, f"Things to check, under Face: {doubts}", "ERROR")
+
+
+def _draw_rig(layout: UILayout, face: Object) -> None:
+    layout.prop(properties(face), "live", toggle=True, icon="PHYSICS")
+    if properties(face).live and (finding := following.status(face)):
+        draw_findings(layout, [finding])
+    if modifier := display.find_modifier(face):
+        layout.prop(*display.influence_property(modifier), text="Influence", slider=True)
+    row = layout.row(align=True)
+    row.operator("muscle_rig.clear_frames")
+    row.operator("muscle_rig.remove")
+
+
+CLASSES = (MainPanel,)

@@ -1,0 +1,86 @@
+"""A button's run, through a worker process. The bpy module has no event loop, so the events are given by hand."""
+
+import time
+from types import SimpleNamespace
+
+import bpy
+import pytest
+
+from muscle_rig.operators.simulation.simulate import Simulate
+from muscle_rig.scene.session import session
+from operators.shots import (
+    PUCKER,
+    SMILE,
+    VISIBLE,
+    correction,
+    frames_in_state,
+    keyframe,
+    ops,
+    size,
+    snapshot,
+    solved_count,
+)
+
+TIMER, ESCAPE = SimpleNamespace(type="TIMER", value="NOTHING"), SimpleNamespace(type="ESC", value="PRESS")
+
+
+def press(kind, until=lambda progress: False, **arguments):
+    """Press Esc as soon as `until` holds. Returns the outcome, and every progress before it."""
+    seen = []
+
+    class Pressed(kind):
+        bl_idname = "muscle_rig.pressed"
+
+        def execute(self, context):
+            manager = SimpleNamespace(
+                event_timer_add=lambda *_, **__: None, event_timer_remove=id, modal_handler_add=id
+            )
+            windowless = SimpleNamespace(
+                window_manager=manager, view_layer=context.view_layer, window=None, workspace=None, screen=None
+            )
+            outcome = self.invoke(windowless, TIMER)
+            while outcome == {"RUNNING_MODAL"}:
+                seen.append(session.running.progress)
+                outcome = self.modal(windowless, ESCAPE if until(seen[-1]) else TIMER)
+                time.sleep(0.01)
+            return outcome
+
+    bpy.utils.unregister_class(kind)  # registering a subclass would spoil it
+    bpy.utils.register_class(Pressed)
+    try:
+        return ops.pressed(**arguments), seen
+    finally:
+        bpy.utils.unregister_class(Pressed)
+        bpy.utils.register_class(kind)
+
+
+def test_a_worker_simulates_what_a_script_does_and_reports_progress(face):
+    by_script = correction(face, PUCKER)
+    ops.clear_frames()
+    outcome, seen = press(Simulate)
+    fractions = [progress.fraction for progress in seen]
+    assert outcome == {"FINISHED"} and fractions == sorted(fractions) and fractions[-1] <= 1
+    assert size(correction(face, PUCKER) - by_script) < 0.05 < size(by_script)
+
+
+@pytest.mark.parametrize("task", ["Starting", "Reading frame"])
+def test_esc_before_any_frame_is_finished_changes_nothing(face, task):
+    ops.clear_frames()
+    bpy.context.scene.frame_set(SMILE)
+    before = snapshot()
+    assert press(Simulate, lambda progress: progress.task.startswith(task), frame_end=5000)[0] == {"CANCELLED"}
+    assert snapshot() == before and not session.pauses and not session.running
+
+
+def test_esc_keeps_the_finished_frames_and_simulate_goes_on_from_there(face, capfd):
+    keyframe(face, "jawOpen", 90, 1.0)
+    ops.clear_frames()
+    outcome, _ = press(
+        Simulate,
+        lambda progress: progress.task.startswith("Solving") and int(progress.task.split()[1]) > 3,
+        frame_end=90,
+    )
+    finished = frames_in_state(face, "1")
+    assert outcome == {"FINISHED"} and 3 <= len(finished) < 80 and finished == list(range(1, len(finished) + 1))
+    assert size(correction(face, PUCKER)) > VISIBLE
+    assert solved_count(capfd, frame_end=len(finished) + 2) == 2
