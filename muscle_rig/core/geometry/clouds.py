@@ -12,6 +12,15 @@ def thinned(points: Floats, cell: float) -> Floats:
     return points[np.unique(cells @ (1, 2**20, 2**40), return_index=True)[1]]
 
 
+def spread_out(points: Floats, count: int) -> list[int]:
+    """The first point, and then each time the one furthest from those before it."""
+    chosen, distances = list[int](), np.full(len(points), np.inf)
+    for _ in range(count):
+        chosen.append(int(distances.argmax()))
+        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return chosen
+
+
 def prominence(tree: KDTree, reach: float) -> tuple[Floats, Floats]:
     """Each point's distance from the plane of those within reach, (P,); and their variances, ascending, (P, 3)."""
     near = tree.sparse_distance_matrix(tree, reach, output_type="coo_matrix")

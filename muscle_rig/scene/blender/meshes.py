@@ -34,6 +34,10 @@ def vertices(mesh: Mesh) -> Floats:
     return gather(cast(Any, mesh.attributes["position"]).data, "vector", np.float32, 3)
 
 
+def set_vertices(mesh: Mesh, points: Floats) -> None:
+    cast(Any, mesh.attributes["position"]).data.foreach_set("vector", np.asarray(points, np.float32).ravel())
+
+
 def basis(part: Object) -> Floats:
     """The part with every key at 0, in its local space; (V, 3), float32."""
     keys = mesh_of(part).shape_keys

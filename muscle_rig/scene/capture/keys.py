@@ -84,7 +84,8 @@ def lagging_keys(wanted: Mapping[Channel, Floats], frames: range) -> list[Channe
     def compare(frame: int) -> None:
         for channel in (channel for channel, peak in peaks.items() if frames[peak] == frame):
             played = 0 if channel.locate()[0].mute else _evaluated([channel])[0]
-            lagging.extend([channel] * bool(abs(played - wanted[channel][peaks[channel]]) > _MISS))
+            if abs(played - wanted[channel][peaks[channel]]) > _MISS:
+                lagging.append(channel)
 
     finish(visit_frames(bpy.context.scene, sorted({frames[peak] for peak in peaks.values()}), compare))
     return lagging

@@ -40,6 +40,10 @@ class Binding:
     # By part: for each shape key that has been renamed since, the name that it has above.
     former_names: dict[int, dict[str, str]] = field(default_factory=dict, metadata={"stored": False})
 
+    def parts_of(self, vertices: Ints) -> Ints:
+        """vertices: numbered through all parts."""
+        return np.searchsorted(self.starts, vertices, "right") - 1
+
     def sources(self) -> list[tuple[int, int, str]]:
         """Each one's key of the face, its part, and the name that it has now."""
         now = {(part, old): new for part, names in self.former_names.items() for new, old in names.items()}

@@ -20,9 +20,9 @@ def former_names(parts: Sequence[Object], built: Built) -> dict[int, dict[str, s
 
 def _paired(part: Object, number: int, built: Built) -> dict[str, str]:
     binding, survey = built.binding, built.rig.survey
-    known, present = {name: key for key, own, name in binding.sources() if own == number}, key_blocks(part)
-    gone = [name for name in known if name not in {block.name for block in present}]
-    new = [block.name for block in present if block.name not in known]
+    known = {name: key for key, own, name in binding.sources() if own == number}
+    present = {block.name for block in key_blocks(part)}
+    gone, new = [name for name in known if name not in present], present.difference(known)
     welded, to_canonical = (
         survey.welded[slice(*binding.starts[number : number + 2])],
         survey.to_canonical @ binding.to_face[number],

@@ -12,6 +12,7 @@ from ...core.geometry.surface import Surface
 from ...core.overlays.anatomy_view import AnatomyView
 from ..blender import colours
 from ..blender.helpers import add_helper, helpers, placed_mesh, remove_helpers
+from ..blender.meshes import set_vertices
 from ..rig.rigged import Rigged, content_ids, load_morphs, load_rigged
 from ..rig.settings import unpainted_settings
 from ..session import is_main_thread, session
@@ -63,7 +64,7 @@ def follow(face: Object, depsgraph: Depsgraph) -> None:
             or not (mesh := placed_mesh(obj, to_world, depsgraph))
         ):
             continue
-        mesh.attributes["position"].data.foreach_set("vector", points.astype(np.float32).ravel())
+        set_vertices(mesh, points)
         if obj["surface"] == "Muscles":
             levels = view.activations(pose, unpainted_settings(rigged))[view.muscle_of_vertex]
             _colour(mesh, levels, view.surfaces["Muscles"])

@@ -14,6 +14,7 @@ from ...core.face.survey import Role
 from ...core.overlays.inspection import Inspector
 from ..blender import colours
 from ..blender.helpers import add_helper, helpers, placed_mesh, remove_helpers
+from ..blender.meshes import set_vertices
 from ..playback import frame_store, live_offsets, staleness
 from ..playback.player import CURRENT
 from ..rig.rigged import Rigged, content_ids, load_morphs, load_rigged
@@ -75,7 +76,7 @@ def follow(face: Object, depsgraph: Depsgraph) -> None:
         return
     low, high, *_ = SCALES[measure]
     points = rig.survey.face.positions(pose.weights, pose.bones)[rig.moved]
-    mesh.attributes["position"].data.foreach_set("vector", points.astype(np.float32).ravel())
+    set_vertices(mesh, points)
     mesh.attributes["value"].data.foreach_set("value", values.astype(np.float32))
     colours.shade(mesh, (values[_triangles(rig)].mean(axis=1) - low) / (high - low))
     mesh.update()

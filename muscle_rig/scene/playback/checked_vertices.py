@@ -7,6 +7,7 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.cache.index import Slot
 from ...core.face.welding import first_occurrences
+from ...core.geometry.clouds import spread_out
 from ..rig.rigged import Rigged
 
 _SPREAD = 32
@@ -21,10 +22,11 @@ def choose(rigged: Rigged) -> Ints:
     """
     rig, binding = rigged.built.rig, rigged.built.binding
     face, originals, chosen = rig.survey.face, first_occurrences(rig.survey.welded), [np.empty(0, int)]
-    parts = np.searchsorted(binding.starts, originals, "right") - 1
+    parts = binding.parts_of(originals)
     for part in np.setdiff1d(parts[rig.moved], binding.hair_parts):
         own, moved = np.flatnonzero(parts == part), rig.moved[parts[rig.moved] == part]
-        chosen += [moved[_spread(face.neutral[moved])], own[np.ravel(abs(face.keys_of(own)).argmax(axis=1)) // 3]]
+        chosen.append(moved[spread_out(face.neutral[moved], _SPREAD)])
+        chosen.append(own[np.ravel(abs(face.keys_of(own)).argmax(axis=1)) // 3])
     return originals[np.unique(np.concatenate(chosen))]
 
 
@@ -37,7 +39,7 @@ def positions(rigged: Rigged, vertices: Ints, slots: Sequence[Slot]) -> Floats:
     ]
     keyed = np.reshape(weights, (len(slots), len(face.key_names))) @ face.keys_of(welded)
     points = face.neutral[welded] + keyed.reshape(len(slots), len(vertices), 3)
-    to_local = rigged.from_canonical()[np.searchsorted(rigged.built.binding.starts, vertices, "right") - 1]
+    to_local = rigged.from_canonical()[rigged.built.binding.parts_of(vertices)]
     return np.einsum("pij,spj->spi", to_local[:, :3, :3], points) + to_local[:, :3, 3]
 
 
@@ -46,12 +48,3 @@ def tolerances(rigged: Rigged) -> Floats:
     to_local = rigged.from_canonical()
     millimetre = np.linalg.norm(to_local[:, :3, :3], 2, axis=(1, 2))
     return _TOLERANCE * millimetre + _ROUNDING * np.abs(to_local[:, :3, 3]).max(axis=1)
-
-
-def _spread(points: Floats) -> list[int]:
-    """Each is the furthest from those before it."""
-    chosen, distances = [0], np.full(len(points), np.inf)
-    while len(chosen) < _SPREAD:
-        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
-        chosen.append(int(distances.argmax()))
-    return chosen

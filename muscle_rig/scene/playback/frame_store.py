@@ -12,7 +12,7 @@ from ...core.cache.formats import FRAMES
 from ...core.cache.index import FrameIndex
 from ...core.errors import RigError
 from ..blender import storage
-from ..blender.meshes import vertices
+from ..blender.meshes import set_vertices, vertices
 from ..blender.timeline import time_stretch
 from ..rig.rigged import Rigged, properties
 from . import checked_vertices
@@ -79,7 +79,7 @@ def canonical_offsets(rigged: Rigged, local: Sequence[Floats]) -> Floats:
 def _placement(rigged: Rigged) -> tuple[Ints, Floats]:
     """For each stored vertex: its place in `rig.moved`, and the map to its part's local space, (3, 3)."""
     rig, stored = rigged.built.rig, stored_vertices(rigged)
-    parts = np.searchsorted(rigged.built.binding.starts, stored, "right") - 1
+    parts = rigged.built.binding.parts_of(stored)
     rows = np.searchsorted(rig.moved, rig.survey.welded[stored])
     return rows, rigged.from_canonical()[parts, :3, :3].astype(np.float32)
 
@@ -154,7 +154,7 @@ def _table(rigged: Rigged, index: FrameIndex, first: int, checked: Ints) -> Obje
 def _cloud(name: str, points: Floats) -> Mesh:
     mesh = bpy.data.meshes.new(f"{storage.PREFIX} {name}")
     mesh.vertices.add(len(points))
-    mesh.attributes["position"].data.foreach_set("vector", np.ascontiguousarray(points, np.float32).ravel())
+    set_vertices(mesh, points)
     return mesh
 
 

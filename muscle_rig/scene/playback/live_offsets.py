@@ -4,7 +4,7 @@ from bpy.types import Object
 
 from ...core.arrays import Floats
 from ..blender import storage
-from ..blender.meshes import mesh_of, vertices
+from ..blender.meshes import mesh_of, set_vertices, vertices
 from ..rig.rigged import own_parts
 from .display import find_modifier, get_input, set_input
 from .frame_store import offsets_holder
@@ -25,7 +25,7 @@ def show(face: Object, offsets: Floats) -> None:
     holder = _holder(face)
     # A duplicate of the face starts with the original's holder.
     if holder and holder.get("owner") == str(face.session_uid) and len(mesh_of(holder).vertices) == len(offsets):
-        mesh_of(holder).attributes["position"].data.foreach_set("vector", offsets.ravel())
+        set_vertices(mesh_of(holder), offsets)
         mesh_of(holder).update_tag()
         return
     holder = offsets_holder([offsets])

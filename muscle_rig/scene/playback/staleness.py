@@ -14,6 +14,7 @@ from ...core.cache.index import FrameIndex
 from ...core.cache.signature import usable_neighbours
 from ...core.errors import RigError
 from ..blender.timeline import has_scene_driver, is_stand_in, stand_in, time_of
+from ..face.props import prop_objects
 from ..rig.rigged import check_versions, own_parts, properties
 from ..session import session
 from . import baked_keys, dependents
@@ -84,7 +85,7 @@ def check_times(face: Object, scene: Scene, times: Iterable[float], may_decline:
     """
     collection, state, is_changed = properties(face).colliders, session.of(face), False
     parts = [part for part in own_parts(face) if face.hide_viewport or not part.hide_viewport]
-    meshes = (obj for obj in getattr(collection, "all_objects", ()) if obj.type == "MESH")
+    meshes = prop_objects(getattr(collection, "all_objects", ()))
     props = [obj for obj in meshes if obj.users_scene or not face.users_scene]  # an instance brings its own
     with stand_in(parts + props, scene) as at:
         for number, time in enumerate(times):

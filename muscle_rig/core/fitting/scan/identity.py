@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ...arrays import Floats
+from ...geometry.clouds import spread_out
 from .matching import Matches
 from .patch import Patch
 
@@ -18,7 +19,8 @@ _MODES = 130
 def identity_modes(patch: Patch) -> Floats:
     """The likeliest warps, each at one standard deviation, in mm; (3 P, _MODES)."""
     points = patch.face.neutral
-    centres = _spread(np.c_[np.abs(points[:, 0]), points[:, 1:]], _CENTRES)
+    folded = np.c_[np.abs(points[:, 0]), points[:, 1:]]
+    centres = folded[spread_out(folded, _CENTRES)]
     centres = np.vstack([centres, centres * (-1, 1, 1)])
     modes, variances = [], []
     for axis, mirror in enumerate((-1, 1, 1)):
@@ -45,12 +47,3 @@ def _covariance(points: Floats, centres: Floats, mirror: int) -> Floats:
         for to in (centres, centres * (-1, 1, 1))
     )
     return np.add((1 + _ASYMMETRY**2) * own, (1 - _ASYMMETRY**2) * mirror * opposite) / 2
-
-
-def _spread(points: Floats, count: int) -> Floats:
-    """Each next one is the point furthest from those before."""
-    chosen, distances = [], np.full(len(points), np.inf)
-    for _ in range(count):
-        chosen.append(points[distances.argmax()])
-        distances = np.minimum(distances, np.linalg.norm(points - chosen[-1], axis=1))
-    return np.array(chosen)
