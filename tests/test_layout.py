@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1] / "muscle_rig"
 ORDERS = {
     "": "core differentiable scene operators ui __main__",
     "core": "arrays errors progress files frame_ranges packing formats compiled geometry face anatomy physics "
-    "overlays cache bake capture footage fitting transfer worker",
+    "history overlays cache bake capture footage fitting transfer worker",
     "scene": "kernel_cache preferences session blender face data rig controls playback overlays "
     "scan capture transfer footage simulation bake live properties handlers",
 }

@@ -77,13 +77,16 @@ class LongOperator(FaceOperator):
         """Change the scene only after the last `yield`, so that a failure or Esc leaves it as it was."""
         raise NotImplementedError
 
+    def work_for_button(self, face: Object) -> Steps[None]:
+        return self.work(face, in_worker)
+
     def apply(self, context: Context, face: Object) -> None:
         for progress in self.work(face, lambda job, *arguments: job(*arguments)):
             if session.on_progress:
                 session.on_progress(progress)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        session.running = Running(self.work(self.subject(context), in_worker), Progress(0.0, "Starting"))
+        session.running = Running(self.work_for_button(self.subject(context)), Progress(0.0, "Starting"))
         self._timer = context.window_manager.event_timer_add(_WAIT_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         _show_progress(context)

@@ -24,7 +24,7 @@ from .overlays import anatomy
 from .playback import display, staleness
 from .preferences import Preferences
 from .rig.corrections import AUTOMATIC, EXCLUDED
-from .rig.settings import apply_preset, matching_preset
+from .rig.settings import apply_preset, is_new, matching_preset
 from .scan import properties as scan_properties
 
 QUALITIES = [
@@ -38,6 +38,7 @@ _PRESETS = [
     ("TRUST_SCULPTS", "Trust My Sculpts", "Every key alone stays exactly as sculpted; only mixes are corrected"),
     ("PAPER", "Muscles Only", "The published model: only muscles follow the keys, and the rest of the flesh is free"),
     ("CUSTOM", "Custom", "The settings match no preset"),
+    ("LIVING", "Living Tissue", "Keep the sculpt, and add weight, jiggle, touch and muscles that show"),
 ]
 _ROLES = [
     (AUTOMATIC, "Find Out", "Part of the face; let Build find out what it is"),
@@ -78,22 +79,26 @@ def _number(name: str, description: str, default: float, low: float, high: float
     return _setting(FloatProperty, name, description, default=default, min=low, max=high)
 
 
-def _dial(name: str, description: str, constant: str, at_0: float, at_1: float) -> Any:
-    """Another way to set a physical constant, on a logarithmic scale."""
-    return fixed(
-        FloatProperty,
-        name,
-        description,
-        subtype="FACTOR",
-        min=0,
-        max=1,
-        get=lambda self: min(max(log(getattr(self, constant) / at_0, at_1 / at_0), 0), 1),
-        set=lambda self, value: setattr(self, constant, at_0 * (at_1 / at_0) ** value),
-    )
+def _amount(name: str, description: str, most: float = 5) -> Any:
+    return _setting(FloatProperty, name, description, min=0, max=most, soft_max=2, subtype="FACTOR")
 
 
-def _preset_number(data: PropertyGroup) -> int:
-    return [name for name, *_ in _PRESETS].index(matching_preset(data) or "CUSTOM")
+def _dial(name: str, description: str, constant: str, at_0: float, at_1: float, if_living: str = "") -> Any:
+    """Another way to set a physical constant, on a logarithmic scale. if_living: the share that it sets instead."""
+
+    def read(data: Any) -> float:
+        if if_living and data.living:
+            return getattr(data, if_living)
+        return min(max(log(getattr(data, constant) / at_0, at_1 / at_0), 0), 1)
+
+    def write(data: Any, value: float) -> None:
+        setattr(data, *((if_living, value) if if_living and data.living else (constant, at_0 * (at_1 / at_0) ** value)))
+
+    return fixed(FloatProperty, name, description, subtype="FACTOR", min=0, max=1, get=read, set=write)
+
+
+def _preset_number(data: PropertyGroup, preset: str | None = None) -> int:
+    return [name for name, *_ in _PRESETS].index(preset or matching_preset(data) or "CUSTOM")
 
 
 def _choose_preset(data: PropertyGroup, number: int) -> None:
@@ -208,12 +213,28 @@ class MuscleRig(PropertyGroup):
     )
 
     preset: fixed(
-        EnumProperty, "Preset", "A set of the settings below", items=_PRESETS, get=_preset_number, set=_choose_preset
+        EnumProperty,
+        "Preset",
+        "A set of the settings below",
+        items=_PRESETS,
+        get=lambda self: _preset_number(self),
+        set=_choose_preset,
+    )
+    # What the panel shows of it: for a new face, the preset that a button will give.
+    shown_preset: fixed(
+        EnumProperty,
+        "Preset",
+        "A set of the settings below",
+        items=_PRESETS,
+        get=lambda self: _preset_number(self, "LIVING" if is_new(self.id_data) else None),
+        set=_choose_preset,
     )
     follow_sculpt: _share(
         "Follow Sculpt", "At 1 the flesh accepts the stretch of the keys; at 0 it resists it", Settings.follow_sculpt
     )
-    keep_volume: _dial("Keep Volume", "How firmly the flesh keeps its volume, 0 to 1", "bulk_modulus", 10, 10_000)
+    keep_volume: _dial(
+        "Keep Volume", "How firmly the flesh keeps its volume, 0 to 1", "bulk_modulus", 10, 10_000, "strict_volume"
+    )
     softness: _dial("Softness", "How far a correction spreads and a dent sinks in, 0 to 1", "flesh_track_length", 6, 24)
     flesh_tracks: _number(
         "Hold Flesh", "How firmly flesh outside muscles follows the keys, times the usual", Settings.flesh_tracks, 0, 10
@@ -235,7 +256,31 @@ class MuscleRig(PropertyGroup):
     flesh_tracks_group: _setting(StringProperty, "Hold Flesh", "A vertex group that multiplies Hold Flesh")
     stiffness_group: _setting(StringProperty, "Stiffness", "A vertex group that multiplies Stiffness")
 
+    living: _setting(BoolProperty, "Living Tissue", "Soft layers that rest in the sculpt, in place of one stiff rubber")
+    gravity: _amount("Gravity", "How much the flesh sags as the head leaves upright; 1 is lifelike")
+    inertia: _amount("Inertia", "How much the flesh lags and swings as head and jaw move; 1 is lifelike")
+    sticky_lips: _amount("Sticky Lips", "How far closed lips stay joined as they part; 1 is lifelike", 3)
+    friction: _amount("Friction", "The coefficient between the skin and colliders; 0.46 is bare skin's")
+    wrinkles: _amount("Wrinkles", "Reserved: it has no effect yet")
+    age: _number("Age", "In years. Older flesh sags and swings further; the upright face stays", Settings.age, 1, 110)
+    loop: _setting(BoolProperty, "Loop", "The scene's last frame leads into its first, and the jiggle has no seam")
+    air: FloatProperty(
+        name="Air",
+        description="In the closed mouth: 1 puffs the cheeks, -1 sucks them in. Can be keyframed",
+        min=-2,
+        max=2,
+        soft_min=-1,
+        soft_max=1,
+        override=OVERRIDABLE,
+        update=_changed,
+    )
+    skin_group: _setting(StringProperty, "Skin", "A vertex group for the skin's tension; 0.5 is usual")
+    fat_group: _setting(StringProperty, "Fat", "A vertex group for the fat: 0 is lean and firm, 1 a soft pad")
+    muscle_group: _setting(StringProperty, "Muscle", "A vertex group for the muscles' bulk and pull; 0.5 is usual")
+    ligaments_group: _setting(StringProperty, "Ligaments", "A vertex group: at 1 the skin is tied to the bone")
+
     # Private; docs/formats.md describes them.
+    strict_volume: _share("Keep Volume", "What Keep Volume sets for living tissue", Settings.strict_volume)
     stored_rig: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
     stored_morphs: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
     frame_store: PointerProperty(type=NodeTree, options={"HIDDEN"}, override=OVERRIDABLE)

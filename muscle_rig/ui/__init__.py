@@ -2,12 +2,13 @@
 
 import bpy
 
-from . import bake, capture, face, footage, menu, muscles, overlays, scan, settings, simulation, transfer
+from . import bake, capture, face, footage, menu, muscles, overlays, scan, settings, simulation, tissue, transfer
 from .command_line import program as command_line
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *simulation.CLASSES,
+        *tissue.CLASSES,
         *face.CLASSES,
         *settings.CLASSES,
         *overlays.CLASSES,

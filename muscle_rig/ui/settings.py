@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Context, Object, UILayout
 
 from ..scene.rig.rigged import properties
+from ..scene.rig.settings import is_new
 from .base import FacePanel, draw_settings
 
 
@@ -15,7 +16,9 @@ class SettingsPanel(FacePanel):
     bl_options: set[str] = set()
 
     def draw_face(self, layout: UILayout, face: Object) -> None:
-        draw_settings(layout, face, "preset", "keep_volume", "follow_sculpt", "softness", "contact")
+        # What Keep Volume sets depends on the preset, which a new face does not have yet.
+        dials = () if is_new(face) else ("keep_volume", "follow_sculpt", "softness")
+        draw_settings(layout, face, "shown_preset", *dials, "contact")
         colliders = layout.row()
         colliders.active = properties(face).contact
         draw_settings(colliders, face, "colliders")

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from muscle_rig.core.arrays import Bools, Floats, Ints
 from muscle_rig.core.compiled.elements import Elements
 from muscle_rig.core.geometry import tetrahedra
-from muscle_rig.core.physics.energies import cells
+from muscle_rig.core.physics.energies import cell_shapes
 from muscle_rig.core.physics.energies.elastic import Elastic
 from muscle_rig.core.physics.energies.material import cofactors
 from muscle_rig.core.physics.energies.springs import Springs
@@ -56,8 +56,8 @@ def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
     volumes, pins = tetrahedra.volumes(nodes, tets), _PIN * problem.is_pinned
     stiffness = tetrahedra.laplacian(nodes, tets, 2 * SHEAR * volumes)
     stiffness.setdiag(stiffness.diagonal() + pins)
-    corners, order = cells._cells(tets)
-    gradients = tetrahedra.shape_gradients(nodes, corners[:, cells._TETS].reshape(-1, 4))[:, 1:]
+    corners, order = cell_shapes.cell_corners(tets)
+    gradients = tetrahedra.shape_gradients(nodes, corners[:, cell_shapes.TETS].reshape(-1, 4))[:, 1:]
     solver, elements = kind(stiffness), Elements(corners, (gradients.reshape(*order.shape, 3, 3),), dtype)
     inputs, zeros = elements.pack(volumes[order]), np.zeros(nodes.shape, dtype)
     springs = Springs(np.outer(pins, np.ones(3)).astype(dtype), zeros)
@@ -75,8 +75,8 @@ def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
 def _energy(corners: Floats, gradients: Floats, volumes: Floats) -> tuple[Any, ...]:
     """Of a cell's five tetrahedra, each with its own volume term, as in the peers."""
     stresses, energy = [], 0
-    for deformation, volume in zip(cells._deformations(corners, gradients), volumes):
+    for deformation, volume in zip(cell_shapes.cell_deformations(corners, gradients), volumes):
         excess = deformation[0] @ cofactors(deformation)[0] - 1 - SHEAR / BULK
         stresses.append((deformation * SHEAR + cofactors(deformation) * (BULK * excess)) * volume)
         energy += volume * (SHEAR * np.sum(deformation**2) + BULK * excess**2) / 2
-    return cells._to_corners(stresses, gradients), energy
+    return cell_shapes.to_corners(stresses, gradients), energy

@@ -3,7 +3,9 @@
 import tomllib
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,10 +56,20 @@ class Template:
     jaw_rings: Floats  # (rings, points, 4)
 
 
-def load_template() -> Template:
-    data = tomllib.loads(Path(__file__).with_name("template.toml").read_text("utf-8"))
+@cache
+def read_toml(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+
+
+def load_sites() -> dict[str, Floats]:
+    """The named spots on the skin of the left half."""
     sites = {name.removesuffix(".L"): point for name, point in zip(NAMES, REFERENCE, strict=True)}
-    sites |= {name: sites[feature] + offset for name, (feature, *offset) in data["sites"].items()}
+    named = read_toml("template.toml")["sites"]
+    return sites | {name: sites[feature] + offset for name, (feature, *offset) in named.items()}
+
+
+def load_template() -> Template:
+    data, sites = read_toml("template.toml"), load_sites()
     muscles = tuple(
         MuscleTemplate(
             name + side,

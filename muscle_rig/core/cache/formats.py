@@ -31,17 +31,41 @@ def _cached_frame_1_to_2(cached: Any, _: Arrays) -> None:
     _slot_1_to_2(cached["slot"])
 
 
+def _slot_2_to_3(slot: Any) -> None:
+    slot["signature"] |= {"loads": None, "history": None}
+
+
+def _frames_2_to_3(index: Any, _: Arrays) -> None:
+    index["span"] = [0, 0]  # no frame had a history
+    for slot in index["slots"]:
+        _slot_2_to_3(slot)
+
+
+def _cached_frame_2_to_3(cached: Any, _: Arrays) -> None:
+    _slot_2_to_3(cached["slot"])
+
+
 CONDITIONS = Record(Conditions, general=str, keys=dict[str, str], new_keys=tuple[tuple[int, str], ...])
-_SIGNATURE = Record(Signature, keys=tuple[str, ...], steps=Floats, props=str, prop_steps=Floats | None)
+_SIGNATURE = Record(
+    Signature,
+    keys=tuple[str, ...],
+    steps=Floats,
+    props=str,
+    prop_steps=Floats | None,
+    loads=Floats | None,
+    history=Floats | None,
+)
 _SLOT = Record(Slot, signature=_SIGNATURE, converged=bool, contact_resolved=bool, physics=int)
 
 FRAMES = Format(
     "simulated frames",
-    Record(FrameIndex, conditions=CONDITIONS, frames=Ints, frame_slots=Ints, slots=tuple[_SLOT, ...]),
-    (_frames_1_to_2,),
+    Record(
+        FrameIndex, conditions=CONDITIONS, frames=Ints, frame_slots=Ints, slots=tuple[_SLOT, ...], span=tuple[int, int]
+    ),
+    (_frames_1_to_2, _frames_2_to_3),
 )
 CACHED_FRAME = Format(
     "cached frame",
     Record(CachedFrame, format_version=int, conditions=CONDITIONS, slot=_SLOT, offsets=Floats),
-    (_cached_frame_1_to_2,),
+    (_cached_frame_1_to_2, _cached_frame_2_to_3),
 )

@@ -43,6 +43,8 @@ class FrameIndex:
     frames: Ints = field(default_factory=lambda: np.empty(0, int))  # (F,), ascending
     frame_slots: Ints = field(default_factory=lambda: np.empty(0, int))  # (F,)
     slots: tuple[Slot, ...] = ()
+    # The shot's first and last frame when it was solved, which histories depend on. A farm's render may set others.
+    span: tuple[int, int] = (0, 0)
 
     def slot_numbers(self) -> dict[int, int]:
         return dict(zip(self.frames.tolist(), self.frame_slots.tolist()))

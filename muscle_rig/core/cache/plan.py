@@ -14,8 +14,9 @@ from .signature import signature_of
 class Plan:
     """Poses are numbered: first the slots of the index, then the new ones."""
 
-    def __init__(self, index: FrameIndex, conditions: Conditions, rig: Rig) -> None:
-        self.conditions, self._rig = conditions, rig
+    def __init__(self, index: FrameIndex, conditions: Conditions, rig: Rig, span: tuple[int, int]) -> None:
+        self.conditions, self._rig, self._span = conditions, rig, span
+        self.warnings: list[str] = []  # about the poses
         self.signatures = [slot.signature for slot in index.slots]
         self.slots = {number: slot for number, slot in enumerate(index.slots) if index.holds(slot, conditions)}
         self.unsolved: dict[int, Pose] = {}
@@ -56,4 +57,5 @@ class Plan:
         numbers = np.array([shown[frame] for frame in frames.tolist()], int)
         kept = np.setdiff1d(numbers, STALE).tolist()
         renumbered = np.where(numbers == STALE, STALE, np.searchsorted(kept, numbers))
-        return FrameIndex(self.conditions, frames, renumbered, tuple(self.slots[number] for number in kept)), kept
+        slots = tuple(self.slots[number] for number in kept)
+        return FrameIndex(self.conditions, frames, renumbered, slots, self._span), kept

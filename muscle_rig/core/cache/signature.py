@@ -6,15 +6,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..anatomy.lip_line import STATIONS
 from ..anatomy.rig import Rig
 from ..arrays import Floats
-from ..face.pose import Pose
+from ..face.pose import History, Pose
 from ..geometry.surface import Surface
+from ..history.sway import on_face
+from ..physics.oscillators import FREQUENCIES
 
 # Poses that differ by less than these count as one.
 WEIGHT_STEP = 1e-4  # also of extra activations, and of the entries of a bone's rotation
 _LENGTH_STEP = 0.01  # mm
 _PROP_STEP = 0.05  # mm: coarser, since a prop is placed through the world, in single precision
+_GRAVITY_STEP = 0.005  # g, also of sway: about 0.02 mm of a cheek
+_AIR_STEP = 1e-3
+_HELD_STEP = 0.02  # mm
+_PULL_STEP = 10.0  # mm of drag times mm^2 of skin
 
 _REACH = 50.0  # mm around the face: contact looks for no prop further off
 _MOST_RUNS = 64  # of a prop's vertices
@@ -27,13 +34,17 @@ class Signature:
     props: str  # a hash of the triangles of the props within reach
     # Where those lie. None in a frame of format 1, whose `props` is what `rounded_props` is here.
     prop_steps: Floats | None
+    # Gravity and air; and what the frames before hand on. Each is None where there is none.
+    loads: Floats | None = None
+    history: Floats | None = None
     rounded_props: str = field(default="", metadata={"stored": False})
 
     def weights(self) -> dict[str, float]:
         return dict(zip(self.keys, WEIGHT_STEP * self.steps.astype(float)))
 
     def digest(self) -> str:
-        steps = np.r_[self.steps, () if self.prop_steps is None else self.prop_steps]
+        parts = (self.steps, self.prop_steps, self.loads, self.history)
+        steps = np.concatenate([part for part in parts if part is not None])
         exact = repr((self.keys, self.props)).encode()
         return hashlib.sha256(np.rint(steps).astype(np.int64).tobytes() + exact).hexdigest()
 
@@ -41,11 +52,15 @@ class Signature:
         """Unlike equal digests, this holds if rounding moves a number across the edge of a step."""
         own, other, slack = self.weights(), now.weights(), WEIGHT_STEP
         same_keys = all(abs(own.get(name, 0) - other.get(name, 0)) <= slack for name in own | other)
-        return same_keys and self.unkeyed_distance(now, with_props) <= 1
+        return same_keys and self.unkeyed_distance(now, with_props) <= 1 and self.has_history(now.history)
+
+    def has_history(self, steps: Floats | None) -> bool:
+        return _distance_from_none(self.history, steps) <= 1
 
     def unkeyed_distance(self, now: "Signature", with_props: bool = True) -> float:
-        """In steps, in all that the modifier cannot see: bones, extra activations and props."""
+        """In steps, in all that the modifier cannot see: bones, extra activations, loads and props."""
         distance = _distance(self.steps[len(self.keys) :], now.steps[len(now.keys) :])
+        distance = max(distance, _distance_from_none(self.loads, now.loads))
         if not with_props:
             return distance
         if self.prop_steps is None or now.prop_steps is None:
@@ -58,14 +73,32 @@ def signature_of(pose: Pose, rig: Rig) -> Signature:
     used = sorted(np.flatnonzero(np.abs(pose.weights) > WEIGHT_STEP / 2), key=names.__getitem__)
     bones = pose.bones / (WEIGHT_STEP, WEIGHT_STEP, WEIGHT_STEP, _LENGTH_STEP)
     steps = np.r_[pose.weights[used] / WEIGHT_STEP, bones.ravel(), pose.extra_activations / WEIGHT_STEP]
-    near = _within_reach(pose, rig)
+    near, gravity = _within_reach(pose, rig), np.zeros(3) if pose.gravity is None else pose.gravity
     return Signature(
         tuple(names[key] for key in used),
         steps.astype(np.float32),
         _hash([prop.triangles for prop in near]),
         np.concatenate([[], *map(_outline, near)], dtype=np.float32) / _PROP_STEP,
+        np.array([*gravity / _GRAVITY_STEP, pose.air / _AIR_STEP], np.float32) if gravity.any() or pose.air else None,
+        history_steps(pose.history),
         _hash([part for prop in pose.props for part in (np.rint(prop.vertices / _LENGTH_STEP), prop.triangles)]),
     )
+
+
+def history_steps(history: History) -> Floats | None:
+    sway, held, grips = history.sway, history.held_gaps, history.grips
+    if sway is None and held is None and grips is None:
+        return None
+    pulls = np.zeros((4, 4))  # and their moments
+    if grips:
+        ones = np.ones(len(grips.areas))
+        pulls = np.c_[grips.drags, ones].T * grips.areas @ np.c_[grips.points / _REACH, ones]
+    parts = (
+        np.zeros((len(FREQUENCIES), 2, 3, 4)) if sway is None else on_face(sway) / _GRAVITY_STEP,
+        np.zeros(len(STATIONS)) if held is None else held / _HELD_STEP,
+        pulls / _PULL_STEP,
+    )
+    return np.concatenate([part.ravel() for part in parts], dtype=np.float32)
 
 
 def usable_neighbours(
@@ -104,6 +137,11 @@ def _outline(prop: Surface) -> Floats:
 
 def _distance(first: Floats, second: Floats) -> float:
     return float(np.abs(first - second).max(initial=0)) if first.shape == second.shape else np.inf
+
+
+def _distance_from_none(first: Floats | None, second: Floats | None) -> float:
+    """None is all zeros."""
+    return float(np.abs((0 if first is None else first) - (0 if second is None else second)).max())
 
 
 def _hash(arrays: Sequence[Floats]) -> str:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..arrays import Floats, Ints, Sparse
+from .pose import Pose
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,17 @@ class Face:
     def positions(self, weights: Floats, bones: Floats) -> Floats:
         """The plain keys' vertices, (V, 3). weights: (K,). bones: (B, 3, 4)."""
         return skinned(self.neutral + (weights @ self.keys).reshape(-1, 3), self.skin_weights, bones)
+
+
+class Part:
+    """The face model, for some of its vertices only."""
+
+    def __init__(self, face: Face, vertices: Ints) -> None:
+        self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
+        self._keys = csr_array(face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()].T, dtype=float)
+
+    def positions(self, pose: Pose) -> Floats:
+        return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)
 
 
 def skinned(points: Floats, skin_weights: Floats | Sparse, bones: Floats) -> Floats:

@@ -22,9 +22,14 @@ def shape_gradients(nodes: Floats, tets: Ints) -> Floats:
     return np.concatenate([-inverse.sum(axis=1, keepdims=True), inverse], axis=1)
 
 
-def laplacian(nodes: Floats, tets: Ints, weights: Floats) -> Sparse:
-    """The matrix of the sum of weight * |grad u|^2 over the tetrahedra, (N, N). weights: (T,), volume included."""
+def laplacian(nodes: Floats, tets: Ints, weights: Floats, normals: Floats | None = None) -> Sparse:
+    """The matrix of the sum of weight * |grad u|^2 over the tetrahedra, (N, N). weights: (T,), volume included.
+
+    normals: (T, 3), if only the gradient across them is to count.
+    """
     gradients = shape_gradients(nodes, tets)
+    if normals is not None:
+        gradients = gradients - (gradients @ normals[..., None]) * normals[:, None]
     blocks = weights[:, None, None] * (gradients @ gradients.transpose(0, 2, 1))
     rows, columns = np.repeat(tets, 4, axis=1).ravel(), np.tile(tets, 4).ravel()
     return coo_array((blocks.ravel(), (rows, columns)), shape=(len(nodes),) * 2).tocsr()

@@ -1,5 +1,8 @@
 """What the plain keys get wrong in a pose. Nothing is solved, so it is quick."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from ..anatomy.morphs import Morphs
@@ -18,8 +21,12 @@ _LIP_DEPTH = 16.0  # mm
 
 class Inspector:
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings) -> None:
-        self._rig, self._morph = rig, lambda pose: drive(rig, morphs, settings, pose).morph
-        self._contact, flesh, features = Contact(rig, settings, self._morph), rig.flesh, rig.survey.features
+        self._rig, self._drive = rig, partial(drive, rig, morphs, settings)
+        self._contact, flesh, features = (
+            Contact(rig, replace(settings, living=False), self._drive),
+            rig.flesh,
+            rig.survey.features,
+        )
         self._filled = flesh.fractions * np.repeat(1 - flesh.is_lid, len(flesh.tets) // len(flesh.is_lid))
         self._rest = tetrahedra.volumes(flesh.nodes, flesh.tets)
         upper, lower, corner = (features[name] for name in ("upper_lip", "lower_lip", "mouth_corner.L"))
@@ -45,12 +52,12 @@ class Inspector:
     def overlaps(self, pose: Pose) -> Floats:
         """How deep each of `rig.moved` is in the other lip, the teeth, an eye or a prop; mm."""
         probes, depths = self._contact.probes, np.zeros(len(self._rig.survey.face.neutral))
-        depths[probes.vertices] = self._contact.posed(pose, self._morph(pose)).sculpted_depths()[: probes.vertex_count]
+        depths[probes.vertices] = self._contact.posed(self._drive(pose)).sculpted_depths()[: probes.vertex_count]
         return depths[self._rig.moved]
 
     def _growth(self, pose: Pose) -> Floats:
         flesh = self._rig.flesh
-        return tetrahedra.volumes(flesh.nodes + self._morph(pose), flesh.tets) - self._rest
+        return tetrahedra.volumes(flesh.nodes + self._drive(pose).morph, flesh.tets) - self._rest
 
 
 def inspect(rig: Rig, morphs: Morphs, settings: Settings, poses: list[Pose]) -> Steps[Floats]:

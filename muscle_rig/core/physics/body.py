@@ -1,20 +1,34 @@
 """What every energy is made from: a rig's flesh under the artist's settings."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..anatomy.flexing import Flexing
+from ..anatomy.layers import PAINTABLE, Layers, layers_of
+from ..anatomy.lip_line import LipLine
 from ..anatomy.morphs import Morphs
 from ..anatomy.rig import Rig
 from ..arrays import Floats, Sparse
 from ..face.pose import Pose
 from ..geometry import tetrahedra
 from .activation import muscle_settings
-from .drive import Drive, drive
+from .drive import Drive, drive, drive_derivative
+from .moduli import stress_scale
 from .sculpted import Sculpted
 from .settings import Settings
+
+
+@dataclass
+class ScalarStiffness:
+    """What the Hessian would be if x, y and z did not act on each other, in parts that the energies add to."""
+
+    of_tets: Floats  # (T,): weights of the Laplacian
+    of_nodes: Floats  # (N,): springs
+    matrices: list[Sparse]  # each (N, N)
 
 
 class Body:
@@ -26,24 +40,50 @@ class Body:
         self.follow = (settings.follow_sculpt * follow).clip(0, 1)
         self.flesh_tracks = settings.flesh_tracks * flesh_tracks.clip(0)
         self.shear = settings.shear_modulus * stiffness.clip(0.05)
-        self.stiffness_parts = np.zeros(rig.tet_count), np.zeros(len(follow))  # see `Energy.add_stiffness`
+        self.stress_scale = stress_scale(settings)
+        self.stiffness_parts = ScalarStiffness(np.zeros(rig.tet_count), np.zeros(len(follow)), [])
+
+    @cached_property
+    def node_volumes(self) -> Floats:
+        """Of flesh, (N,)."""
+        flesh = self.rig.flesh
+        volumes = tetrahedra.volumes(flesh.nodes, flesh.tets) * flesh.fractions
+        return tetrahedra.to_nodes(flesh.tets, volumes, len(flesh.nodes))
+
+    @cached_property
+    def layers(self) -> Layers:
+        return layers_of(self.rig, {name: getattr(self.settings, f"{name}_map") for name in PAINTABLE})
+
+    @cached_property
+    def lips(self) -> LipLine:
+        return LipLine(self.rig)
 
     @cached_property
     def scalar_stiffness(self) -> Sparse:
-        """A Laplacian with the springs, (N, N): what the Hessian would be if x, y and z did not act on each other.
-
-        Every energy adds to it, so none may ask for it while it is being made.
-        """
-        flesh, (of_tets, of_nodes) = self.rig.flesh, self.stiffness_parts
-        matrix = tetrahedra.laplacian(flesh.nodes, flesh.tets, of_tets)
-        matrix.setdiag(matrix.diagonal() + of_nodes)
-        return matrix
+        """A Laplacian with the springs, (N, N). Every energy adds to it, so none may ask for it as it is made."""
+        flesh, parts = self.rig.flesh, self.stiffness_parts
+        matrix = tetrahedra.laplacian(flesh.nodes, flesh.tets, parts.of_tets)
+        matrix.setdiag(matrix.diagonal() + parts.of_nodes)
+        return sum(parts.matrices, matrix)
 
     def drive(self, pose: Pose) -> Drive:
-        return drive(self.rig, self.morphs, self.settings, pose)
+        at = drive(self.rig, self.morphs, self.settings, pose)
+        # A muscle can let go of what the keys make it pull, but cannot push.
+        return self._flexed(at, np.maximum(pose.extra_activations, -at.own))
+
+    def drive_derivative(self, at: Drive, weights: Floats, bones: Floats) -> Drive:
+        change = drive_derivative(self.rig, self.morphs, self.settings, at, weights, bones)
+        return self._flexed(change, -change.own * (at.pose.extra_activations < -at.own))
 
     def sculpted(self, measure: Callable[[Drive], Floats]) -> Sculpted:
         return Sculpted(self.rig, self.settings, lambda pose: measure(self.drive(pose)))
+
+    @cached_property
+    def _flexing(self) -> Flexing:
+        return Flexing(self.rig, self.layers)
+
+    def _flexed(self, at: Drive, added: Floats) -> Drive:
+        return at.with_flexing(self._flexing(added * self.strengths) if self.settings.living and added.any() else None)
 
     def _painted(self) -> list[Floats]:
         """The painted maps, carried to the nodes."""

@@ -19,6 +19,16 @@ class Drive(NamedTuple):
     lines: Floats  # (M, LINE_POINTS, 3)
     own: Floats  # (M,): the activations that the pose asks for
     activations: Floats  # (M,): with the artist's added
+    # Under living tissue, the part of the morph that added activation makes: the pull and the bulge, (2, N, 3).
+    flexing: Floats | None = None
+
+    @property
+    def flexed(self) -> Floats | None:
+        """Both together, (N, 3). The keys' skin lacks it, so it is part of the correction."""
+        return None if self.flexing is None else self.flexing.sum(axis=0)
+
+    def with_flexing(self, flexing: Floats | None) -> "Drive":
+        return self if flexing is None else self._replace(morph=self.morph + flexing.sum(axis=0), flexing=flexing)
 
 
 def drive(rig: Rig, morphs: Morphs, settings: Settings, pose: Pose) -> Drive:

@@ -9,21 +9,37 @@ from ..anatomy.rig import Rig
 from ..arrays import Floats
 from ..face.pose import Pose
 from .body import Body
-from .drive import Drive, drive_derivative
+from .drive import Drive
+from .energies.air import Air
 from .energies.cells import Cells
 from .energies.energy import Energy
 from .energies.exertion import Exertion
 from .energies.fibres import FibreTension
+from .energies.friction import Friction
+from .energies.gravity import Gravity
+from .energies.inertia import Inertia
+from .energies.skin import SkinTension
+from .energies.soft_cells import SoftCells
 from .energies.springs import Tracks
+from .energies.sticky_lips import StickyLips
+from .energies.ties import Ties
 from .settings import Settings
 from .terms import Term
 
 # Contact is not among them, because it is measured anew as the flesh moves.
 ENERGIES: list[type[Energy[Any]]] = [
     Cells,
+    SoftCells,
     FibreTension,
     Tracks,
+    Ties,
+    SkinTension,
     Exertion,
+    Gravity,
+    Inertia,
+    Air,
+    StickyLips,
+    Friction,
 ]
 
 
@@ -38,9 +54,9 @@ class Model:
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, dtype: Any) -> None:
         self.rig, self.settings = rig, settings
         self._body = Body(rig, morphs, settings, dtype)
-        self.energies = [energy(self._body) for energy in ENERGIES]
+        self.energies = [energy(self._body) for energy in ENERGIES if energy.applies(settings)]
         for energy in self.energies:
-            energy.add_stiffness(*self._body.stiffness_parts)
+            energy.add_stiffness(self._body.stiffness_parts)
         self.scalar_stiffness = self._body.scalar_stiffness
 
     def drive(self, pose: Pose) -> Drive:
@@ -52,6 +68,6 @@ class Model:
 
     def gradient_derivative(self, problem: Problem, u: Floats, weights: Floats, bones: Floats) -> Floats:
         """The derivative of the gradient at a fixed u, along a change of the weights, (K,), and bones, (B, 3, 4)."""
-        change = drive_derivative(self.rig, self._body.morphs, self.settings, problem.drive, weights, bones)
+        change = self._body.drive_derivative(problem.drive, weights, bones)
         parts = (energy.gradient_derivative(term, u, change) for energy, term in zip(self.energies, problem.terms))
         return sum(parts, np.zeros_like(u))

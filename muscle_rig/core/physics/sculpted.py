@@ -14,10 +14,7 @@ class Sculpted:
     """q_rest + sum_k h_k b_k (q_k - q_rest), for any measure q of a pose, such as volumes or overlaps."""
 
     def __init__(self, rig: Rig, settings: Settings, measure: Callable[[Pose], Floats]) -> None:
-        names = rig.survey.face.key_names
-        shares = np.array(
-            [settings.leave_all_as_sculpted or settings.as_sculpted.get(name, 0) for name in names], float
-        )
+        shares = sculpted_shares(rig, settings)
         self._keys = np.flatnonzero(shares)
         self._at_rest = measure(lone_key(rig, None))
         changes = [shares[key] * (measure(lone_key(rig, key)) - self._at_rest) for key in self._keys]
@@ -28,6 +25,12 @@ class Sculpted:
 
     def derivative(self, weights: Floats) -> Floats:
         return np.tensordot(weights[self._keys], self._changes, 1)
+
+
+def sculpted_shares(rig: Rig, settings: Settings) -> Floats:
+    """h, (K,)."""
+    names = rig.survey.face.key_names
+    return np.array([settings.leave_all_as_sculpted or settings.as_sculpted.get(name, 0) for name in names], float)
 
 
 def lone_key(rig: Rig, key: int | None) -> Pose:

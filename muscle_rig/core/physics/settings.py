@@ -35,9 +35,25 @@ class Settings:
     flesh_tracks_map: Floats | None = None
     stiffness_map: Floats | None = None
 
+    living: bool = False  # soft layers at rest in the sculpt, in place of one stiff rubber
+    strict_volume: float = 0.0  # 0 to 1: how much of the volume that living flesh grants its keys is taken back
+    age: float = 30.0  # years
+    # Each 0 for none and 1 for lifelike. They scale what a pose is given, so the solver itself does not read them.
+    gravity: float = 0.0
+    inertia: float = 0.0
+    sticky_lips: float = 0.0
+    friction: float = 0.0  # the coefficient between skin and props
+    loop: bool = False  # the shot's end leads into its start
+    # Painted layers, (V,), in place of the template's.
+    skin_map: Floats | None = None
+    fat_map: Floats | None = None
+    muscle_map: Floats | None = None
+    ligaments_map: Floats | None = None
+
 
 PRESETS = {
     "DEFAULT": Settings(),
     "PAPER": Settings(follow_sculpt=0.0, flesh_tracks=0.0),
     "TRUST_SCULPTS": Settings(leave_all_as_sculpted=True),
+    "LIVING": Settings(living=True, gravity=1.0, inertia=1.0, sticky_lips=1.0, friction=0.46),
 }

@@ -11,7 +11,8 @@ from ..anatomy.rig import Rig
 from ..arrays import Floats
 from ..compiled.blends import blended
 from ..face.pose import Pose
-from .contact.model import Contact
+from .contact.model import Contact, PosedContact
+from .drive import Drive
 from .model import Model
 from .settings import Settings
 from .solvers.lbfgs import Lbfgs
@@ -40,7 +41,7 @@ class Simulation:
 
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
         self.model = Model(rig, morphs, settings, solver.dtype)
-        self.contact = Contact(rig, settings, lambda pose: self.model.drive(pose).morph) if settings.contact else None
+        self.contact = Contact(rig, settings, self.model.drive) if settings.contact else None
         self.solver = solver(self.model.scalar_stiffness)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
         self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
@@ -54,10 +55,12 @@ class Simulation:
         """Better and better ones; the last is the solution. If it is cut short, the next pose starts from there."""
         problem, solver = self.model.posed(pose), self.solver
         morph, activations = problem.drive.morph, problem.drive.activations
-        contact = self.contact.posed(pose, morph) if self.contact else None
-        u: Floats = self._warm_start(morph) if start is None else start.astype(solver.dtype)
+        contact = self.contact.posed(problem.drive) if self.contact else None
+        unsolved = direct_correction(self.model.rig, problem.drive, contact)
+        is_near = self._is_near(morph) and not _is_neutral(problem.drive)
+        u: Floats = self._warm_start(morph, is_near) if start is None else start.astype(solver.dtype)
         measured_at, correction, converged = u, blended(self._embedding, u), False
-        before, self._stride = self._last if self._is_near(morph) else None, None
+        before, self._stride = self._last if is_near else None, None
         solver.restart()
         for advance in range(solver.most_advances):
             measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
@@ -70,21 +73,35 @@ class Simulation:
             u, correction, self._last = next_u, next_correction, (morph, next_u)
             if converged := bool(telling and motion < solver.settled * self.model.settings.tolerance):
                 break
-            yield Solution(correction, activations, False, True, u)
+            yield Solution(correction + unsolved, activations, False, True, u)
         resolved = not contact or contact.resolved()
         self._last = self._last if converged and resolved else None
         self._stride = before and self._last and (morph - before[0], u - before[1])
-        yield Solution(correction, activations, converged, resolved, u)
+        yield Solution(correction + unsolved, activations, converged, resolved, u)
 
     def _is_near(self, morph: Floats) -> bool:
-        """The neutral never is, so that it starts from nothing and stays exact."""
-        return bool(self._last and morph.any() and np.mean(np.square(morph - self._last[0])) < _NEAR**2)
+        return bool(self._last and np.mean(np.square(morph - self._last[0])) < _NEAR**2)
 
-    def _warm_start(self, morph: Floats) -> Floats:
+    def _warm_start(self, morph: Floats, is_near: bool) -> Floats:
         """The last equilibrium, carried on for as far as the pose goes on in its last direction."""
-        if not (self._last and self._is_near(morph)):
+        if not (self._last and is_near):
             return np.zeros(morph.shape, self.solver.dtype)
         if not self._stride:
             return self._last[1]
         share = np.sum((morph - self._last[0]) * self._stride[0]) / (np.sum(self._stride[0] ** 2) + 1e-9)
         return self._last[1] + float(np.clip(share, 0, 1)) * self._stride[1]
+
+
+def direct_correction(rig: Rig, at: Drive, contact: PosedContact | None) -> Floats:
+    """The part that follows from the pose with no solve: flexed muscles, and the lining's giving way. (R, 3)."""
+    correction = np.zeros((len(rig.moved), 3)) if at.flexed is None else blended(rig.flesh.embedding, at.flexed)
+    if contact:
+        contact.add_given(correction)
+    return correction
+
+
+def _is_neutral(at: Drive) -> bool:
+    """It starts from nothing, and so stays exact."""
+    pose = at.pose
+    is_loaded = pose.air or any(load is not None for load in (pose.gravity, pose.history.sway, pose.history.grips))
+    return not (is_loaded or at.morph.any())

@@ -1,5 +1,6 @@
 """What Build shares with the operators that build again."""
 
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import bpy
@@ -24,6 +25,7 @@ from ...scene.rig.corrections import choose_parts
 from ...scene.rig.findings import Finding
 from ...scene.rig.precomputing import surveyed
 from ...scene.rig.rigged import Rigged, check_editable, properties
+from ...scene.rig.settings import is_new, trying_preset
 from ...scene.simulation.installation import install_build
 from ..base import LongOperator
 
@@ -58,6 +60,10 @@ class Building(LongOperator):
     def work(self, face: Object, run: Runner) -> Steps[None]:
         made = yield from self.built(face, run)
         self.install(made, made.rigged, None)
+
+    def work_for_button(self, face: Object) -> Steps[None]:
+        with trying_preset(face, "LIVING") if is_new(face) else nullcontext():
+            yield from super().work_for_button(face)
 
     def built(self, face: Object, run: Runner) -> Steps[Made]:
         is_given = self.properties.is_property_set("quality") or not face.is_property_set("muscle_rig")

@@ -80,7 +80,7 @@ class Moves:
         with session.unwatched():
             self._control_rig.show(values)
             pose = self._rigged.pose(bpy.context.evaluated_depsgraph_get(), with_props=False)
-        return replace(pose, extra_activations=0 * pose.extra_activations)
+        return Pose(pose.weights, pose.bones, 0 * pose.extra_activations)  # all that a corrective's driver reads
 
     def _reach(self, index: int, sign: int, limit: float) -> float:
         """The least change that does all that the control can do, or that takes a key or a bone as far as is usual."""

@@ -40,6 +40,15 @@ def is_played(owner: Any, path: str) -> bool:
     return any(curve and not curve.mute and not (curve.group and curve.group.mute) for curve in found)
 
 
+def all_curves(owner: Any) -> Iterator[Any]:
+    """Its drivers, and the F-curves of its Action and its NLA strips."""
+    if animation := owner.animation_data:
+        yield from animation.drivers
+        for holder in (animation, *(strip for track in animation.nla_tracks for strip in track.strips)):
+            for curves in _keyframed(holder):
+                yield from curves
+
+
 def _keyframed(animation: Any) -> Iterator[Any]:
     """The collections of F-curves in the Action of animation data, or of a strip."""
     if animation.action and bpy.app.version < (4, 4):

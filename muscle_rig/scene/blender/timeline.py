@@ -5,14 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import bpy
+import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.progress import Progress, Steps
 from ..session import session
+from .keyframes import all_curves
 
 LAST_FRAME = 1_048_574  # Blender's own limit
 _STAND_IN = ".Muscle Rig stand-in"
+_EARTH = 9.81
 
 
 def time_stretch(scene: Scene) -> float:
@@ -56,6 +60,7 @@ def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[floa
     try:
         for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
             setattr(other.render, name, getattr(scene.render, name))
+        other.gravity, other.use_gravity = scene.gravity, scene.use_gravity
         other.collection.objects.link(viewer)
         for obj in objects:  # Blender evaluates whatever a visible object depends on
             constraint = viewer.constraints.new("SHRINKWRAP")
@@ -69,6 +74,27 @@ def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[floa
 
 def is_stand_in(depsgraph: Depsgraph) -> bool:
     return depsgraph.scene.name.startswith(_STAND_IN)
+
+
+def has_time(depsgraph: Depsgraph) -> bool:
+    """Whether no slider is waiting."""
+    return bpy.app.background or depsgraph.mode == "RENDER" or is_stand_in(depsgraph)
+
+
+def scene_gravity(depsgraph: Depsgraph) -> Floats:
+    """In g. Blender's own value is taken for Earth's, whatever the scene's units."""
+    scene = depsgraph.scene_eval
+    return np.array(scene.gravity) * scene.use_gravity / _EARTH
+
+
+def has_animated_gravity(scene: Scene) -> bool:
+    """A stand-in has only its present value."""
+    return any(curve.data_path in ("gravity", "use_gravity") for curve in all_curves(scene))
+
+
+def needs_own_scene(depsgraph: Depsgraph) -> bool:
+    """Whether what a stand-in evaluates moves otherwise in the scene."""
+    return has_scene_driver(depsgraph) or any(getattr(data.original, "rigid_body", None) for data in depsgraph.ids)
 
 
 def has_scene_driver(depsgraph: Depsgraph) -> bool:

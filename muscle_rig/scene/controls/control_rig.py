@@ -57,7 +57,11 @@ class ControlRig:
 
     def performing(self, frames: range, values: Floats) -> Rigged:
         """The face as if it had these values, (F, C), keyframed: it can be simulated before the scene is changed."""
-        return _Performer(self._rigged.parts, self._rigged.built, lambda frame: self.pose(values[frames.index(frame)]))
+
+        def show_at(frame: int) -> None:
+            self.show(values[min(max(frame, frames[0]), frames[-1]) - frames[0]])
+
+        return _Performer(self._rigged.parts, self._rigged.built, show_at)
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
@@ -76,10 +80,12 @@ class ControlRig:
 
 @dataclass(frozen=True)
 class _Performer(Rigged):
-    pose_at: Callable[[int], Pose]
+    show_at: Callable[[int], None]
 
-    def pose(self, depsgraph: Depsgraph, with_props: bool = True) -> Pose:
-        return self.pose_at(depsgraph.scene.frame_current)
+    def placed_pose(self, depsgraph: Depsgraph, with_props: bool = True) -> tuple[Pose, Floats]:
+        self.show_at(depsgraph.scene.frame_current)
+        with session.unwatched():
+            return super().placed_pose(bpy.context.evaluated_depsgraph_get(), with_props)
 
 
 def _rest_value(control: Control) -> float:

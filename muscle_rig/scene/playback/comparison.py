@@ -1,22 +1,26 @@
 """The face in one depsgraph, compared with what a stored result was made from."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from bpy.types import Depsgraph, Object
 
 from ...core.cache.index import Conditions, FrameIndex
-from ...core.cache.signature import WEIGHT_STEP, Signature, signature_of
+from ...core.cache.signature import WEIGHT_STEP, Signature, history_steps, signature_of
 from ...core.errors import RigError
-from ..blender.timeline import is_stand_in, time_stretch
+from ...core.face.pose import History
+from ..blender.timeline import has_time, is_stand_in, time_stretch
 from ..face.props import is_misshown
 from ..face.shape_keys import key_blocks, key_values
+from ..rig.histories import Lookback
 from ..rig.rigged import Rigged, load_rigged
 from ..rig.settings import unpainted_settings
 from ..session import is_main_thread, is_playing, session
 from .conditions import read_conditions
 
 _CHANGED = "{} has changed. Press Simulate."
+_READ_AHEAD = 24  # frames
 
 
 class Now:
@@ -25,6 +29,7 @@ class Now:
     def __init__(self, face: Object, depsgraph: Depsgraph) -> None:
         self.face, self._depsgraph = face, depsgraph
         self.cause = ""  # of the last verdict against a frame
+        self._sees_history = True  # in that verdict
 
     @cached_property
     def rigged(self) -> Rigged:
@@ -60,9 +65,10 @@ class Now:
         except RigError as error:
             self.cause = str(error)
             return None if is_bake else False
-        if self.cause or self.sees_props:
+        if self.cause or (self.sees_props and self._sees_history):
             return not self.cause
-        is_unsure = not is_main_thread() and frame in session.of(self.face).doubted
+        state = session.of(self.face)
+        is_unsure = not is_main_thread() and frame in state.doubted and (state.was_edited or not self.sees_props)
         return False if is_unsure and not is_bake else None
 
     def keeps_keys(self, index: FrameIndex) -> bool | None:
@@ -75,16 +81,33 @@ class Now:
         if (slot := index.slot(frame)) is None:
             return _CHANGED.format("The rig, a setting or the shape of a key")
         # The pose first: while a slider is dragged, that saves reading every key.
-        if not slot.signature.matches(self.signature, with_props=False) or self._uses_new_key():
+        self._sees_history, unloaded = True, replace(slot.signature, loads=self.signature.loads, history=None)
+        if not unloaded.matches(self.signature, with_props=False) or self._uses_new_key():
             return _CHANGED.format("The pose")
         with_props = self.sees_props and not (is_bake and not self.rigged.colliders())
-        if with_props and not slot.signature.matches(self.signature):
+        if with_props and not unloaded.matches(self.signature):
             return _CHANGED.format("A collider")
         if not index.holds(slot, self.conditions, only_keys=True):
             return _CHANGED.format("The shape of a key")
-        if not index.holds(slot, self.conditions, only_keys=is_bake):
-            return _CHANGED.format("A setting, the mesh or its Subdivision")
+        if not index.holds(slot, self.conditions):
+            return "" if is_bake else _CHANGED.format("A setting, the mesh or its Subdivision")
+        if slot.signature.unkeyed_distance(self.signature, with_props=False) > 1:
+            return _CHANGED.format("Air, gravity or the head's tilt")
+        history = self._history(index, frame) if with_props or not is_bake else None
+        if history and not slot.signature.has_history(history_steps(history)):
+            return _CHANGED.format("The motion that leads up to a frame")
         return ""
+
+    def _history(self, index: FrameIndex, frame: int) -> History | None:
+        """None if it cannot be had now, or if only Simulate can find it."""
+        lookback = Lookback(self.rigged, self._depsgraph.scene, index.span)
+        if history := lookback.known(frame):
+            return history
+        self._sees_history = is_main_thread() and has_time(self._depsgraph)
+        if not self._sees_history:
+            return None
+        # A stand-in goes through frame after frame, and making another is slow.
+        return lookback.read(frame, min(frame + _READ_AHEAD * is_stand_in(self._depsgraph), int(index.frames[-1])))
 
     def _uses_new_key(self) -> bool:
         values = (

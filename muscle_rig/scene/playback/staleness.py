@@ -7,15 +7,13 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-import bpy
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.cache.index import FrameIndex
 from ...core.cache.signature import usable_neighbours
 from ...core.errors import RigError
-from ..blender.timeline import has_scene_driver, is_stand_in, stand_in, time_of
-from ..face.props import prop_objects
-from ..rig.rigged import check_versions, own_parts, properties
+from ..blender.timeline import has_animated_gravity, has_scene_driver, has_time, stand_in, time_of
+from ..rig.rigged import check_versions, evaluated_for
 from ..session import session
 from . import baked_keys, dependents
 from .comparison import Now
@@ -66,7 +64,7 @@ def check(face: Object, depsgraph: Depsgraph) -> bool:
     for name, index in dependents.made_from(face).items():
         if index.slot(frame) and (is_same := now.verdict(index, frame, is_bake=name == dependents.BAKE)) is not None:
             dependents.note(face, name, frame, is_same and (name != dependents.BAKE or baked_keys.is_animated(face)))
-        elif not index.slots and _has_time(depsgraph) and (is_same := now.keeps_keys(index)) is not None:
+        elif not index.slots and has_time(depsgraph) and (is_same := now.keeps_keys(index)) is not None:
             dependents.note(face, name, dependents.ANY_FRAME, is_same)
     index, is_changed = load_index(face), dependents.update(face)
     if not counts_frames_like(face, depsgraph.scene):
@@ -83,14 +81,11 @@ def check_times(face: Object, scene: Scene, times: Iterable[float], may_decline:
 
     may_decline: check nothing if a driver reads the scene, which would be at another time.
     """
-    collection, state, is_changed = properties(face).colliders, session.of(face), False
-    parts = [part for part in own_parts(face) if face.hide_viewport or not part.hide_viewport]
-    meshes = prop_objects(getattr(collection, "all_objects", ()))
-    props = [obj for obj in meshes if obj.users_scene or not face.users_scene]  # an instance brings its own
-    with stand_in(parts + props, scene) as at:
+    state, is_changed = session.of(face), False
+    with stand_in(evaluated_for(face), scene) as at:
         for number, time in enumerate(times):
             if number == 0:
-                state.reads_scene = has_scene_driver(at(time))
+                state.reads_scene = has_scene_driver(at(time)) or has_animated_gravity(scene)
             if not (may_decline and state.reads_scene):
                 is_changed |= check(face, at(time))
     return is_changed
@@ -105,11 +100,6 @@ def times_around(face: Object, frame: int) -> list[float]:
     is_steady = later and slot.signature.unkeyed_distance(later.signature) <= 1
     is_free = get_states(face, GAP_STATES)[frame + 1 - index.frames[0] :][:1] in ("", GAPS[True, True])
     return [frame] + [frame - 0.5] * (not index.slot(frame - 1)) + [frame + 0.5] * (not (is_steady and is_free))
-
-
-def _has_time(depsgraph: Depsgraph) -> bool:
-    """Whether no slider is waiting."""
-    return bpy.app.background or depsgraph.mode == "RENDER" or is_stand_in(depsgraph)
 
 
 def _check_gap(now: Now, time: float) -> bool:

@@ -12,10 +12,12 @@ from ...core.arrays import Floats
 from ...core.cache.formats import FRAMES
 from ...core.errors import RigError
 from ...core.face.pose import Pose
+from ...core.face.upright import gravity_change
 from ...core.geometry.alignment import transformed
 from ...core.geometry.surface import Surface
 from ..blender import storage
 from ..blender.meshes import is_display, mesh_of
+from ..blender.timeline import scene_gravity
 from ..data.rig_formats import MORPHS, RIG
 from ..face.binding import Built
 from ..face.poses import is_collapsed, read_pose, read_props, read_weights
@@ -36,20 +38,28 @@ class Rigged:
         return self.parts[0]
 
     def pose(self, depsgraph: Depsgraph, with_props: bool = True) -> Pose:
-        """The pose at the depsgraph's time, in the canonical frame."""
+        """The pose at the depsgraph's time, in the canonical frame. It has no history."""
+        return self.placed_pose(depsgraph, with_props)[0]
+
+    def placed_pose(self, depsgraph: Depsgraph, with_props: bool = True) -> tuple[Pose, Floats]:
+        """And `to_world`, which is 0 while the head is scaled to nothing."""
         rig, to_canonical = self.built.rig, self.built.rig.survey.to_canonical
-        muscles, binding = properties(self.face.evaluated_get(depsgraph)).muscles, self.built.binding
-        added = {muscle.name: muscle.extra_activation for muscle in muscles}
+        data, binding = properties(self.face.evaluated_get(depsgraph)), self.built.binding
+        added = {muscle.name: muscle.extra_activation for muscle in data.muscles}
         extras = np.array([added.get(name, 0.0) for name in rig.muscles.names])
         motions = np.tile(np.eye(4), (len(binding.bone_names), 1, 1))
         if is_collapsed(self.parts, binding, depsgraph):  # no bone or prop has a place beside it
-            return Pose(read_weights(self.parts, binding, depsgraph), motions[:, :3], extras)
+            return Pose(read_weights(self.parts, binding, depsgraph), motions[:, :3], extras), np.zeros((4, 4))
         raw = read_pose(self.parts, binding, depsgraph)
         motions[:, :3] = raw.bones
         bones = (to_canonical @ motions @ np.linalg.inv(to_canonical))[:, :3]
         props = read_props(properties(self.face).colliders, raw, depsgraph) if with_props else ()
         placed = tuple(Surface(transformed(to_canonical, prop.vertices), prop.triangles) for prop in props)
-        return Pose(raw.weights, bones, extras, placed)
+        weight = properties(self.face).gravity
+        change = gravity_change(to_canonical, raw.to_world, scene_gravity(depsgraph)) if weight else None
+        air = data.air if properties(self.face).living else 0.0
+        pose = Pose(raw.weights, bones, extras, placed, None if change is None else weight * change, air)
+        return pose, raw.to_world @ np.linalg.inv(to_canonical)
 
     def colliders(self) -> list[Object]:
         collection = properties(self.face).colliders
@@ -95,6 +105,13 @@ def own_parts(face: Object) -> list[Object]:
     """The face, and the other parts that are still its own: a copy of the head alone has none."""
     others = (member.object for member in properties(face).members)
     return [face, *(part for part in others if part and properties(part).face == face)]
+
+
+def evaluated_for(face: Object, with_props: bool = True) -> list[Object]:
+    """What a stand-in must evaluate for the face's pose to be read."""
+    parts = [part for part in own_parts(face) if face.hide_viewport or not part.hide_viewport]
+    meshes = prop_objects(getattr(properties(face).colliders, "all_objects", ()) if with_props else ())
+    return parts + [obj for obj in meshes if obj.users_scene or not face.users_scene]  # an instance brings its own
 
 
 def check_rigged(face: Object) -> None:

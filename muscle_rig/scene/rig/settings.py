@@ -1,23 +1,28 @@
 """The artist's properties as the core's `Settings`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from math import isclose
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
+from ...core.anatomy.layers import PAINTABLE
 from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.physics.settings import PRESETS, MuscleSettings, Settings
 from ..blender.meshes import group_weights
 from ..face.shape_keys import key_blocks
-from .rigged import Rigged, properties
+from .rigged import Rigged, is_rigged, properties
 
 _MAPS = {
     "follow_sculpt_map": "follow_sculpt_group",
     "flesh_tracks_map": "flesh_tracks_group",
     "stiffness_map": "stiffness_group",
 }
+_LAYER_MAPS = {f"{layer}_map": f"{layer}_group" for layer in PAINTABLE}
 _IN_PRESETS = [
     field.name
     for field in fields(Settings)
@@ -27,7 +32,8 @@ _IN_PRESETS = [
 
 def read_settings(rigged: Rigged) -> Settings:
     data = properties(rigged.face)
-    maps: dict[str, Any] = {name: _painted(rigged, getattr(data, group)) for name, group in _MAPS.items()}
+    groups = _MAPS | (_LAYER_MAPS if data.living else {})
+    maps: dict[str, Any] = {name: _painted(rigged, getattr(data, group)) for name, group in groups.items()}
     return replace(unpainted_settings(rigged), **maps)
 
 
@@ -58,6 +64,26 @@ def matching_preset(data: Any) -> str | None:
         if all(isclose(getattr(data, field), getattr(preset, field), rel_tol=1e-6) for field in _IN_PRESETS):
             return name
     return None
+
+
+def is_new(face: Object) -> bool:
+    """Whether it has no rig, and nobody has chosen its preset. A button then gives it living tissue."""
+    is_chosen = face.is_property_set("muscle_rig") and any(map(properties(face).is_property_set, _IN_PRESETS))
+    return not (is_chosen or is_rigged(face))
+
+
+@contextmanager
+def trying_preset(face: Object, name: str) -> Iterator[None]:
+    """For a new face. If the work fails or is stopped, the face is new again."""
+    was_unset = not face.is_property_set("muscle_rig")
+    apply_preset(properties(face), name)
+    try:
+        yield
+    except BaseException:
+        with suppress(ReferenceError):  # the face itself is gone
+            for owner, field in [(face, "muscle_rig")] if was_unset else [(properties(face), f) for f in _IN_PRESETS]:
+                owner.property_unset(field)
+        raise
 
 
 def apply_preset(data: Any, name: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -13,6 +14,7 @@ from ...core.cache.formats import CachedFrame
 from ...core.cache.index import STALE, FrameIndex
 from ...core.cache.plan import Plan
 from ...core.errors import RigError
+from ...core.face.pose import Pose
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Progress, Steps, within
 from ...core.worker.jobs import Solved
@@ -23,6 +25,7 @@ from ..playback import frame_store, staleness
 from ..playback.conditions import read_conditions
 from ..playback.player import CURRENT
 from ..rig.collider_doubts import collider_doubts
+from ..rig.histories import new_recall
 from ..rig.rigged import Rigged
 from ..rig.settings import read_settings
 from .installation import install_frames
@@ -32,15 +35,33 @@ _MOST_PROP_BYTES = 2 * 2**30  # in one run: every pose holds its own copy of the
 
 def planned(rigged: Rigged, scene: Scene, frames: range, index: FrameIndex) -> Steps[Plan]:
     """Read the frames' poses. index: of those that are solved already."""
-    plan = Plan(index, read_conditions(rigged, scene), rigged.built.rig)
+    span = min(scene.frame_start, frames[0]), max(scene.frame_end, frames[-1])
+    plan, recall = Plan(index, read_conditions(rigged, scene), rigged.built.rig, span), new_recall(rigged, scene, span)
+    rolled = range(frames.start - recall.behind, frames.stop + recall.ahead)
+    coming, waiting = iter(rolled), dict[int, Pose]()  # for the frames after them
 
-    def read(frame: int) -> None:
-        plan.add(frame, rigged.pose(bpy.context.evaluated_depsgraph_get()))
+    def read(_: int) -> None:
+        frame = next(coming)
+        pose, to_world = rigged.placed_pose(
+            bpy.context.evaluated_depsgraph_get(), frame in frames or recall.needs_props
+        )
+        if recall.is_needed:
+            recall.note(frame, pose, to_world)
+        if frame in frames:
+            waiting[frame] = pose
+        if (ready := frame - recall.ahead) in frames:
+            plan.add(ready, replace(waiting.pop(ready), history=recall.history(ready)))
+            recall.forget_before(ready)
         frame_store.check_size(rigged, len(plan.unsolved))
         if plan.prop_bytes > _MOST_PROP_BYTES:
             raise RigError("The colliders fill the memory. Simulate fewer frames at a time.")
 
-    yield from visit_frames(scene, frames, read)
+    yield from visit_frames(scene, [recall.shown(frame) for frame in rolled], read)
+    if recall.jolted:
+        plan.warnings.append(
+            f"At frames {describe_frames(sorted(recall.jolted))} the head moves more violently than any head could, "
+            "so its jiggle was limited. Ease the motion, or set Inertia to 0."
+        )
     frame_store.check_size(rigged, len(set((plan.shown() | plan.wanted).values())))
     return plan
 
@@ -105,7 +126,7 @@ class Shot:
         finished, (index, kept) = self.finished(), self.plan.index()
         states = staleness.states_by_frame(self._rigged.face) | dict.fromkeys(finished, CURRENT)
         install_frames(self._rigged, index, [self.offsets[number] for number in kept], states, self._scene, finished)
-        return [*self._doubts, *index.troubles(finished)]
+        return [*self._doubts, *self.plan.warnings, *index.troubles(finished)]
 
     def describe_lacks(self, frames: list[int]) -> Iterator[str]:
         for lack in Lack:

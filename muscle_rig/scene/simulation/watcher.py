@@ -18,6 +18,7 @@ from ..blender.timeline import time_of
 from ..face.placement import skeleton
 from ..overlays import anatomy, heat_map
 from ..playback import baked_keys, dependents, staleness
+from ..rig import histories
 from ..rig.rigged import own_parts, properties, rigged_faces
 from ..session import is_main_thread, is_playing, redraw, session, start_timer
 from . import render_warnings, upkeep
@@ -30,6 +31,7 @@ _LOCKED = "muscle_rig_locked"  # on a scene whose Lock Interface we have turned 
 
 def check_all_frames(face: Object, scene: Scene) -> None:
     staleness.forget_conditions(face)
+    histories.forget(face)
     session.of(face).unchecked = staleness.watched_frames(face)[::-1]
     _check_waiting(face, scene, float("inf"))
 
@@ -37,6 +39,7 @@ def check_all_frames(face: Object, scene: Scene) -> None:
 def check_later(face: Object, doubt: bool = False) -> None:
     """doubt: until then the panel lists the frames as being checked."""
     state = session.of(face)
+    histories.forget(face)
     state.unchecked = staleness.watched_frames(face)[::-1]
     state.doubted = set(state.unchecked) if doubt and not bpy.app.background else state.doubted & set(state.unchecked)
     start_timer(when_idle, _QUIET_SECONDS)
@@ -56,7 +59,15 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
             colliders = {collection, *collection.children_recursive, *collection.all_objects} if collection else set()
             if updated & shapes:
                 staleness.forget_conditions(face)
-            if is_animation or updated & {*parts, *shapes, *colliders, skeleton(face)}:
+            state, is_own = session.of(face), bool(updated & {*parts, *shapes, *colliders, skeleton(face)})
+            # The scene is updated at the least touch, so what counts of it is compared.
+            world, state.world = (
+                state.world,
+                (*scene.gravity, scene.use_gravity, scene.render.fps, scene.render.fps_base),
+            )
+            is_own |= bool(world) and world != state.world
+            if is_animation or is_own:
+                state.was_edited = is_own or state.is_hidden or (state.was_edited and bool(state.doubted))
                 check_later(face, doubt=is_animation or bool(updated & colliders))
                 if _follow(face, scene, depsgraph):
                     session.of(face).is_tweaked = True

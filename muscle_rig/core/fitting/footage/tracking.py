@@ -119,7 +119,7 @@ class Tracker:
         controls, vertices = control_map.controls, self._calibration.patch.vertices
         values = controls.rest + amounts * controls.spans
         # Colliders are placed against the head as the scene has it, which is not where the fit has it.
-        posed = self._model.at(replace(control_map.pose(values), props=()))
+        posed = self._model.at(replace(control_map.pose(values), props=(), gravity=None))
         positions = self._calibration.skin(posed.positions)
         if old is None or np.abs(positions - old.linearised_at).max() > _STALE:
             derivatives = np.moveaxis(posed.jacobian(control_map.derivatives(values))[:, vertices], 0, 2).astype(

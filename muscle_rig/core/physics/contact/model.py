@@ -10,10 +10,13 @@ from ...arrays import Floats, Sparse
 from ...compiled.blends import blended
 from ...face.pose import Pose
 from ...geometry.samples import blend_matrix
+from ..drive import Drive
+from ..moduli import stress_scale
 from ..sculpted import Sculpted
 from ..settings import Settings
 from .detectors import find_detectors
-from .gaps import UNNUDGED, Gaps
+from .gaps import UNNUDGED, Detector, Gaps
+from .hidden import Hidden
 from .pairs import Pairing
 from .penalty import Penalty
 from .probes import Probes, Sculpt
@@ -21,38 +24,54 @@ from .props import Props
 
 
 class Contact:
-    def __init__(self, rig: Rig, settings: Settings, morph_of: Callable[[Pose], Floats]) -> None:
+    def __init__(self, rig: Rig, settings: Settings, drive_of: Callable[[Pose], Drive]) -> None:
         self.probes = Probes(rig, settings.subdivided)
         self.detectors, self._props = find_detectors(rig, self.probes), Props(np.arange(self.probes.on_skin))
         self._starts = np.cumsum([len(detector.probes) for detector in self.detectors.values()])[:-1]
-        self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(pose, morph_of(pose))))
+        self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(drive_of(pose))))
+        self._areas = self.probes.areas * stress_scale(settings)  # every push, seal and grip is for each unit of area
+        self._hidden = Hidden(self.probes, self.detectors) if settings.living else None
 
-    def posed(self, pose: Pose, morph: Floats, only: Container[str] | None = None) -> "PosedContact":
+    def posed(self, at: Drive, only: Container[str] | None = None) -> "PosedContact":
         """only: the kinds of contact to look for, by name."""
-        sculpt = self.probes.sculpt(pose, morph)
-        kinds = dict(zip(self.detectors, zip(self.detectors.values(), self._allowances(pose))))
-        if pose.props:
-            kinds["props"] = self._props, np.zeros(len(self._props.probes))
-        pairings = {
-            name: Pairing(detector, sculpt, meant, self.probes.areas)
-            for name, (detector, meant) in kinds.items()
-            if only is None or name in only
-        }
-        return PosedContact(self.probes, sculpt, pairings)
+        sculpt, detectors = self.probes.sculpt(at), self.detectors | ({"props": self._props} if at.pose.props else {})
+        meant = dict(zip(detectors, [*self._allowances(at.pose), np.zeros(len(self._props.probes))]))
+        names = [name for name in detectors if only is None or name in only]
+        needed = {*names, *(self._hidden.teeth if self._hidden else ())}
+        measures, given = {name: detectors[name].posed(sculpt) for name in needed}, None
+        if hidden := self._hidden:
+            keyed = sculpt.points if at.flexed is None else sculpt.points - blended(self.probes.embedding, at.flexed)
+            gaps = {name: measures[name](keyed, UNNUDGED) for name in hidden.teeth + hidden.bones if name in needed}
+            overlaps = {name: _overlap(detectors[name], own) for name, own in gaps.items()}
+            meant |= {name: overlaps[name] for name in hidden.bones if name in needed}
+            given = hidden.given(gaps, {name: overlaps[name] - meant[name] for name in hidden.teeth})
+            sculpt = self.probes.displaced(sculpt, given)
+        pairings = {name: Pairing(detectors[name], measures[name], sculpt, meant[name], self._areas) for name in names}
+        return PosedContact(self.probes, sculpt, pairings, given)
 
     def _allowances(self, pose: Pose) -> list[Floats]:
         return np.split(self._meant(pose.weights).clip(0), self._starts)
 
     def _overlaps(self, sculpt: Sculpt) -> Floats:
-        """How far each detector's probes are inside its margin, end to end."""
-        found = [(detector, detector.posed(sculpt)(sculpt.points, UNNUDGED)) for detector in self.detectors.values()]
-        return np.concatenate([(kind.margin - gaps.distances).clip(0) * (gaps.weights > 0) for kind, gaps in found])
+        kinds = self.detectors.values()
+        return np.concatenate([_overlap(kind, kind.posed(sculpt)(sculpt.points, UNNUDGED)) for kind in kinds])
+
+
+def _overlap(detector: Detector, gaps: Gaps) -> Floats:
+    """How far its probes are inside its margin."""
+    return (detector.margin - gaps.distances).clip(0) * (gaps.weights > 0)
 
 
 class PosedContact:
-    def __init__(self, probes: Probes, sculpt: Sculpt, pairings: dict[str, Pairing]) -> None:
-        self._probes, self._sculpt, self._pairings = probes, sculpt, pairings
+    def __init__(self, probes: Probes, sculpt: Sculpt, pairings: dict[str, Pairing], given: Floats | None) -> None:
+        """given: how the probes' vertices have given way by themselves."""
+        self._probes, self._sculpt, self._pairings, self._given = probes, sculpt, pairings, given
         self._gaps: dict[str, Gaps] = {}
+
+    def add_given(self, correction: Floats) -> None:
+        """To a correction of `rig.moved`: the part that does not go through the flesh."""
+        if self._given is not None:
+            correction[self._probes.rows] += self._given
 
     def penalty(self, u: Floats) -> Penalty:
         """Measure all gaps at u."""

@@ -8,7 +8,7 @@ from numba import njit
 
 from ...arrays import Floats, Ints
 from ...geometry.ramps import smoothstep
-from .gaps import UNNUDGED, WATCHED, Detector, Gaps
+from .gaps import UNNUDGED, WATCHED, Detector, Gaps, Measure
 from .probes import Sculpt
 
 _CLOSED = 0.8, 0.2  # mm: the gaps in the sculpt between which the seal takes hold
@@ -33,9 +33,9 @@ class Pairs(NamedTuple):
 class Pairing:
     """One detector in one pose."""
 
-    def __init__(self, detector: Detector, sculpt: Sculpt, meant: Floats, areas: Floats) -> None:
+    def __init__(self, detector: Detector, measure: Measure, sculpt: Sculpt, meant: Floats, areas: Floats) -> None:
         """meant: the overlaps that the sculptor made, which are left alone. areas: of all probes."""
-        self.detector, self.measure, self._meant, self._areas = detector, detector.posed(sculpt), meant, areas
+        self.detector, self.measure, self._meant, self._areas = detector, measure, meant, areas
         self._least = detector.margin - meant
         self._pulls = self._slacks = np.zeros(len(meant))
         self._grip: list[Pairs] = []

@@ -1,19 +1,20 @@
 """The points where contact is tested: the visible skin's vertices, more on its large triangles, and the nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from ...anatomy.rig import Rig
 from ...anatomy.tissue import skin_triangles
-from ...arrays import Floats, Ints, Sparse
+from ...arrays import Floats, Sparse
 from ...compiled.blends import blended
-from ...face.model import Face, skinned
+from ...face.model import Part
 from ...face.pose import Pose
 from ...geometry import tetrahedra
 from ...geometry.samples import sample_surface
 from ...geometry.surface import Surface
+from ..drive import Drive
 
 _LARGE = 5.0  # mm: a triangle with a longer edge gets probes of its own
 _SPACING = 4.5
@@ -47,7 +48,8 @@ class Probes:
         self.on_skin = len(skin_areas)
         self.is_lining = self.blend @ survey.lining[vertices].astype(float) > 0.5
         self._shown = self.blend @ _limit_surface(surface) if subdivided else self.blend
-        on_nodes = self._shown @ flesh.embedding[np.searchsorted(flesh.moved, vertices)]
+        self.rows = np.searchsorted(flesh.moved, vertices)  # of the vertices, in a correction
+        on_nodes = self._shown @ flesh.embedding[self.rows]
         self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
 
         volumes = tetrahedra.volumes(flesh.nodes, flesh.tets)
@@ -56,24 +58,21 @@ class Probes:
         neutral = Pose(np.zeros(len(survey.face.key_names)), np.zeros((0, 3, 4)), np.zeros(0))
         self.rest = self._sculpt(neutral, np.zeros_like(flesh.nodes), np.eye(3, 4))
 
-    def sculpt(self, pose: Pose, morph: Floats) -> Sculpt:
-        return self._sculpt(pose, morph, self._jaw.motion(pose.weights, pose.bones))
+    def sculpt(self, at: Drive) -> Sculpt:
+        return self._sculpt(at.pose, at.morph, self._jaw.motion(at.pose.weights, at.pose.bones), at.flexed)
 
-    def _sculpt(self, pose: Pose, morph: Floats, jaw: Floats) -> Sculpt:
+    def displaced(self, sculpt: Sculpt, offsets: Floats) -> Sculpt:
+        """offsets: of the skin's vertices."""
+        points = sculpt.points.copy()
+        points[: self.on_skin] += blended(self._shown, offsets)
+        return replace(sculpt, points=points)
+
+    def _sculpt(self, pose: Pose, morph: Floats, jaw: Floats, flexed: Floats | None = None) -> Sculpt:
         skin = blended(self._shown, self._face.positions(pose))
+        if flexed is not None:
+            skin += blended(self.embedding, flexed)[: self.on_skin]
         normals = Surface(skin[: self.vertex_count], self.triangles).vertex_normals()
         return Sculpt(pose, np.vstack([skin, self._nodes + morph]), blended(self.blend, normals), jaw)
-
-
-class Part:
-    """The face model, for some of its vertices only."""
-
-    def __init__(self, face: Face, vertices: Ints) -> None:
-        self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
-        self._keys = csr_array(face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()].T, dtype=float)
-
-    def positions(self, pose: Pose) -> Floats:
-        return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)
 
 
 def _spread(surface: Surface) -> tuple[Sparse, Floats]:

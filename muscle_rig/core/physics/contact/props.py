@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...face.model import Face
+from ...face.model import Face, Part
 from ...face.pose import Pose
 from ...geometry.surface import Surface, unit
 from ...geometry.triangle_tree import TriangleTree
 from .gaps import WATCHED, Gaps, Measure
-from .probes import Part, Sculpt
+from .probes import Sculpt
 
 
 class Props:

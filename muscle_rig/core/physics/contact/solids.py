@@ -10,14 +10,14 @@ import numpy as np
 from numba import njit, prange
 
 from ...arrays import Floats, Ints
-from ...face.model import Face
+from ...face.model import Face, Part
 from ...geometry.alignment import best_rotations, similarity, transformed
 from ...geometry.distance_field import DistanceField, tabulate
 from ...geometry.ramps import smoothstep
 from ...geometry.surface import Surface, unit
 from ...geometry.triangle_tree import TriangleTree
 from .gaps import WATCHED, Gaps, Measure
-from .probes import Part, Probes, Sculpt
+from .probes import Probes, Sculpt
 
 _SPACING = 1.25  # mm
 _NEAR = 22.0  # mm: skin further from a solid at rest never reaches it

@@ -18,7 +18,7 @@ class ContactDerivatives:
     def __init__(self, contact: Contact, model: Model, pose: Pose, u: Floats, vertices: Floats) -> None:
         """vertices: of the plain keys in this pose, (V, 3)."""
         self._contact, self._model, self._pose, self._u = contact, model, pose, u
-        posed = contact.posed(pose, model.drive(pose).morph)
+        posed = contact.posed(model.drive(pose))
         posed.penalty(u)
         self._near = {
             name: ((vertices > points.min(axis=0) - _REACH) & (vertices < points.max(axis=0) + _REACH)).all(axis=1)
@@ -39,5 +39,5 @@ class ContactDerivatives:
         return (self._gradient(near, kinds) - self._gradients[kinds]) / step
 
     def _gradient(self, pose: Pose, kinds: frozenset[str]) -> Floats:
-        posed = self._contact.posed(pose, self._model.drive(pose).morph, kinds)
+        posed = self._contact.posed(self._model.drive(pose), kinds)
         return total_gradient([posed.penalty(self._u)], self._u)

@@ -1,5 +1,6 @@
 """The simulated face and its derivatives, by differentiating the equilibrium g(u, w) = 0: du/dw = -(dg/du)^-1 dg/dw."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from ...geometry.cholesky import Cholesky
 from ..hessian import Hessian
 from ..model import Model
 from ..settings import Settings
-from ..simulation import Simulation, Solution
+from ..simulation import Simulation, Solution, direct_correction
 from ..solvers.lbfgs import Lbfgs
 from ..solvers.newton import Newton
 from .contact import ContactDerivatives
@@ -21,6 +22,7 @@ from .linear_system import solve_all
 from .models import PoseDerivatives, PosedKeys
 
 _SINGLE_PRECISION = 1e-3  # mm: the finest tolerance that the fast solver can meet
+_STEP = 1e-6
 
 
 class SimulatedFace:
@@ -50,8 +52,8 @@ class PosedFlesh:
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
         flesh, jacobian = self._face.rig.flesh, self._keys.jacobian(derivatives)
         changes, self.derivatives_converged = solve_all(*self._system, -self._gradient_derivatives(derivatives))
-        for own, change in zip(jacobian, changes):
-            own[flesh.moved] += flesh.embedding @ change.reshape(-1, 3)
+        for own, change, direct in zip(jacobian, changes, self._direct_derivatives(derivatives)):
+            own[flesh.moved] += flesh.embedding @ change.reshape(-1, 3) + direct
         return jacobian
 
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
@@ -59,7 +61,9 @@ class PosedFlesh:
         flesh, (matrix, cholesky) = self._face.rig.flesh, self._system
         by_nodes = flesh.embedding.T @ by_positions[flesh.moved]
         [adjoint], self.derivatives_converged = solve_all(matrix.T, cholesky, by_nodes.reshape(1, -1))
-        return self._keys.gradient(by_positions, derivatives) - self._gradient_derivatives(derivatives) @ adjoint
+        direct = [np.vdot(by_positions[flesh.moved], own) for own in self._direct_derivatives(derivatives)]
+        through_flesh = -self._gradient_derivatives(derivatives) @ adjoint
+        return self._keys.gradient(by_positions, derivatives) + through_flesh + direct
 
     @cached_property
     def _system(self) -> tuple[Sparse, Cholesky]:
@@ -70,10 +74,23 @@ class PosedFlesh:
             term.add_hessian(u, hessian)
         matrix = hessian.matrix()
         if face.contact:
-            contact = face.contact.posed(self._pose, problem.drive.morph)
+            contact = face.contact.posed(problem.drive)
             contact.penalty(u).add_hessian(u, hessian)
             matrix += contact.jacobian(u)
         return matrix, hessian.made_definite(face.model.scalar_stiffness.diagonal(), 0)[0]
+
+    def _direct_derivatives(self, derivatives: PoseDerivatives) -> Iterator[Floats]:
+        """Those of `direct_correction`, each (R, 3). It goes through contact's searches, so they are differences."""
+        face, pose = self._face, self._pose
+
+        def direct(near: Pose) -> Floats:
+            at = face.model.drive(near)
+            return direct_correction(face.rig, at, face.contact.posed(at, only=()) if face.contact else None)
+
+        here = direct(pose) if face.model.settings.living else np.zeros((len(face.rig.moved), 3))
+        for weights, bones in zip(*derivatives):
+            near = pose.stepped(replace(pose, weights=weights, bones=bones), _STEP)
+            yield (direct(near) - here) / _STEP if here.any() else here
 
     def _gradient_derivatives(self, derivatives: PoseDerivatives) -> Floats:
         """dg/dw, (D, 3 N)."""

@@ -3,9 +3,12 @@
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from ...arrays import Floats
-from ..body import Body
+from ..body import Body, ScalarStiffness
 from ..drive import Drive
+from ..settings import Settings
 from ..terms import Term
 
 OwnTerm = TypeVar("OwnTerm", bound=Term)
@@ -15,6 +18,10 @@ class Energy(ABC, Generic[OwnTerm]):
     def __init__(self, body: Body) -> None:
         self.body = body
 
+    @staticmethod
+    def applies(settings: Settings) -> bool:
+        return True
+
     @abstractmethod
     def posed(self, at: Drive) -> OwnTerm:
         """The energy in one pose, in the body's precision."""
@@ -23,5 +30,12 @@ class Energy(ABC, Generic[OwnTerm]):
     def gradient_derivative(self, term: OwnTerm, u: Floats, change: Drive) -> Floats:
         """The derivative of the term's gradient at a fixed u, along a change of the pose, (N, 3)."""
 
-    def add_stiffness(self, of_tets: Floats, of_nodes: Floats) -> None:
-        """Its part of the scalar stiffness, if it has one: weights of the Laplacian, (T,), and springs, (N,)."""
+    def add_stiffness(self, stiffness: ScalarStiffness) -> None:
+        """Its part of the scalar stiffness, if it has one."""
+
+
+class Unposed(Energy[OwnTerm]):
+    """An energy that the keys and bones do not change."""
+
+    def gradient_derivative(self, term: OwnTerm, u: Floats, change: Drive) -> Floats:
+        return np.zeros_like(u)

@@ -13,6 +13,7 @@ from ...arrays import Floats, Sparse
 from ...geometry import tetrahedra
 from ...geometry.cholesky import factorised
 from ..drive import Drive
+from ..settings import Settings
 from .energy import Energy
 from .load import Load
 
@@ -20,6 +21,10 @@ _REACHED = 0.8  # the share of the template's shortening that a muscle manages a
 
 
 class Exertion(Energy[Load]):
+    @staticmethod
+    def applies(settings: Settings) -> bool:
+        return not settings.living
+
     def posed(self, at: Drive) -> Load:
         pull = self._pull(at)
         return Load(None if pull is None else pull.astype(self.body.dtype))

@@ -18,7 +18,7 @@ class FibreTension(Energy[Elastic]):
     def __init__(self, body: Body) -> None:
         super().__init__(body)
         flesh, fibres = body.rig.flesh, body.rig.muscles.fibres
-        peak_stresses = body.settings.fibre_stress * body.strengths
+        peak_stresses = body.stress_scale * body.settings.fibre_stress * body.strengths
         tets = flesh.tets[fibres.tets]
         gradients = np.einsum("fci,fi->fc", tetrahedra.shape_gradients(flesh.nodes, tets), fibres.directions)
         weights = tetrahedra.volumes(flesh.nodes, tets) * fibres.fractions * peak_stresses[fibres.muscles]

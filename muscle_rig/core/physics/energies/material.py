@@ -44,6 +44,14 @@ def mooney_rivlin(deformation: Floats) -> tuple[Number, Floats]:
     return energy, deformation * (by_first + by_second * first) - cubed * by_second + cofactor * by_volume
 
 
+def neo_hookean(deformation: Floats) -> tuple[Number, Floats]:
+    """The stable form of Smith, de Goes and Kim (2018), and its derivative by F, at a shear modulus of 1."""
+    cofactor = cofactors(deformation)
+    growth = deformation[0] @ cofactor[0] - 1
+    energy = (np.sum(deformation * deformation) - 3) / 2 - growth + OWN_BULK / 2 * growth**2
+    return energy, deformation + cofactor * (OWN_BULK * growth - 1)
+
+
 def compression(ratio: Number) -> tuple[Number, Number]:
     """(ln J)^2 / 2 and its derivative. Outside 0.7 to 1.3, where it would grow soft or endless, it is a parabola."""
     held = ratio.clip(0.7, 1.3)

@@ -1,6 +1,7 @@
 """Zero-length springs on single nodes: the tracks to the morph, the pins to the bones, and the border."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
@@ -10,10 +11,11 @@ from ...arrays import Floats
 from ...geometry import tetrahedra
 from ...geometry.ramps import smoothstep
 from ..activation import muscle_settings
-from ..body import Body
+from ..body import Body, ScalarStiffness
 from ..drive import Drive
 from ..hessian import Hessian
 from ..sculpted import lone_key
+from ..settings import Settings
 from .energy import Energy
 
 _PIN_LENGTH = 3.0  # mm, as a track's
@@ -26,7 +28,7 @@ _THIN_LENGTH = 3.0  # mm
 @dataclass(frozen=True)
 class Springs:
     stiffness: Floats  # (N, 3), alike along all axes
-    pull: Floats  # (N, 3): the force at u = 0
+    pull: Floats | float  # (N, 3): the force at u = 0
 
     def energy(self, u: Floats) -> float:
         return float(np.sum((self.stiffness * u / 2 - self.pull) * u, dtype=float))
@@ -45,23 +47,19 @@ class Tracks(Energy[Springs]):
     def __init__(self, body: Body) -> None:
         super().__init__(body)
         rig, settings = body.rig, body.settings
-        flesh, muscles, fibres, mu = rig.flesh, rig.muscles, rig.muscles.fibres, settings.shear_modulus
-        count, volumes = len(flesh.nodes), tetrahedra.volumes(flesh.nodes, flesh.tets)
-        per_muscle = np.array([muscle.track_stiffness for muscle in muscle_settings(muscles, settings)])
-        entries = volumes[fibres.tets] * fibres.fractions * per_muscle[fibres.muscles]
-        entries *= mu / settings.muscle_track_length**2
-        slides = np.zeros(len(rig.pins.nodes))  # the furthest that a key takes each pin from its bone
-        for key in range(len(rig.survey.face.key_names)):
-            slides = np.maximum(slides, np.linalg.norm(body.drive(lone_key(rig, key)).pin_offsets, axis=1))
-        self._pin_stiffness = mu / _PIN_LENGTH**2 * rig.pins.volumes / (1 + (slides / _PIN_SLACK) ** 2) ** 2
+        flesh, mu = rig.flesh, settings.shear_modulus
+        self._pin_stiffness = pin_stiffness(body, mu)
         self._meant_offsets = body.sculpted(lambda at: at.pin_offsets)
 
-        filled = tetrahedra.to_nodes(flesh.tets, volumes * flesh.fractions, count)
-        stiffness = tetrahedra.to_nodes(flesh.tets[fibres.tets], entries, count)
-        stiffness += mu * body.flesh_tracks * (filled / settings.flesh_track_length**2 + _thin_skin(flesh, filled))
-        stiffness += mu / _BORDER_LENGTH**2 * volumes.mean() * flesh.is_border
+        filled, stiffness = body.node_volumes, muscle_tracks(body, mu)
+        stiffness += mu * body.flesh_tracks * (filled / settings.flesh_track_length**2 + thin_skin(flesh, filled))
+        stiffness += border_stiffness(flesh, mu)
         stiffness[rig.pins.nodes] += self._pin_stiffness
-        self._stiffness, self._along_axes = stiffness, np.repeat(stiffness.astype(body.dtype), 3).reshape(-1, 3)
+        self._stiffness, self._along_axes = stiffness, along_axes(stiffness, body.dtype)
+
+    @staticmethod
+    def applies(settings: Settings) -> bool:
+        return not settings.living
 
     def posed(self, at: Drive) -> Springs:
         pull = self._pull(at.pin_offsets - self._meant_offsets(at.pose.weights))
@@ -70,8 +68,8 @@ class Tracks(Energy[Springs]):
     def gradient_derivative(self, term: Springs, u: Floats, change: Drive) -> Floats:
         return -self._pull(change.pin_offsets - self._meant_offsets.derivative(change.pose.weights))
 
-    def add_stiffness(self, of_tets: Floats, of_nodes: Floats) -> None:
-        of_nodes += self._stiffness
+    def add_stiffness(self, stiffness: ScalarStiffness) -> None:
+        stiffness.of_nodes += self._stiffness
 
     def _pull(self, pin_offsets: Floats) -> Floats:
         """The force at u = 0, (N, 3)."""
@@ -80,7 +78,34 @@ class Tracks(Energy[Springs]):
         return pull
 
 
-def _thin_skin(flesh: Flesh, volumes: Floats) -> Floats:
+def along_axes(stiffness: Floats, dtype: Any) -> Floats:
+    return np.repeat(stiffness.astype(dtype), 3).reshape(-1, 3)
+
+
+def muscle_tracks(body: Body, mu: float) -> Floats:
+    """(N,)."""
+    flesh, muscles, fibres = body.rig.flesh, body.rig.muscles, body.rig.muscles.fibres
+    per_muscle = np.array([muscle.track_stiffness for muscle in muscle_settings(muscles, body.settings)])
+    entries = tetrahedra.volumes(flesh.nodes, flesh.tets)[fibres.tets] * fibres.fractions * per_muscle[fibres.muscles]
+    entries *= mu / body.settings.muscle_track_length**2
+    return tetrahedra.to_nodes(flesh.tets[fibres.tets], entries, len(flesh.nodes))
+
+
+def pin_stiffness(body: Body, mu: float) -> Floats:
+    """(P,)."""
+    rig = body.rig
+    slides = np.zeros(len(rig.pins.nodes))  # the furthest that a key takes each pin from its bone
+    for key in range(len(rig.survey.face.key_names)):
+        slides = np.maximum(slides, np.linalg.norm(body.drive(lone_key(rig, key)).pin_offsets, axis=1))
+    return mu / _PIN_LENGTH**2 * rig.pins.volumes / (1 + (slides / _PIN_SLACK) ** 2) ** 2
+
+
+def border_stiffness(flesh: Flesh, mu: float) -> Floats:
+    """(N,)."""
+    return mu / _BORDER_LENGTH**2 * tetrahedra.volumes(flesh.nodes, flesh.tets).mean() * flesh.is_border
+
+
+def thin_skin(flesh: Flesh, volumes: Floats) -> Floats:
     """A track for each unit of skin where the flesh is a thin flap, which would else buckle as its volume returns."""
     areas, spacing = np.abs(flesh.skin.stiffness.sum(axis=1)), 2.0
     at = (flesh.nodes / spacing - np.floor(flesh.nodes.min(axis=0) / spacing) + 1).T

@@ -83,13 +83,13 @@ def test_a_rolled_lip_stays_in_front_of_the_teeth(rig, simulation, opening):
 
 
 def sculpt_of(simulation, pose):
-    return simulation.contact.probes.sculpt(pose, simulation.model.drive(pose).morph)
+    return simulation.contact.probes.sculpt(simulation.model.drive(pose))
 
 
 def test_only_lips_that_are_pressed_together_resist_slipping_sideways(rig, simulation):
     u, resistances = rig.flesh.nodes[:, 2:] * (0.02, 0, 0), []
     for pose in pose_of(rig, **PRESSED), pose_of(rig, jawOpen=0.2):
-        lips_alone = simulation.contact.posed(pose, simulation.model.drive(pose).morph, ["lips"])
+        lips_alone = simulation.contact.posed(simulation.model.drive(pose), ["lips"])
         resistances.append(np.vdot(total_gradient([lips_alone.penalty(u)], u), u))
     assert resistances[0] > 1 and abs(resistances[1]) < 1e-6
 
@@ -155,7 +155,7 @@ def test_a_pose_is_the_same_forwards_backwards_and_cold(rig, simulation):
 def test_contact_forces_agree_with_finite_differences(rig, simulation):
     pose = pose_of(rig, ball_in_cheek(rig, 4)[1].props, mouthRollLower=1, **PRESSED)
     u = np.random.default_rng(0).normal(0, 0.3, rig.flesh.nodes.shape)
-    assert_derivatives_agree(simulation.contact.posed(pose, simulation.model.drive(pose).morph).penalty(u), u)
+    assert_derivatives_agree(simulation.contact.posed(simulation.model.drive(pose)).penalty(u), u)
 
 
 def test_a_fold_is_pushed_apart(rig):

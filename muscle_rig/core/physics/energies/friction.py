@@ -1,0 +1,36 @@
+"""Skin that a prop holds is drawn along with it, by springs to where the history says it has been taken."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...arrays import Ints
+from ...face.survey import Role
+from ...geometry.surface import unit
+from ..contact.penalty import Penalty
+from ..drive import Drive
+from .energy import Unposed
+from .load import Load
+
+_STIFFNESS = 100.0  # kPa for each mm, in the rubber's terms
+
+
+class Friction(Unposed[Penalty | Load]):
+    def posed(self, at: Drive) -> Penalty | Load:
+        if (grips := at.pose.history.grips) is None:
+            return Load(None)
+        rows, tree = self._skin
+        blend = self.body.rig.flesh.embedding[np.tile(rows[tree.query(grips.points)[1]], 2)]
+        across = unit(np.cross(grips.normals, np.eye(3)[np.abs(grips.normals).argmin(axis=1)]))
+        ways = np.vstack([across, np.cross(grips.normals, across)])
+        gaps = -np.sum(ways * np.tile(grips.drags, (2, 1)), axis=1)
+        stiffness = np.tile(_STIFFNESS * self.body.stress_scale * grips.areas, 2)
+        return Penalty(blend, ways, gaps, stiffness, stiffness, np.zeros(len(gaps)))
+
+    @cached_property
+    def _skin(self) -> tuple[Ints, KDTree]:
+        """The visible skin's vertices, as rows of the embedding."""
+        survey, moved = self.body.rig.survey, self.body.rig.moved
+        rows = np.flatnonzero((survey.roles[moved] == Role.SKIN) & ~survey.lining[moved])
+        return rows, KDTree(survey.face.neutral[moved[rows]])

@@ -1,0 +1,108 @@
+"""Living flesh's resistance to changes of shape and volume. It is at rest in the morph, whatever the keys did to it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...geometry import tetrahedra
+from .. import moduli
+from ..body import Body, ScalarStiffness
+from ..drive import Drive
+from ..settings import Settings
+from ..volume_band import VolumeBand
+from .cell_shapes import CellShapes, cell_deformations, mean_volume, to_corners, volume_ratios
+from .elastic import Elastic
+from .energy import Energy
+from .material import Number, cofactors, compression, neo_hookean
+
+_BULK_SHARE = 0.4  # of the rubber's ratio of bulk to shear modulus: flesh gives way as its blood leaves it
+_BUNCHING = 0.7  # the share of its volume that flesh keeps where a flexed muscle gathers or stretches it
+_LARGEST_REQUEST = 0.6  # change of volume ratio
+_STIFFENING = 1.5  # stands in for the volume term, which a scalar matrix cannot hold
+_STEP = 1e-5
+
+
+@dataclass(frozen=True)
+class _Term(Elastic):
+    at: Drive
+
+
+class SoftCells(Energy[_Term]):
+    def __init__(self, body: Body) -> None:
+        super().__init__(body)
+        flesh, settings, cells = body.rig.flesh, body.settings, CellShapes(body.rig.flesh)
+        shear = _shear_moduli(body)
+        self._shear_weights = cells.solid_volumes * shear[flesh.tets].mean(axis=1)
+        bulk = _BULK_SHARE * settings.bulk_modulus / settings.shear_modulus * shear[cells.corners].mean(axis=1)
+        self._elements = cells.elements(self._shear_weights, bulk, body.dtype)
+        self._band = VolumeBand(body, flesh.nodes[cells.corners].mean(axis=1), cells.volumes, self._ratios)
+
+    @staticmethod
+    def applies(settings: Settings) -> bool:
+        return settings.living
+
+    def posed(self, at: Drive) -> _Term:
+        inputs, morph = self._elements.pack(self._rest(at), self._targets(at)), at.morph.astype(self.body.dtype)
+        return _Term(self._elements, _energy, inputs, morph, np.zeros_like(morph), inputs, at)
+
+    def gradient_derivative(self, term: _Term, u: Floats, change: Drive) -> Floats:
+        # The band is made of maxima over the keys, so a difference is the plainest way.
+        ahead, behind = (self._targets(_stepped(term.at, change, step)) for step in (_STEP, -_STEP))
+        inputs = self._elements.pack(self._rest(change), (ahead - behind) / (2 * _STEP))
+        return term.gradient_derivative(u, change.morph, np.zeros_like(u), inputs)
+
+    def add_stiffness(self, stiffness: ScalarStiffness) -> None:
+        stiffness.of_tets += _STIFFENING * self._shear_weights
+
+    def _rest(self, at: Drive) -> Floats:
+        """The displacement of each cell's corners at which it is free of shear, (C, 8, 3)."""
+        keyed = at.morph if at.flexed is None else at.morph - at.flexed
+        rest = at.morph - (1 - self.body.follow[:, None]) * keyed
+        return rest.astype(self.body.dtype).take(self._elements.corners, axis=0)
+
+    def _targets(self, at: Drive) -> Floats:
+        ratios = self._ratios(at.morph)
+        if at.flexing is None:
+            excess = self._band.excess(at.pose, ratios)
+        else:
+            keyed, pulled = (self._ratios(at.morph - part) for part in (at.flexed, at.flexing[1]))
+            excess = self._band.excess(at.pose, keyed) + _BUNCHING * self._band.smoothed(pulled - keyed)
+        return ratios - excess / (1 + (excess / _LARGEST_REQUEST) ** 4) ** 0.25
+
+    def _ratios(self, displacement: Floats) -> Floats:
+        return volume_ratios(self._elements, displacement)
+
+
+def _shear_moduli(body: Body) -> Floats:
+    """(N,)."""
+    flesh, fibres, layers = body.rig.flesh, body.rig.muscles.fibres, body.layers
+    tets = flesh.tets[fibres.tets]
+    in_muscle = tetrahedra.to_nodes(tets, tetrahedra.volumes(flesh.nodes, tets) * fibres.fractions, len(flesh.nodes))
+    bulk = (in_muscle / body.node_volumes.clip(1e-9)).clip(0, 1) * layers.muscle / moduli.USUAL_LEVEL
+    soft = moduli.by_fat(layers.fat, moduli.LEAN, moduli.FAT * moduli.firmness(body.settings))
+    return (soft + moduli.MUSCLE * bulk) * body.shear / Settings.shear_modulus
+
+
+def _stepped(at: Drive, change: Drive, step: float) -> Drive:
+    flexing = at.flexing
+    if change.flexing is not None:
+        flexing = step * change.flexing + (0 if flexing is None else flexing)
+    return at._replace(pose=at.pose.stepped(change.pose, step), morph=at.morph + step * change.morph, flexing=flexing)
+
+
+def _energy(
+    corners: Floats, gradients: Floats, shear: Floats, shares: Floats, bulk: Number, rest: Floats, target: Number
+) -> tuple[Any, ...]:
+    """The volume is that of the posed cell. The shear is of what it adds to the rest, so that no morph buckles."""
+    deformations = cell_deformations(corners, gradients)
+    scale = 1 / target.clip(1, None)
+    energy, pressure = compression(1 + (mean_volume(deformations, shares) - target) * scale)
+    energy, pressure = bulk * energy, bulk * pressure * scale
+    stresses = []
+    for posed, added, weight, share in zip(deformations, cell_deformations(corners - rest, gradients), shear, shares):
+        density, stress = neo_hookean(added)
+        energy += weight * density
+        stresses.append(stress * weight + cofactors(posed) * (pressure * share))
+    return to_corners(stresses, gradients), energy

@@ -1,0 +1,62 @@
+"""How far living flesh may swell or shrink: in each region, as far as one of the keys in play does alone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from ..arrays import Floats, Sparse
+from ..face.pose import Pose
+from ..geometry.lattice import CORNERS
+from .body import Body
+from .sculpted import lone_key, sculpted_shares
+
+_REGION = 8.0  # mm between the centres of two regions, each of which reaches to the next
+_UNSEEN = 0.03  # a share of the volume; less is left to the sculpt
+_SAMPLED = np.array([1 / 3, 2 / 3, 1])  # a volume is a cubic in a key's weight
+_POWERS = np.arange(1, 4)
+
+
+class VolumeBand:
+    def __init__(self, body: Body, centres: Floats, volumes: Floats, ratios: Callable[[Floats], Floats]) -> None:
+        """centres, volumes: of the cells. ratios: their volume ratios, from a displacement of the nodes."""
+        rig, self._body, self._ratios = body.rig, body, ratios
+        # Lids are thinner than a cell, whose volume then means nothing.
+        self._spread = (diags_array(1 - rig.flesh.is_lid) @ _regions(centres)).tocsr()
+        weights = self._spread.T @ diags_array(volumes)
+        self._mean = (diags_array(1 / (weights.sum(axis=1) + volumes.mean() / 10)) @ weights).tocsr()
+
+        poses = [lone_key(rig, key) for key in range(len(rig.survey.face.key_names))]
+        sampled = [[self._growth_in(replace(pose, weights=b * pose.weights)) for b in _SAMPLED] for pose in poses]
+        granted = 1 - body.settings.strict_volume * (1 - sculpted_shares(rig, body.settings))
+        self._cubics = granted[:, None, None] * (np.linalg.inv(_SAMPLED[:, None] ** _POWERS) @ sampled)  # (K, 3, R)
+
+    def excess(self, pose: Pose, ratios: Floats) -> Floats:
+        """How much of each cell's volume ratio in the morph, (C,), is beyond the band."""
+        growth, used = self._mean @ (ratios - 1), np.flatnonzero(pose.weights)
+        if (pose.bones != np.eye(3, 4)).any():  # the bones count as one more key
+            growth -= (1 - self._body.settings.strict_volume) * self._growth_in(replace(pose, weights=0 * pose.weights))
+        weights = pose.weights[used, None]
+        # A key that is partly on is part of a larger gesture, so it grants more than it does itself.
+        further = np.sign(weights) * (1 - (1 - np.abs(weights)).clip(0) ** 2)
+        alone = np.vstack([np.einsum("kp,kpr->kr", own**_POWERS, self._cubics[used]) for own in (weights, further)])
+        beyond = growth - growth.clip(alone.min(axis=0, initial=0), alone.max(axis=0, initial=0))
+        return self._spread @ (beyond * (1 - 1 / (1 + (beyond / _UNSEEN) ** 4)))
+
+    def smoothed(self, changes: Floats) -> Floats:
+        """Values of the cells, (C,), as their regions' means."""
+        return self._spread @ (self._mean @ changes)
+
+    def _growth_in(self, pose: Pose) -> Floats:
+        rig = self._body.rig
+        morph = self._body.morphs.positions(rig.survey, rig.flesh, pose) - rig.flesh.nodes
+        return self._mean @ (self._ratios(morph) - 1)
+
+
+def _regions(points: Floats) -> Sparse:
+    """Each point as a trilinear blend of regions, (P, R)."""
+    corners = np.floor(points / _REGION)[:, None] + CORNERS
+    shares = (1 - np.abs(points[:, None] / _REGION - corners)).prod(axis=2)
+    regions = np.unique(corners @ (1, 2**12, 2**24), return_inverse=True)[1].ravel()
+    return csr_array((shares.ravel(), regions, 8 * np.arange(len(points) + 1)))

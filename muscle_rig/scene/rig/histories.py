@@ -1,0 +1,60 @@
+"""The scene's frames as the core's `Recall` needs them."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from bpy.types import Depsgraph, Object, Scene
+
+from ...core.face.pose import History
+from ...core.history.recalling import Gauges, Recall, Timing
+from ..blender.timeline import needs_own_scene, stand_in
+from ..session import session
+from .rigged import Rigged, evaluated_for
+from .settings import unpainted_settings
+
+_KNOWN = "recall"
+
+
+def new_recall(rigged: Rigged, scene: Scene, span: tuple[int, int]) -> Recall:
+    """span: the shot's first and last frame."""
+    built = rigged.built
+    gauges = session.of(rigged.face).remember("gauges", lambda: Gauges(built.rig), (built.build_id, built.keys_hash))
+    timing = Timing(scene.render.fps_base / scene.render.fps, *span)
+    return Recall(gauges, unpainted_settings(rigged), timing, bool(rigged.colliders()))
+
+
+def forget(face: Object) -> None:
+    """Any frame may have changed."""
+    session.of(face).forget(_KNOWN)
+
+
+class Lookback:
+    """Histories for checking frames, from other frames that are read in a stand-in and kept until the next edit."""
+
+    def __init__(self, rigged: Rigged, scene: Scene, span: tuple[int, int]) -> None:
+        self._rigged, self._scene = rigged, scene
+        made_from = span, scene.render.fps, scene.render.fps_base, repr(unpainted_settings(rigged))
+        self._recall = session.of(rigged.face).remember(_KNOWN, lambda: new_recall(rigged, scene, span), made_from)
+
+    def known(self, frame: int) -> History | None:
+        """None if it would take reading."""
+        recall = self._recall
+        return History() if not recall.is_needed else None if recall.missing(frame) else recall.history(frame)
+
+    def read(self, frame: int, also_until: int) -> History | None:
+        """None if only the scene itself can evaluate the face. also_until: the last frame that is likely to be next."""
+        recall, rigged = self._recall, self._rigged
+        recall.forget_before(frame)
+        with ExitStack() as stack:
+            at: Callable[[float], Depsgraph] | None = None
+            for own in range(frame, also_until + 1):
+                while missing := recall.missing(own):
+                    if at is None:
+                        objects = evaluated_for(rigged.face, recall.needs_props)
+                        at = stack.enter_context(stand_in(objects, self._scene))
+                        if needs_own_scene(at(recall.shown(missing[0]))):
+                            return None
+                    for other in missing:
+                        depsgraph = at(recall.shown(other))
+                        recall.note(other, *rigged.placed_pose(depsgraph, recall.needs_props))
+        return recall.history(frame)
