@@ -27,14 +27,26 @@ def empty_scene_with_add_on() -> Iterator[bpy.types.Scene]:
 
 
 def simulate(face: bpy.types.Object) -> None:
-    """Give the face a rig and simulate the scene's frames."""
+    """Give the face a rig, if it has none, and simulate the scene's frames."""
     scene = bpy.context.scene
     activate(face)
-    print("Building the rig; the first run also compiles the solver.", flush=True)
-    bpy.ops.muscle_rig.build(quality="NORMAL")
-    bpy.ops.muscle_rig.precompute()
+    if not face.muscle_rig.tet_count:
+        print("Building the rig; the first run also compiles the solver.", flush=True)
+        bpy.ops.muscle_rig.build(quality="NORMAL")
     print(f"Simulating frames {scene.frame_start} to {scene.frame_end}.", flush=True)
     bpy.ops.muscle_rig.simulate(frame_start=scene.frame_start, frame_end=scene.frame_end)
+
+
+def save_scene(name: str, shot: Shot, frame: int) -> None:
+    """As build/NAME.blend, which opens on this shot and frame."""
+    BUILD.mkdir(exist_ok=True)
+    aim(shot)
+    for area in bpy.data.screens["Layout"].areas:
+        if area.type == "VIEW_3D":  # a head is a speck in the default view
+            area.spaces.active.region_3d.view_perspective = "CAMERA"
+            area.spaces.active.show_region_ui = True
+    bpy.context.scene.frame_set(frame)
+    bpy.ops.wm.save_as_mainfile(filepath=str(BUILD / f"{name}.blend"), compress=True)
 
 
 def compare(name: str, face: bpy.types.Object, shots: Sequence[Shot], moments: Mapping[int, str]) -> None:
@@ -47,20 +59,12 @@ def compare(name: str, face: bpy.types.Object, shots: Sequence[Shot], moments: M
     plain = [render(shot, moments) for shot in shots]
     simulate(face)
 
-    BUILD.mkdir(exist_ok=True)
-    blend, picture = BUILD / f"{name}.blend", BUILD / f"{name}.png"
-    aim(shots[0])
-    for area in bpy.data.screens["Layout"].areas:
-        if area.type == "VIEW_3D":  # a head is a speck in the default view
-            area.spaces.active.region_3d.view_perspective = "CAMERA"
-            area.spaces.active.show_region_ui = True
-    bpy.context.scene.frame_set(min(moments))
-    bpy.ops.wm.save_as_mainfile(filepath=str(blend), compress=True)
+    save_scene(name, shots[0], min(moments))
 
     print("Rendering the simulation.", flush=True)
     columns = []
     for shot, before in zip(shots, plain):
         note = f", {shot.hidden.lower()} hidden" if shot.hidden else ""
         columns += [(f"Plain keys{note}", before), (f"Simulated{note}", render(shot, moments))]
-    labelled_sheet(columns, list(moments.values())).save(picture)
-    print(f"Wrote {blend} and {picture}", flush=True)
+    labelled_sheet(columns, list(moments.values())).save(BUILD / f"{name}.png")
+    print(f"Wrote {BUILD / name}.blend and .png", flush=True)

@@ -24,8 +24,20 @@ def labelled_sheet(columns: Sequence[tuple[str, Sequence[Image.Image]]], row_lab
     return sheet
 
 
+def tiled(pictures: Sequence[tuple[str, Image.Image]], across: int) -> Image.Image:
+    """Each under its own label, so many in a row."""
+    width, height = pictures[0][1].size
+    step = width + _GAP, height + _LABEL_HEIGHT
+    sheet = Image.new("RGB", (across * step[0] - _GAP, -(-len(pictures) // across) * step[1]), _PAPER)
+    for number, (label, picture) in enumerate(pictures):
+        left, top = number % across * step[0], number // across * step[1]
+        sheet.paste(_label(label, width), (left, top))
+        sheet.paste(picture, (left, top + _LABEL_HEIGHT))
+    return sheet
+
+
 def _label(text: str, length: int) -> Image.Image:
     label = Image.new("RGB", (length, _LABEL_HEIGHT), _PAPER)
-    font = ImageFont.load_default(_LABEL_HEIGHT // 2)
+    font = ImageFont.load_default(min(_LABEL_HEIGHT / 2, 2 * length / max(len(text), 1)))
     ImageDraw.Draw(label).text((length / 2, _LABEL_HEIGHT / 2), text, _INK, font, anchor="mm")
     return label

@@ -220,15 +220,6 @@ class MuscleRig(PropertyGroup):
         get=lambda self: _preset_number(self),
         set=_choose_preset,
     )
-    # What the panel shows of it: for a new face, the preset that a button will give.
-    shown_preset: fixed(
-        EnumProperty,
-        "Preset",
-        "A set of the settings below",
-        items=_PRESETS,
-        get=lambda self: _preset_number(self, "LIVING" if is_new(self.id_data) else None),
-        set=_choose_preset,
-    )
     follow_sculpt: _share(
         "Follow Sculpt", "At 1 the flesh accepts the stretch of the keys; at 0 it resists it", Settings.follow_sculpt
     )
@@ -279,8 +270,18 @@ class MuscleRig(PropertyGroup):
     muscle_group: _setting(StringProperty, "Muscle", "A vertex group for the muscles' bulk and pull; 0.5 is usual")
     ligaments_group: _setting(StringProperty, "Ligaments", "A vertex group: at 1 the skin is tied to the bone")
 
+    # Private: the preset that the panel shows, which for a new face is the one that a button will give it.
+    shown_preset: EnumProperty(
+        name="Preset",
+        description="A set of the settings below",
+        items=_PRESETS,
+        options={"HIDDEN"},
+        override=OVERRIDABLE,
+        get=lambda self: _preset_number(self, "LIVING" if is_new(self.id_data) else None),
+        set=_choose_preset,
+    )
+    strict_volume: FloatProperty(options={"HIDDEN"}, override=OVERRIDABLE, update=_changed)  # see `keep_volume`
     # Private; docs/formats.md describes them.
-    strict_volume: _share("Keep Volume", "What Keep Volume sets for living tissue", Settings.strict_volume)
     stored_rig: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
     stored_morphs: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
     frame_store: PointerProperty(type=NodeTree, options={"HIDDEN"}, override=OVERRIDABLE)
