@@ -1,69 +1,59 @@
 """The anatomy as surfaces that can be shown, at rest or in a pose."""
 
+from collections.abc import Collection
+from functools import cached_property
+
 import numpy as np
 
 from ..anatomy.morphs import Morphs
-from ..anatomy.muscles import LINE_POINTS, belly
 from ..anatomy.rig import Rig
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..face.pose import Pose
 from ..geometry import tetrahedra
-from ..geometry.surface import Surface, unit
-from ..geometry.tubes import tube
+from ..geometry.surface import Surface
 from ..physics.activation import activations, centre_lines
 from ..physics.settings import Settings
-
-_AROUND = np.linspace(0, 2 * np.pi, 10, endpoint=False)
+from .atlas import Atlas
 
 
 class AnatomyView:
-    """Without morphs, only the jaw moves."""
+    """Without morphs, the flesh stays still and no pose activates a muscle."""
 
-    def __init__(self, rig: Rig, morphs: Morphs | None) -> None:
-        self._rig, self._morphs = rig, morphs
-        self._flesh_nodes, triangles = np.unique(tetrahedra.boundary(rig.flesh.tets), return_inverse=True)
-        tubes = [tube(rings) for rings in self._rings(rig.muscles.lines)]
-        count = len(tubes[0].vertices)
-        self.muscle_of_vertex = np.repeat(np.arange(len(tubes)), count)
-        self.surfaces = {
-            "Cranium": rig.cranium.surface,
-            "Jaw": rig.jaw.surface,
-            "Flesh": Surface(rig.flesh.nodes[self._flesh_nodes], triangles.reshape(-1, 3)),
-            "Muscles": Surface(
-                np.vstack([muscle.vertices for muscle in tubes]),
-                np.vstack([muscle.triangles + number * count for number, muscle in enumerate(tubes)]),
-            ),
-        }
+    def __init__(self, rig: Rig, morphs: Morphs | None, own_muscles: Collection[str] = ()) -> None:
+        """own_muscles: the names of those that the artist has reshaped."""
+        self._rig, self._morphs, self._own_muscles = rig, morphs, own_muscles
 
-    def posed(self, pose: Pose) -> dict[str, Floats]:
-        nodes, jaw, lines = self._morphed(pose)
-        rings = self._rings(lines)
-        muscles = np.concatenate([rings.reshape(len(rings), -1, 3), rings[:, [0, -1]].mean(axis=2)], axis=1)
+    @cached_property
+    def atlas(self) -> Atlas:
+        """Made when first asked for: most views only tell activations."""
+        return Atlas(self._rig, self._own_muscles)
+
+    @property
+    def surfaces(self) -> dict[str, Surface]:
+        return {name: model.surface for name, model in self.atlas.models.items()} | {"Flesh": self._flesh[1]}
+
+    @cached_property
+    def _flesh(self) -> tuple[Ints, Surface]:
+        """The nodes of its boundary, and that boundary."""
+        nodes, triangles = np.unique(tetrahedra.boundary(self._rig.flesh.tets), return_inverse=True)
+        return nodes, Surface(self._rig.flesh.nodes[nodes], triangles.reshape(-1, 3))
+
+    def posed(self, pose: Pose, activations: Floats) -> dict[str, Floats]:
+        """The vertices of the surfaces that move. activations: (M,), by which the muscles swell."""
+        atlas, (nodes, jaw) = self.atlas, self._morphed(pose)
         return {
-            "Cranium": self._rig.cranium.surface.vertices,
-            "Jaw": self._rig.jaw.surface.vertices @ jaw[:, :3].T + jaw[:, 3],
-            "Flesh": nodes[self._flesh_nodes],
-            "Muscles": muscles.reshape(-1, 3),
+            "Jaw": atlas.models["Jaw"].surface.vertices @ jaw[:, :3].T + jaw[:, 3],
+            "Flesh": nodes[self._flesh[0]],
+            "Muscles": atlas.muscles(pose, jaw, activations),
         }
 
     def activations(self, pose: Pose, settings: Settings) -> Floats:
-        own = activations(self._rig.muscles, self._morphed(pose)[2], settings)
-        return np.clip(own + pose.extra_activations, 0, 1)
+        muscles, (nodes, jaw) = self._rig.muscles, self._morphed(pose)
+        lines = muscles.lines if self._morphs is None else centre_lines(muscles, nodes - self._rig.flesh.nodes, jaw)
+        return np.clip(activations(muscles, lines, settings) + pose.extra_activations, 0, 1)
 
-    def _morphed(self, pose: Pose) -> tuple[Floats, Floats, Floats]:
+    def _morphed(self, pose: Pose) -> tuple[Floats, Floats]:
+        """The nodes, and the jaw's motion."""
         rig = self._rig
-        jaw = rig.survey.jaw.motion(pose.weights, pose.bones)
-        if self._morphs is None:
-            return rig.flesh.nodes, jaw, rig.muscles.lines
-        nodes = self._morphs.positions(rig.survey, rig.flesh, pose)
-        return nodes, jaw, centre_lines(rig.muscles, nodes - rig.flesh.nodes, jaw)
-
-    def _rings(self, lines: Floats) -> Floats:
-        """Each muscle's cross-sections, (M, LINE_POINTS, around, 3)."""
-        muscles = self._rig.muscles
-        tangents = unit(np.gradient(lines, axis=1))
-        across = unit(np.cross(tangents, muscles.normals))
-        axes = np.stack([across, np.cross(across, tangents)], axis=2)
-        half_sizes = muscles.sizes[:, None] * belly(np.linspace(0, 1, LINE_POINTS))[:, None] / 2
-        ellipse = np.stack([np.cos(_AROUND), np.sin(_AROUND)], axis=1)
-        return lines[:, :, None] + np.einsum("ak,mpk,mpki->mpai", ellipse, half_sizes, axes)
+        nodes = rig.flesh.nodes if self._morphs is None else self._morphs.positions(rig.survey, rig.flesh, pose)
+        return nodes, rig.survey.jaw.motion(pose.weights, pose.bones)

@@ -1,6 +1,6 @@
 """Flat materials for our own objects. Solid shading shows a material's colour whatever the viewport's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import bpy
 import numpy as np
@@ -30,7 +30,30 @@ def add_ramp(mesh: Mesh, stops: Floats) -> None:
         mesh.materials.append(flat_material(".Muscle Rig shade", colour))
 
 
+def tint(material: Material, colour: Sequence[float], tints: Mapping[str, Sequence[float]]) -> None:
+    """In renders it has this colour, blended toward each tint in turn by the attribute of that name."""
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    socket = next(node for node in nodes if node.type == "BSDF_PRINCIPLED").inputs["Base Color"]
+    for column, (name, toward) in enumerate(reversed(list(tints.items())), 1):
+        share, mix = nodes.new("ShaderNodeAttribute"), nodes.new("ShaderNodeMixRGB")
+        share.attribute_name, share.location, mix.location = name, (-250 * column - 200, 550), (-250 * column, 300)
+        mix.inputs[1].default_value, mix.inputs[2].default_value = (*colour[:3], 1.0), (*toward, 1.0)
+        links.new(share.outputs["Fac"], mix.inputs[0])
+        links.new(mix.outputs[0], socket)
+        socket = mix.inputs[1]
+
+
 def shade(mesh: Mesh, levels: Floats) -> None:
     """levels: of the polygons, 0 to 1 along the ramp. NaN chooses the material after it."""
-    shades = np.nan_to_num(np.rint(levels.clip(0, 1) * (SHADES - 1)), nan=SHADES)
-    mesh.polygons.foreach_set("material_index", shades.astype(np.int32))
+    set_materials(mesh, np.nan_to_num(shades(levels), nan=SHADES))
+
+
+def shades(levels: Floats) -> Floats:
+    """The ramp's material for each level."""
+    return np.rint(levels.clip(0, 1) * (SHADES - 1))
+
+
+def set_materials(mesh: Mesh, indices: Floats) -> None:
+    # The attribute takes them in one copy; the polygons take them one by one.
+    attribute = mesh.attributes.get("material_index") or mesh.attributes.new("material_index", "INT", "FACE")
+    attribute.data.foreach_set("value", indices.astype(np.int32))

@@ -4,22 +4,36 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Mesh, Object
 
+from ...core.anatomy import template_file
 from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.geometry.surface import Surface
 from ...core.overlays.anatomy_view import AnatomyView
-from ..blender import colours
+from ...core.overlays.atlas import Atlas
+from ...core.overlays.models import Model, Substance
+from ...core.overlays.sheets import reshaped
+from ..blender import colours, storage
 from ..blender.helpers import add_helper, helpers, placed_mesh, remove_helpers
 from ..blender.meshes import set_vertices
-from ..rig.rigged import Rigged, content_ids, load_morphs, load_rigged
+from ..rig.rigged import Rigged, content_ids, load_morphs, load_rigged, properties
 from ..rig.settings import unpainted_settings
 from ..session import is_main_thread, session
 
 _KIND = "anatomy"
-_COLOURS = {"Cranium": (0.8, 0.76, 0.62), "Jaw": (0.8, 0.72, 0.55), "Flesh": (0.85, 0.55, 0.4)}
-_RELAXED_TO_ACTIVE = np.array([(0.25, 0.03, 0.04), (0.9, 0.06, 0.03), (1.0, 0.85, 0.1)])
+_MADE_WITH = "vertices_when_made"
+_FLESH, _GROOVE = (0.85, 0.55, 0.4), (0.04, 0, 0)
+_GLOSS = 0.3  # a roughness
+_RELAXED_TO_ACTIVE = np.array([(0.43, 0.035, 0.028), (0.95, 0.16, 0.03), (1.0, 0.85, 0.1)])
+_OPEN_TO_HOLLOW = np.array([(0.7, 0.61, 0.45), (0.08, 0.05, 0.03)])
+_COLOURS = {  # in the order of their numbers
+    Substance.TENDON: (0.74, 0.68, 0.62),
+    Substance.TOOTH: (0.82, 0.79, 0.68),
+    Substance.EYE_WHITE: (0.78, 0.76, 0.72),
+    Substance.IRIS: (0.07, 0.13, 0.17),
+    Substance.PUPIL: (0.003, 0.003, 0.003),
+}
 
 
 def is_shown(face: Object) -> bool:
@@ -31,8 +45,8 @@ def show(face: Object, depsgraph: Depsgraph) -> None:
     view = _view(rigged)
     rigged.pose(depsgraph, with_props=False)  # to refuse before anything changes
     hide(face)
-    for name, surface in view.surfaces.items():
-        obj = add_helper(face, name, _KIND, _mesh(name, surface))
+    for name in view.surfaces:
+        obj = add_helper(face, name, _KIND, _mesh(name, view))
         obj["surface"] = name
         obj.show_in_front = name != "Flesh"
         obj.display_type = "WIRE" if name == "Flesh" else "TEXTURED"
@@ -53,21 +67,20 @@ def follow(face: Object, depsgraph: Depsgraph) -> None:
     try:
         rigged = load_rigged(face)
         view, pose, to_world = _view(rigged), rigged.pose(depsgraph, with_props=False), rigged.to_world(depsgraph)
+        levels = view.activations(pose, unpainted_settings(rigged))
     except RigError:
         return  # the panel says why
-    posed = view.posed(pose)
+    posed = view.posed(pose, levels)
     for obj in objects:
-        points = posed.get(obj.get("surface", ""))
-        if (
-            points is None
-            or len(points) != len(obj.data.vertices)
-            or not (mesh := placed_mesh(obj, to_world, depsgraph))
-        ):
+        if (name := obj.get("surface")) not in view.surfaces:
             continue
-        set_vertices(mesh, points)
-        if obj["surface"] == "Muscles":
-            levels = view.activations(pose, unpainted_settings(rigged))[view.muscle_of_vertex]
-            _colour(mesh, levels, view.surfaces["Muscles"])
+        _renew(obj, view)
+        mesh = placed_mesh(obj, to_world, depsgraph)
+        if not mesh or name not in posed or len(posed[name]) != len(mesh.vertices):
+            continue
+        set_vertices(mesh, posed[name])
+        if name == "Muscles":
+            _show_activations(mesh, levels, view.atlas)
         mesh.update()
 
 
@@ -89,20 +102,74 @@ def activation(face: Object, muscle: str) -> float:
 
 def _view(rigged: Rigged) -> AnatomyView:
     face, rig = rigged.face, rigged.built.rig
-    return session.of(face).remember("anatomy", lambda: AnatomyView(rig, load_morphs(face)), content_ids(face))
+    edits = properties(face).template
+
+    def make() -> AnatomyView:
+        return AnatomyView(rig, load_morphs(face), reshaped(template_file.from_text(edits, face.name)) if edits else ())
+
+    return session.of(face).remember("anatomy", make, (content_ids(face), edits))
 
 
-def _mesh(name: str, surface: Surface) -> bpy.types.Mesh:
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(surface.vertices.tolist(), [], surface.triangles.tolist(), shade_flat=False)
+def _renew(obj: Object, view: AnatomyView) -> None:
+    """Replace a mesh that another version of the add-on made. One that the artist has edited stays."""
+    name = obj["surface"]
+    count = len(view.surfaces[name].vertices)
+    if obj.data.get(_MADE_WITH) == count or name == "Flesh":
+        return
+    if is_main_thread() and not (obj.library or obj.override_library or obj.data.is_editmode):
+        old, obj.data = obj.data, _mesh(name, view)
+        storage.release(old)
+
+
+def _mesh(name: str, view: AnatomyView) -> Mesh:
+    mesh = _smooth_mesh(name, view.surfaces[name])
+    mesh[_MADE_WITH] = len(mesh.vertices)
+    if name == "Flesh":
+        mesh.materials.append(colours.flat_material(".Muscle Rig Flesh", _FLESH))
+        return mesh
+    model = view.atlas.models[name]
+    colours.add_ramp(mesh, _RELAXED_TO_ACTIVE if name == "Muscles" else _OPEN_TO_HOLLOW)
+    for substance, colour in _COLOURS.items():
+        mesh.materials.append(colours.flat_material(f".Muscle Rig {substance.name.lower()}", colour, _GLOSS))
+    # Solid shading shows only a polygon's material; renders blend smoothly, by attributes.
+    _add_attribute(mesh, "darkness", model.darkness)
     if name == "Muscles":
-        mesh.attributes.new("activation", "FLOAT", "POINT")
-        colours.add_ramp(mesh, _RELAXED_TO_ACTIVE)
+        _add_attribute(mesh, "paleness", model.paleness)
+        _add_attribute(mesh, "activation", np.zeros(len(mesh.vertices)))
+        grain = {"paleness": _COLOURS[Substance.TENDON], "darkness": _GROOVE}
+        for material in mesh.materials[: colours.SHADES + 1]:
+            colours.tint(material, material.diffuse_color, grain)
     else:
-        mesh.materials.append(colours.flat_material(f".Muscle Rig {name}", _COLOURS[name]))
+        for material in mesh.materials[: colours.SHADES]:
+            colours.tint(material, tuple(_OPEN_TO_HOLLOW[0]), {"darkness": _OPEN_TO_HOLLOW[1]})
+        _shade(mesh, model, model.darkness[model.surface.triangles].mean(axis=1))
     return mesh
 
 
-def _colour(mesh: Any, levels: Floats, surface: Surface) -> None:
-    mesh.attributes["activation"].data.foreach_set("value", levels.clip(0, 1).astype(np.float32))
-    colours.shade(mesh, levels[surface.triangles[:, 0]])
+def _smooth_mesh(name: str, surface: Surface) -> Mesh:
+    """As `from_pydata`, without a Python object for each number."""
+    mesh, corners = bpy.data.meshes.new(name), surface.triangles.astype(np.int32).ravel()
+    mesh.vertices.add(len(surface.vertices))
+    mesh.loops.add(len(corners))
+    mesh.polygons.add(len(surface.triangles))
+    set_vertices(mesh, surface.vertices)
+    mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), 3, dtype=np.int32))
+    mesh.loops.foreach_set("vertex_index", corners)
+    mesh.update(calc_edges=True)
+    return mesh
+
+
+def _add_attribute(mesh: Mesh, name: str, values: Floats) -> None:
+    mesh.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", values.astype(np.float32))
+
+
+def _show_activations(mesh: Any, activations: Floats, atlas: Atlas) -> None:
+    model, levels = atlas.models["Muscles"], np.r_[activations, 0].astype(np.float32)[atlas.muscle_of_vertex]
+    mesh.attributes["activation"].data.foreach_set("value", levels)
+    _shade(mesh, model, levels[model.surface.triangles[:, 0]])
+
+
+def _shade(mesh: Mesh, model: Model, levels: Floats) -> None:
+    """Bone and muscle go by the ramp; the materials of the other substances come after it."""
+    after = model.substances - min(_COLOURS)
+    colours.set_materials(mesh, np.where(after < 0, colours.shades(levels), colours.SHADES + after))

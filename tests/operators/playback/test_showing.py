@@ -9,6 +9,7 @@ import muscle_rig
 from characters import CHEST, JAW, keys_of
 from muscle_rig.core.physics.settings import PRESETS
 from muscle_rig.core.physics.simulation import Simulation
+from muscle_rig.scene.blender.colours import SHADES
 from muscle_rig.scene.playback import frame_store
 from muscle_rig.scene.rig.rigged import load_morphs, load_rigged
 from muscle_rig.scene.rig.settings import read_settings
@@ -141,13 +142,18 @@ def test_only_a_subdivision_that_renders_counts(face):
     assert not read_settings(load_rigged(face)).subdivided
 
 
+def shades(obj):
+    """Of the ramp; tendons and eyes have materials after it."""
+    return {polygon.material_index for polygon in obj.data.polygons} & set(range(SHADES))
+
+
 def test_muscles_are_shown_move_and_are_coloured_by_activation(face):
     ops.show_anatomy()
     assert {child.name for child in face.children} == {"Cranium", "Jaw", "Flesh", "Muscles"}
     muscles = bpy.data.objects["Muscles"]
     at_rest = evaluated(muscles)
     assert max(muscle.activation for muscle in face.muscle_rig.muscles) < 1e-6
-    assert {polygon.material_index for polygon in muscles.data.polygons} == {0}
+    assert shades(muscles) == {0}
 
     bpy.context.scene.frame_set(SMILE)
     levels = np.array([item.value for item in muscles.data.attributes["activation"].data])
@@ -155,7 +161,7 @@ def test_muscles_are_shown_move_and_are_coloured_by_activation(face):
     assert levels.max() == pytest.approx(max(muscle.activation for muscle in face.muscle_rig.muscles))
     assert face.muscle_rig.muscles["zygomaticus_major.L"].activation > 0.3
     assert at_rest[levels > 0.3, 0].mean() > 15  # on the character's left
-    assert max(polygon.material_index for polygon in muscles.data.polygons) >= 3
+    assert max(shades(muscles)) >= 3
 
     smiling = evaluated(muscles)
     face.location.x = 1
