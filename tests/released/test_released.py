@@ -152,11 +152,11 @@ def test_no_field_is_left_out_of_its_format_by_mistake(format):
 def test_a_new_setting_makes_no_frame_stale_until_it_is_used():
     @dataclass(frozen=True)
     class Later(Settings):
-        gravity: float = 0.0
+        mood: float = 0.0
 
     later = packing.OpenRecord(Later, **conditions._SETTINGS.hints)
     today = packing.fingerprint(Settings(), conditions._SETTINGS)
-    assert packing.fingerprint(Later(), later) == today != packing.fingerprint(Later(gravity=1), later)
+    assert packing.fingerprint(Later(), later) == today != packing.fingerprint(Later(mood=1), later)
 
 
 @pytest.mark.parametrize("folder", VERSIONS[-1:], indirect=True)

@@ -27,6 +27,7 @@ _TIE_LENGTH = 7.0  # mm: the same at a ligament or a pin
 _LEAST_FRACTION = 0.25
 _GIVE = 0.02  # of a slice, so that a short muscle is not made to kink
 _BULGE = 0.15  # of its thickness, unless its action says otherwise
+_LINE_VOLUME = 1.0  # mm^3
 _MODIOLUS = 15.0  # mm from the corner of the mouth
 _USUAL_BULK = 0.5
 
@@ -78,7 +79,9 @@ class Flexing:
         shares = (1 - np.abs(along - _SLICES[:, None]) / _SLICES[1]).clip(0) ** 2
         volumes, tets = self._volumes[fibres.tets[own]] * fibres.fractions[own], flesh.tets[fibres.tets[own]]
         sums = np.array([tetrahedra.to_nodes(tets, volumes * share, len(flesh.nodes)) for share in shares])
-        slices = sums / sums.sum(axis=1, keepdims=True).clip(1e-12)
+        # A lid's muscle may be too thin to fill any cell, so its centre line counts too.
+        sums += _LINE_VOLUME * muscles.embedding[LINE_POINTS * muscle + np.rint(_SLICES * (LINE_POINTS - 1)).astype(int)]
+        slices = sums / sums.sum(axis=1, keepdims=True)
         # The modiolus is a knot: a muscle that ends in it takes the corner of the mouth along.
         for end, side in product((0, -1), SIDES):
             corner = self._rig.survey.features["mouth_corner" + side]

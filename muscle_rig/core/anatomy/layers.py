@@ -19,7 +19,7 @@ from .tissue import skin_triangles
 
 PAINTABLE = ("skin", "fat", "muscle", "ligaments")
 _SPACING = 2.5  # mm
-_EDGE = 1.6, 0.6  # radii between which a patch fades in
+_EDGE = 1.8, 0.5  # radii between which a patch fades in
 
 
 @dataclass(frozen=True)

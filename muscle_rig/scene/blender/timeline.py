@@ -62,9 +62,13 @@ def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[floa
             setattr(other.render, name, getattr(scene.render, name))
         other.gravity, other.use_gravity = scene.gravity, scene.use_gravity
         other.collection.objects.link(viewer)
-        for obj in objects:  # Blender evaluates whatever a visible object depends on
-            constraint = viewer.constraints.new("SHRINKWRAP")
+        driver = viewer.driver_add("location", 0).driver
+        driver.type = "SUM"
+        # Blender evaluates whatever a visible object depends on: here each mesh, and each object's own properties.
+        for obj in objects:
+            constraint, read = viewer.constraints.new("SHRINKWRAP"), driver.variables.new().targets[0]
             constraint.target, constraint.influence = obj, 0
+            read.id, read.data_path = obj, "pass_index"
         with session.unwatched():
             yield at
     finally:

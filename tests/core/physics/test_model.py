@@ -1,38 +1,59 @@
 from dataclasses import replace
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from muscle_rig.core.anatomy.lip_line import STATIONS
 from muscle_rig.core.anatomy.muscles import Fibres
+from muscle_rig.core.face.pose import Grips, History
 from muscle_rig.core.geometry import tetrahedra
 from muscle_rig.core.physics.derivatives.models import PoseDerivatives
 from muscle_rig.core.physics.derivatives.simulated import SimulatedFace
 from muscle_rig.core.physics.energies.cells import Cells
-from muscle_rig.core.physics.energies.energy import Energy
+from muscle_rig.core.physics.energies.energy import Energy, Unposed
 from muscle_rig.core.physics.energies.fibres import FibreTension
 from muscle_rig.core.physics.energies.load import Load
 from muscle_rig.core.physics.hessian import Hessian
 from muscle_rig.core.physics.model import ENERGIES, Model
+from muscle_rig.core.physics.oscillators import FREQUENCIES
 from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.physics.solvers.preconditioner import Preconditioner
 from muscle_rig.core.physics.terms import total_gradient
 from rigs import assert_derivatives_agree, furthest, pose_of, rigged
 from shapes import block
 
-each_energy = pytest.mark.parametrize("number", range(len(ENERGIES)), ids=[energy.__name__ for energy in ENERGIES])
+each_energy = pytest.mark.parametrize("kind", ENERGIES, ids=[energy.__name__ for energy in ENERGIES])
 
 
-@pytest.fixture(scope="module")
+@cache
+def model_of(living):
+    settings = Settings(follow_sculpt=0.8, as_sculpted={"mouthPucker": 0.5}, living=living, strict_volume=0.5)
+    return Model(*rigged(), settings, np.float64)
+
+
+@pytest.fixture
 def model():
-    return Model(*rigged(), Settings(follow_sculpt=0.8, as_sculpted={"mouthPucker": 0.5}), np.float64)
+    return model_of(False)
+
+
+def alone(kind, monkeypatch):
+    """A model that has this energy and no other."""
+    model = model_of(kind.applies(Settings(living=True)))
+    monkeypatch.setattr(model, "energies", [energy for energy in model.energies if type(energy) is kind])
+    return model
 
 
 def tensed(rig):
-    """Every other muscle has activation added, which takes some to their limit."""
-    added = 0.9 * (np.arange(len(rig.muscles.names)) % 2)
-    return replace(pose_of(rig, mouthPucker=0.8, jawOpen=0.4), extra_activations=added)
+    """Every other muscle has activation added, which takes some to their limit, or taken away; and every load acts."""
+    chance = np.random.default_rng(0)
+    added = np.resize([0, 0.9, 0, -0.9, 0.9], len(rig.muscles.names))
+    grips = Grips(np.array([(50.0, 5, -60)]), np.array([(0.8, -0.6, 0)]), np.array([(0, 0, 3.0)]), np.array([100.0]))
+    history = History(chance.normal(0, 0.01, (len(FREQUENCIES), 2, 3, 4)), np.full(len(STATIONS), 2.0), grips)
+    pose = pose_of(rig, mouthPucker=0.8, jawOpen=0.2)
+    return replace(pose, extra_activations=added, gravity=np.array([0, 1.0, 1]), air=0.5, history=history)
 
 
 def noise(model, size):
@@ -41,20 +62,22 @@ def noise(model, size):
 
 @each_energy
 @pytest.mark.parametrize("size", [0.1, 2], ids=["mild", "inverted"])
-def test_forces_and_hessians_agree_with_finite_differences(model, number, size):
-    assert_derivatives_agree(model.posed(tensed(model.rig)).terms[number], noise(model, size))
+def test_forces_and_hessians_agree_with_finite_differences(kind, size, monkeypatch):
+    model = alone(kind, monkeypatch)
+    assert_derivatives_agree(*model.posed(tensed(model.rig)).terms, noise(model, size))
 
 
 @each_energy
-def test_derivatives_by_the_pose_agree_with_finite_differences(model, number, monkeypatch):
-    monkeypatch.setattr(model, "energies", [model.energies[number]])
+def test_derivatives_by_the_pose_agree_with_finite_differences(kind, monkeypatch):
+    model = alone(kind, monkeypatch)
     pose, u = tensed(model.rig), noise(model, 0.1)
     way = pose_of(model.rig, mouthPucker=1, jawOpen=-0.5).weights
     ahead, behind = (
         total_gradient(model.posed(replace(pose, weights=pose.weights + step * way)).terms, u) for step in (1e-5, -1e-5)
     )
     derivative = model.gradient_derivative(model.posed(pose), u, way, 0 * pose.bones)
-    assert np.linalg.norm(derivative - (ahead - behind) / 2e-5) < 1e-4 * np.linalg.norm(derivative)
+    assert np.linalg.norm(derivative - (ahead - behind) / 2e-5) <= 1e-4 * np.linalg.norm(derivative)
+    assert derivative.any() != issubclass(kind, Unposed)
 
 
 class Weight(Energy):
@@ -125,6 +148,7 @@ def isolated_muscle(activation):
         rig=SimpleNamespace(flesh=flesh, muscles=SimpleNamespace(fibres=fibres)),
         settings=Settings(bulk_modulus=10_000, fibre_stress=300),
         dtype=float,
+        stress_scale=1,
         strengths=np.ones(1),
         follow=still[:, 0],
         shear=np.full(len(nodes), 160.0),

@@ -9,7 +9,7 @@ from muscle_rig.core.physics.activation import activations
 from muscle_rig.core.physics.energies.cells import Cells
 from muscle_rig.core.physics.energies.fibres import FibreTension
 from muscle_rig.core.physics.energies.springs import Tracks
-from muscle_rig.core.physics.model import ENERGIES, Model
+from muscle_rig.core.physics.model import Model
 from muscle_rig.core.physics.settings import MuscleSettings, Settings
 from muscle_rig.core.physics.terms import total_gradient
 from rigs import pose_of, rigged
@@ -17,9 +17,10 @@ from rigs import pose_of, rigged
 
 def forces(energy, **settings):
     rig, morphs = rigged()
-    problem = Model(rig, morphs, Settings(**settings), np.float64).posed(pose_of(rig, mouthPucker=0.8))
+    model = Model(rig, morphs, Settings(**settings), np.float64)
+    problem = model.posed(pose_of(rig, mouthPucker=0.8))
     u = np.random.default_rng(0).normal(0, 0.1, rig.flesh.nodes.shape) * ~rig.flesh.is_border[:, None]
-    return total_gradient([problem.terms[ENERGIES.index(energy)]], u)
+    return total_gradient([problem.terms[[*map(type, model.energies)].index(energy)]], u)
 
 
 def every_muscle(**settings):

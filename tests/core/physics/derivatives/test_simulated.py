@@ -26,9 +26,9 @@ def stepped(pose, weights, bones, step):
     return replace(pose, weights=pose.weights + step * weights, bones=pose.bones + step * bones)
 
 
-def errors(rig, morphs, contact, pose, derivatives, step=2e-4):
+def errors(rig, morphs, contact, pose, derivatives, step=2e-4, living=False):
     """Of each column of the Jacobian, relative to central differences of the converged face."""
-    settings = Settings(contact=contact, tolerance=1e-7, as_sculpted={"mouthPucker": 0.5})
+    settings = Settings(contact=contact, tolerance=1e-7, as_sculpted={"mouthPucker": 0.5}, living=living)
     posed, newton = SimulatedFace(rig, morphs, settings).at(pose), Simulation(rig, morphs, settings, Newton)
     found, u = [], posed.solution.u
     for column, *change in zip(posed.jacobian(derivatives), *derivatives):
@@ -86,15 +86,27 @@ def test_derivatives_by_the_jaws_six_coordinates_agree_too(boned, angle, contact
         assert np.linalg.norm(column - (ahead - behind) / 4e-4) < 1e-8 * np.linalg.norm(column)
 
 
+@pytest.mark.parametrize(("weights", "contact", "limit"), [(OPEN, False, 1e-3), (PRESSED, True, 1e-2)])
+def test_derivatives_of_living_tissue_agree_under_weight_and_with_muscles_flexed(weights, contact, limit):
+    rig, morphs = rigged()
+    pose = pose_of(rig, extra={"zygomaticus_major.L": -1, "mentalis.R": 0.5}, **weights)
+    pose = replace(pose, gravity=np.array([0, 1.0, 1]))
+    assert errors(rig, morphs, contact, pose, by_keys(rig, weights), living=True).max() < limit
+
+
 def test_leaving_activation_out_is_noticed(monkeypatch):
     rig, morphs = rigged()
     monkeypatch.setattr(drive, "activation_derivatives", lambda muscles, *_: np.zeros(len(muscles.names)))
     assert errors(rig, morphs, False, pose_of(rig, **OPEN), by_keys(rig, ["mouthPucker"])).max() > 1e-3
 
 
-def test_the_adjoint_gives_the_jacobians_product():
+@pytest.mark.parametrize("living", [False, True])
+def test_the_adjoint_gives_the_jacobians_product(living):
     rig, morphs = rigged()
-    posed, derivatives = SimulatedFace(rig, morphs, Settings()).at(pose_of(rig, **PRESSED)), by_keys(rig, PRESSED)
+    posed, derivatives = (
+        SimulatedFace(rig, morphs, Settings(living=living)).at(pose_of(rig, **PRESSED)),
+        by_keys(rig, PRESSED),
+    )
     by_positions = np.random.default_rng(0).normal(size=posed.positions.shape)
     product = np.tensordot(posed.jacobian(derivatives), by_positions, 2)
     assert posed.derivatives_converged
