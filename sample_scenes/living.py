@@ -21,8 +21,8 @@ from .sheet import labelled_sheet, tiled
 from .studio import Shot, render, set_stage
 
 PIXELS, SAMPLES = 320, 8
-FRONT = Shot(target=(0, 0, -0.04), width=0.18)
-THREE_QUARTERS = Shot(target=(0.004, 0.01, -0.045), width=0.17, yaw=18)
+FRONT = Shot(target=(0, 0, -0.045), width=0.165)
+LOWER_FACE = Shot(target=(0.005, 0, -0.055), width=0.14, yaw=6)
 MOUTH = Shot(target=(0, -0.024, -0.069), width=0.075, yaw=8)
 ROWS = "Plain keys", "Living tissue"
 
@@ -39,7 +39,7 @@ def head_shake(face: bpy.types.Object) -> None:
         time = (frame - 1) / scene.render.fps
         neck.rotation_euler.z = radians(22) * sin(2 * pi * 4 * time) * min(6 * time, 1) * (time < 0.625)
         neck.keyframe_insert("rotation_euler", frame=frame)
-    _compare("head_shake", face, FRONT, {8: "Turning left", 11: "Turning right", 17: "Stopped dead"})
+    _compare("head_shake", face, FRONT, {8: "Turning left", 11: "Turning right", 16: "Stopped dead"})
 
 
 def lying_down(face: bpy.types.Object) -> None:
@@ -67,21 +67,21 @@ def finger_drag(face: bpy.types.Object) -> None:
     scene = bpy.context.scene
     scene.frame_end, face.muscle_rig.colliders = 22, bpy.data.collections.new("Props")
     scene.collection.children.link(face.muscle_rig.colliders)
-    finger, outward = add_finger(face.muscle_rig.colliders), Vector((0.85, -0.5, -0.1)).normalized()
+    finger, outward = add_finger(face.muscle_rig.colliders), Vector((0.8, -0.55, -0.1)).normalized()
     finger.rotation_euler = outward.to_track_quat("Z", "Y").to_euler()
     # By frame: the height on the cheek, and how far the tip is above the skin.
-    path = {1: (-0.072, 0.01), 6: (-0.072, -0.009), 12: (-0.052, -0.009), 18: (-0.078, -0.008), 22: (-0.078, 0.015)}
+    path = {1: (-0.068, 0.01), 6: (-0.068, -0.01), 12: (-0.05, -0.01), 18: (-0.082, -0.009), 22: (-0.082, 0.015)}
     for frame, (height, clearance) in path.items():
-        _, touch, _, _ = face.ray_cast(Vector((0.034, 0, height)) + outward, -outward)
+        _, touch, _, _ = face.ray_cast(Vector((0.031, 0, height)) + outward, -outward)
         finger.location = touch + clearance * outward
         finger.keyframe_insert("location", frame=frame)
-    _compare("finger_drag", face, THREE_QUARTERS, {6: "Pressed", 12: "Drawn up", 18: "Drawn down"})
+    _compare("finger_drag", face, LOWER_FACE, {6: "Pressed", 12: "Drawn up", 18: "Drawn down"})
 
 
 def parting_lips(face: bpy.types.Object) -> None:
     bpy.context.scene.frame_end = 20
     animate(face, {1: {"mouthClose": 0.06}, 4: {"mouthClose": 0.06}, 20: {"jawOpen": 0.3}})
-    _compare("parting_lips", face, MOUTH, {8: "Still joined", 10: "The middle lets go", 12: "The corners follow"})
+    _compare("parting_lips", face, MOUTH, {10: "Still joined", 12: "The middle lets go", 14: "The corners follow"})
 
 
 def air(face: bpy.types.Object) -> None:
@@ -89,7 +89,7 @@ def air(face: bpy.types.Object) -> None:
     for frame, pressure in (1, 0), (5, 1), (12, -1):
         face.muscle_rig.air = pressure
         face.muscle_rig.keyframe_insert("air", frame=frame)
-    _compare("air", face, THREE_QUARTERS, {5: "Puffed", 12: "Sucked in"})
+    _compare("air", face, LOWER_FACE, {5: "Puffed", 12: "Sucked in"})
 
 
 def muscles(face: bpy.types.Object) -> None:

@@ -80,7 +80,9 @@ class Flexing:
         volumes, tets = self._volumes[fibres.tets[own]] * fibres.fractions[own], flesh.tets[fibres.tets[own]]
         sums = np.array([tetrahedra.to_nodes(tets, volumes * share, len(flesh.nodes)) for share in shares])
         # A lid's muscle may be too thin to fill any cell, so its centre line counts too.
-        sums += _LINE_VOLUME * muscles.embedding[LINE_POINTS * muscle + np.rint(_SLICES * (LINE_POINTS - 1)).astype(int)]
+        sums += (
+            _LINE_VOLUME * muscles.embedding[LINE_POINTS * muscle + np.rint(_SLICES * (LINE_POINTS - 1)).astype(int)]
+        )
         slices = sums / sums.sum(axis=1, keepdims=True)
         # The modiolus is a knot: a muscle that ends in it takes the corner of the mouth along.
         for end, side in product((0, -1), SIDES):

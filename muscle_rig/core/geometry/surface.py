@@ -29,6 +29,12 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30)
 
 
+def tangents(normals: Floats) -> Floats:
+    """Two unit vectors across each normal and each other, (P, 2, 3)."""
+    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)]))
+    return np.stack([first, np.cross(normals, first)], axis=1)
+
+
 @njit(cache=True)
 def normal_sums(vertices: Floats, triangles: Ints) -> Floats:
     """At each vertex, twice the area vectors of its triangles, (V, 3)."""

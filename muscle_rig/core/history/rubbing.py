@@ -24,7 +24,7 @@ from ..physics.contact.props import Props
 MEMORY = 3.0  # seconds. Skin that is held aside for longer has crept back
 _CREEPING = 0.5  # the share of the memory after which it begins to
 _SPACING = 3.5  # mm between markers
-_DRAG_FOR_DEPTH = 2.0  # the dent's stiffness against a push, over that against a drag; 1.5 for a half-space
+_DRAG_FOR_DEPTH = 2.5  # the dent's stiffness against a push, over that against a drag; 1.5 for a half-space
 _PATCH = 20.0, 8.0  # mm between which two markers come to share a dent
 _FIRM = 0.8  # mm of depth from which a touch grips fully
 

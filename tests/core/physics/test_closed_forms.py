@@ -93,13 +93,15 @@ def test_a_layer_on_bone_rings_as_a_shear_wave_does():
     np.testing.assert_allclose(frequencies, np.array([1, 3]) * np.sqrt(SHEAR / DENSITY) / (4 * 20), rtol=0.01)
 
 
-def test_tense_skin_resists_a_slope_along_it_and_nothing_across_it():
+def test_skin_resists_a_stretch_along_it_most_and_nothing_across_it():
     nodes, tets = block(8, 8, 1)
     ones, areas = np.ones(len(nodes)), volumes_of(nodes, tets)
     layers = SimpleNamespace(skin=moduli.USUAL_LEVEL * ones, areas=areas, normals=np.outer(ones, (0, 0, 1)))
     rig = SimpleNamespace(flesh=flesh_of(nodes, tets))
     body = SimpleNamespace(rig=rig, layers=layers, settings=Settings(), shear=Settings.shear_modulus, dtype=float)
     membrane = SkinTension(body).posed(None)
-    sloped, squashed = (np.outer(0.1 * nodes[:, axis], (0, 0, 1)) for axis in (0, 2))
-    assert membrane.energy(sloped) == pytest.approx(moduli.SKIN_TENSION * 64 * 0.1**2 / 2)
-    assert membrane.energy(squashed) == pytest.approx(0, abs=1e-12)
+    squashed, gathered, stretched = (nodes * strain for strain in ((0, 0, -0.2), (-0.2, 0, 0), (0.2, 0, 0)))
+    tension, green = moduli.SKIN_TENSION * 64, (1.2**2 - 1) / 2
+    assert membrane.energy(squashed) == pytest.approx(0, abs=1e-9)
+    assert membrane.energy(gathered) == pytest.approx(tension * 0.2**2 / 2)
+    assert membrane.energy(stretched) == pytest.approx(tension * (0.2**2 / 2 + moduli.SKIN_STIFFENING * green**3 / 3))

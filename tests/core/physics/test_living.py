@@ -37,7 +37,9 @@ def moved(solver, extra=None, weights=None, **loads):
 def vertex(where):
     survey = rigged()[0].survey
     point = survey.features[where] if isinstance(where, str) else where
-    return (np.linalg.norm(survey.face.neutral - point, axis=1) + 99 * (survey.lining | (survey.roles != Role.SKIN))).argmin()
+    return (
+        np.linalg.norm(survey.face.neutral - point, axis=1) + 99 * (survey.lining | (survey.roles != Role.SKIN))
+    ).argmin()
 
 
 @pytest.mark.parametrize("weight", [0.35, 1, -0.5])

@@ -7,13 +7,13 @@ from scipy.spatial import KDTree
 
 from ...arrays import Ints
 from ...face.survey import Role
-from ...geometry.surface import unit
+from ...geometry.surface import tangents
 from ..contact.penalty import Penalty
 from ..drive import Drive
 from .energy import Unposed
 from .load import Load
 
-_STIFFNESS = 100.0  # kPa for each mm, in the rubber's terms
+_STIFFNESS = 250.0  # kPa for each mm, in the rubber's terms
 
 
 class Friction(Unposed[Penalty | Load]):
@@ -21,11 +21,10 @@ class Friction(Unposed[Penalty | Load]):
         if (grips := at.pose.history.grips) is None:
             return Load(None)
         rows, tree = self._skin
-        blend = self.body.rig.flesh.embedding[np.tile(rows[tree.query(grips.points)[1]], 2)]
-        across = unit(np.cross(grips.normals, np.eye(3)[np.abs(grips.normals).argmin(axis=1)]))
-        ways = np.vstack([across, np.cross(grips.normals, across)])
-        gaps = -np.sum(ways * np.tile(grips.drags, (2, 1)), axis=1)
-        stiffness = np.tile(_STIFFNESS * self.body.stress_scale * grips.areas, 2)
+        blend = self.body.rig.flesh.embedding[np.repeat(rows[tree.query(grips.points)[1]], 2)]
+        ways = tangents(grips.normals).reshape(-1, 3)
+        gaps = -np.sum(ways * np.repeat(grips.drags, 2, axis=0), axis=1)
+        stiffness = np.repeat(_STIFFNESS * self.body.stress_scale * grips.areas, 2)
         return Penalty(blend, ways, gaps, stiffness, stiffness, np.zeros(len(gaps)))
 
     @cached_property

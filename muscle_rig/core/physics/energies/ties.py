@@ -10,7 +10,7 @@ from .energy import Unposed
 from .springs import Springs, along_axes, border_stiffness, muscle_tracks, pin_stiffness, thin_skin
 
 # Each is the length l of a stiffness mu / l^2 for each unit of volume, in mm, with the lean flesh's mu.
-_LEAN_LENGTH, _PAD_LENGTH, _LIGAMENT_LENGTH = 7.0, 60.0, 6.0
+_LEAN_LENGTH, _PAD_LENGTH, _LIGAMENT_LENGTH = 7.0, 70.0, 6.0
 
 
 class Ties(Unposed[Springs]):
