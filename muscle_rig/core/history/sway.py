@@ -13,7 +13,7 @@ _FAR_JUMP = 60.0  # mm in one frame: further than a blow moves a head
 # How much the motion on its two sides may differ, as a share of the jump, for a long jump and for any to be a cut.
 _FAR_UNEVEN, _UNEVEN = 0.3, 0.02
 _UNFELT = 0.02  # g
-_TAUT = 2.7  # g: fat is soft only until its fibres are taut, so more than this moves it little further
+_TAUT = 2.5  # g: fat is soft only until its fibres are taut, so more than this moves it little further
 
 
 def accelerations(motions: Floats, seconds_apart: float, is_unknown: Bools) -> Floats:

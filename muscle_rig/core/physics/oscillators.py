@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Floats
 
 FREQUENCIES = 5 * 2 ** (np.arange(9) / 3)  # Hz
-DAMPING = 0.25  # a share of the critical
-MEMORY = 0.75  # seconds, after which the slowest has lost all but 0.3% of its swing
+DAMPING = 0.3  # a share of the critical
+MEMORY = 0.75  # seconds, after which the slowest has lost all but 0.1% of its swing
 
 
 @cache

@@ -9,7 +9,7 @@ from ...arrays import Floats, Ints
 from ...compiled.elements import Elements
 from ...geometry import tetrahedra
 from ...geometry.lattice import TETS_PER_CELL
-from .material import Number, cofactors
+from .material import Number, cofactors, compression
 
 # Corners 0 to 3 are the central tetrahedron's, and corner 4 + k lies across the cell from corner k.
 TETS = np.array([(4, 1, 2, 3), (5, 0, 2, 3), (6, 0, 1, 3), (7, 0, 1, 2), (0, 1, 2, 3)])
@@ -63,6 +63,13 @@ def to_corners(stresses: list[Floats], gradients: Floats) -> Floats:
 
 def mean_volume(deformations: list[Floats], shares: Floats) -> Number:
     return sum(share * (f[0] @ cofactors(f)[0]) for f, share in zip(deformations, shares))
+
+
+def volume_energy(deformations: list[Floats], shares: Floats, bulk: Number, target: Number) -> tuple[Number, Number]:
+    """And its derivative by the mean volume ratio. A target above 1 is the unit in which a miss is measured."""
+    scale = 1 / target.clip(1, None)
+    energy, pressure = compression(1 + (mean_volume(deformations, shares) - target) * scale)
+    return bulk * energy, bulk * pressure * scale
 
 
 def _volume_ratio(corners: Floats, gradients: Floats, _shear: Floats, shares: Floats, *_: Number) -> tuple[Any, ...]:

@@ -8,10 +8,10 @@ from ...arrays import Floats
 from ..body import Body, ScalarStiffness
 from ..drive import Drive
 from ..settings import Settings
-from .cell_shapes import CellShapes, cell_deformations, mean_volume, to_corners, volume_ratios
+from .cell_shapes import CellShapes, cell_deformations, mean_volume, to_corners, volume_energy, volume_ratios
 from .elastic import Elastic
 from .energy import Energy
-from .material import OWN_BULK, Number, cofactors, compression, mooney_rivlin
+from .material import OWN_BULK, Number, cofactors, mooney_rivlin
 
 _STRAINED = 2.0  # stress, in shear moduli
 _UNSEEN = 0.025  # change of volume ratio; less is left to the sculpt, so that the fringe of a key stays still
@@ -87,9 +87,7 @@ def _energy(
     corners: Floats, gradients: Floats, shear: Floats, shares: Floats, bulk: Number, linear: Floats, target: Number
 ) -> tuple[Any, ...]:
     deformations = cell_deformations(corners, gradients)
-    scale = 1 / target.clip(1, None)
-    energy, pressure = compression(1 + (mean_volume(deformations, shares) - target) * scale)
-    energy, pressure = bulk * energy, bulk * pressure * scale
+    energy, pressure = volume_energy(deformations, shares, bulk, target)
     stresses = []
     for deformation, weight, share, own_linear in zip(deformations, shear, shares, linear):
         density, stress = _shape(deformation, own_linear)

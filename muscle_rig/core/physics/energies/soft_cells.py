@@ -12,10 +12,10 @@ from ..body import Body, ScalarStiffness
 from ..drive import Drive
 from ..settings import Settings
 from ..volume_band import VolumeBand
-from .cell_shapes import CellShapes, cell_deformations, mean_volume, to_corners, volume_ratios
+from .cell_shapes import CellShapes, cell_deformations, to_corners, volume_energy, volume_ratios
 from .elastic import Elastic
 from .energy import Energy
-from .material import Number, cofactors, compression, neo_hookean
+from .material import Number, cofactors, neo_hookean
 
 _BULK_SHARE = 0.4  # of the rubber's ratio of bulk to shear modulus: flesh gives way as its blood leaves it
 _BUNCHING = 0.7  # the share of its volume that flesh keeps where a flexed muscle gathers or stretches it
@@ -97,9 +97,7 @@ def _energy(
 ) -> tuple[Any, ...]:
     """The volume is that of the posed cell. The shear is of what it adds to the rest, so that no morph buckles."""
     deformations = cell_deformations(corners, gradients)
-    scale = 1 / target.clip(1, None)
-    energy, pressure = compression(1 + (mean_volume(deformations, shares) - target) * scale)
-    energy, pressure = bulk * energy, bulk * pressure * scale
+    energy, pressure = volume_energy(deformations, shares, bulk, target)
     stresses = []
     for posed, added, weight, share in zip(deformations, cell_deformations(corners - rest, gradients), shear, shares):
         density, stress = neo_hookean(added)
