@@ -253,13 +253,23 @@ class MuscleRig(PropertyGroup):
     sticky_lips: _amount("Sticky Lips", "How far closed lips stay joined as they part; 1 is lifelike", 3)
     friction: _amount("Friction", "The coefficient between the skin and colliders; 0.46 is bare skin's")
     wrinkles: _amount("Wrinkles", "Reserved: it has no effect yet")
-    age: _number("Age", "In years. Older flesh sags and swings further; the upright face stays", Settings.age, 1, 110)
+    age: _setting(
+        FloatProperty,
+        "Age",
+        "In years. Older flesh sags and swings further",
+        default=Settings.age,
+        min=1,
+        max=110,
+        precision=0,
+        step=100,
+    )
     loop: _setting(BoolProperty, "Loop", "The scene's last frame leads into its first, and the jiggle has no seam")
     air: FloatProperty(
         name="Air",
         description="In the closed mouth: 1 puffs the cheeks, -1 sucks them in. Can be keyframed",
         min=-2,
         max=2,
+        subtype="FACTOR",
         soft_min=-1,
         soft_max=1,
         override=OVERRIDABLE,

@@ -27,7 +27,7 @@ class FaceState:
     doubted: set[int] = field(default_factory=set)  # those of them that an edit is likely to have changed
     changed: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # since the bake; the report
     is_tweaked: bool = False  # stale at the current frame, perhaps by a value that the next frame change discards
-    was_edited: bool = False  # since `doubted` was last empty: it, its skeleton or a collider, not just any Action
+    moved: set[int] = field(default_factory=set)  # those of them at which a render has found the head elsewhere
     reads_scene: bool = False  # by a driver, so that a frame can be checked only when the scene comes to it
     world: tuple[float, ...] = ()  # the scene's gravity and frame rate, as last seen
     stale_cause: str = ""  # the last that was found

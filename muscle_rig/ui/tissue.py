@@ -21,11 +21,8 @@ class TissuePanel(FacePanel):
             layout.use_property_split = False
             layout.prop_enum(data, "preset", "LIVING", text="Use Living Tissue")
             return
-        draw_settings(layout, face, "age", "gravity", "inertia", "sticky_lips", "friction")
-        keyable = layout.column()
-        keyable.use_property_decorate = True
-        keyable.prop(data, "air", slider=True)
-        draw_settings(layout, face, "loop")
+        layout.use_property_decorate = True
+        draw_settings(layout, face, "age", "gravity", "inertia", "sticky_lips", "friction", "air", "loop")
 
 
 class LayersPanel(FacePanel):

@@ -5,7 +5,7 @@ ties allow. Volume and contact then act on that as on any morph.
 """
 
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import diags_array
@@ -16,6 +16,7 @@ from ..geometry import tetrahedra
 from ..geometry.cholesky import factorised
 from ..geometry.ramps import smoothstep
 from ..geometry.warp import radial_warp
+from .flesh import lid_weights
 from .layers import Layers
 from .muscles import LINE_POINTS, line_lengths
 from .rig import Rig
@@ -30,6 +31,15 @@ _BULGE = 0.15  # of its thickness, unless its action says otherwise
 _LINE_VOLUME = 1.0  # mm^3
 _MODIOLUS = 15.0  # mm from the corner of the mouth
 _USUAL_BULK = 0.5
+_SPENT = 0.85  # the share of what keys or other muscles have done that a muscle then need not do
+_UNDONE = 0.6  # the share of it that a slack muscle gives up; the key's other muscles still pull
+_LEAST_PULL = 0.5  # mm
+_LID_SLIP = 0.6  # the share of a pull from elsewhere that the fold of a lid takes up
+
+
+class _Action(NamedTuple):
+    morph: Floats  # (2, N, 3): the pull and the bulge
+    line_motions: Floats  # (M, LINE_POINTS, 3): what the pull does to every centre line
 
 
 class Flexing:
@@ -44,16 +54,46 @@ class Flexing:
         ties += 1e3 * at_nodes * flesh.is_border
         self._cholesky = factorised(tetrahedra.laplacian(flesh.nodes, flesh.tets, solid) + diags_array(ties))
         self._warp = radial_warp(REFERENCE, rig.survey.features.positions)
-        self._morphs: dict[int, Floats] = {}
+        self._known: dict[int, _Action] = {}
 
-    def __call__(self, amounts: Floats) -> Floats:
-        """The pull and the bulge, (2, N, 3), of so much of each muscle, (M,)."""
-        total = np.zeros((2, *self._rig.flesh.nodes.shape))
-        for muscle in np.flatnonzero(amounts).tolist():
-            if muscle not in self._morphs:
-                self._morphs[muscle] = self._morph(muscle).astype(np.float32)
-            total += amounts[muscle] * self._morphs[muscle].astype(float)
+    def __call__(self, extras: Floats, lines: Floats) -> Floats:
+        """The pull and the bulge, (2, N, 3). extras: (M,). lines: the centre lines as the keys pose them."""
+        progress = self._progress(extras, lines - self._rig.muscles.lines).clip(0, 1)
+        # A muscle adds only what the keys have left it to do. It can let go of what they did, but cannot push.
+        return self._summed(extras, np.where(extras > 0, 1 - _SPENT * progress, _UNDONE * progress))
+
+    def derivative(self, extras: Floats, lines: Floats, line_derivatives: Floats) -> Floats:
+        progress = self._progress(extras, lines - self._rig.muscles.lines)
+        changes = self._progress(extras, line_derivatives) * ((progress > 0) & (progress < 1))
+        return self._summed(extras, np.where(extras > 0, -_SPENT, _UNDONE) * changes)
+
+    def _summed(self, extras: Floats, shares: Floats) -> Floats:
+        used = np.flatnonzero(extras)
+        actions, total = [self._action(muscle) for muscle in used], np.zeros((2, *self._rig.flesh.nodes.shape))
+        # Muscles that pull the same flesh the same way share the work, as ropes side by side do.
+        helping = np.array([self._progress(extras, action.line_motions)[used].clip(0, 1) for action in actions])
+        np.fill_diagonal(helping, 0)
+        for muscle, action, helpers in zip(used, actions, helping.T):
+            helped = 1 + _SPENT * helpers @ (extras[used] * np.sign(extras[muscle])).clip(0)
+            total += extras[muscle] * shares[muscle] / helped * action.morph.astype(float)
         return total
+
+    def _progress(self, extras: Floats, line_motions: Floats) -> Floats:
+        """How much of each flexed muscle's own pull is in a motion of the centre lines, (M,)."""
+        progress = np.zeros(len(extras))
+        for muscle in np.flatnonzero(extras):
+            own, other = self._action(muscle).line_motions[muscle], line_motions[muscle]
+            if self._rig.muscles.ends[muscle, 0] == Holder.JAW:  # riding on the jaw is no contraction
+                own, other = own - own[0], other - other[0]
+            progress[muscle] = np.vdot(own, other) / (np.vdot(own, own) + _LEAST_PULL**2 * LINE_POINTS)
+        return progress
+
+    def _action(self, muscle: int) -> _Action:
+        if muscle not in self._known:
+            muscles, morph = self._rig.muscles, self._morph(muscle)
+            line_motions = (muscles.embedding @ morph[0]).reshape(muscles.lines.shape)
+            self._known[muscle] = _Action(morph.astype(np.float32), line_motions)
+        return self._known[muscle]
 
     def _morph(self, muscle: int) -> Floats:
         muscles, slices = self._rig.muscles, self._slices(muscle)
@@ -63,6 +103,8 @@ class Flexing:
         coupling = slices @ responses
         spread = responses @ np.linalg.pinv(coupling + _GIVE * np.diag(coupling.diagonal()))
         pull = spread @ self._contraction(muscle, action, SIDES.get(side, np.ones(3)))
+        if lid_weights(self._rig.survey, muscles.lines[muscle]).mean() < 0.5:
+            pull *= 1 - _LID_SLIP * lid_weights(self._rig.survey, self._rig.flesh.nodes)[:, None]
         belly = spread @ np.sin(np.pi * _SLICES) * action.get("bulge", _BULGE * muscles.sizes[muscle, 1])
         # A bulge lies over its muscle, where a pull reaches far.
         belly *= np.abs(belly) / np.abs(belly).max().clip(1e-9)

@@ -36,7 +36,7 @@ def _slot_2_to_3(slot: Any) -> None:
 
 
 def _frames_2_to_3(index: Any, _: Arrays) -> None:
-    index["span"] = [0, 0]  # no frame had a history
+    index |= {"span": [0, 0], "heads": None}  # no frame had a history
     for slot in index["slots"]:
         _slot_2_to_3(slot)
 
@@ -60,7 +60,13 @@ _SLOT = Record(Slot, signature=_SIGNATURE, converged=bool, contact_resolved=bool
 FRAMES = Format(
     "simulated frames",
     Record(
-        FrameIndex, conditions=CONDITIONS, frames=Ints, frame_slots=Ints, slots=tuple[_SLOT, ...], span=tuple[int, int]
+        FrameIndex,
+        conditions=CONDITIONS,
+        frames=Ints,
+        frame_slots=Ints,
+        slots=tuple[_SLOT, ...],
+        span=tuple[int, int],
+        heads=Floats | None,
     ),
     (_frames_1_to_2, _frames_2_to_3),
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .. import physics
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..frame_ranges import describe_frames
 from .signature import Signature
 
@@ -45,6 +45,7 @@ class FrameIndex:
     slots: tuple[Slot, ...] = ()
     # The shot's first and last frame when it was solved, which histories depend on. A farm's render may set others.
     span: tuple[int, int] = (0, 0)
+    heads: Floats | None = None  # (F, 3, 4): where the head was in the world, if any frame looked back
 
     def slot_numbers(self) -> dict[int, int]:
         return dict(zip(self.frames.tolist(), self.frame_slots.tolist()))
@@ -53,6 +54,13 @@ class FrameIndex:
         at = np.searchsorted(self.frames, frame)
         known = at < len(self.frames) and self.frames[at] == frame and self.frame_slots[at] != STALE
         return self.slots[self.frame_slots[at]] if known else None
+
+    def had_head_at(self, frame: int, to_world: Floats) -> bool:
+        """Within about a hundredth of a millimetre."""
+        if self.heads is None:
+            return False
+        apart = (self.heads[np.searchsorted(self.frames, frame)] - to_world[:3]) * (100, 100, 100, 1)
+        return bool(np.abs(apart).max() <= 0.01 * np.abs(to_world[:3, :3]).max())
 
     def holds(self, slot: Slot, conditions: Conditions, only_keys: bool = False) -> bool:
         """Whether the slot's pose would give the same result under these conditions."""
@@ -63,7 +71,7 @@ class FrameIndex:
         """What went wrong in the solves of these frames."""
         slots = {frame: slot for frame in frames if (slot := self.slot(frame))}
         if unsettled := [frame for frame, slot in slots.items() if not slot.converged]:
-            yield f"The flesh did not settle at frames {describe_frames(unsettled)}. Use less extreme key values there."
+            yield f"The flesh did not settle at frames {describe_frames(unsettled)}. Ease the keys or the settings there."
         if overlapping := [frame for frame, slot in slots.items() if not slot.contact_resolved]:
             yield f"Contact could not be resolved at frames {describe_frames(overlapping)}. Ease the keys or the prop."
 

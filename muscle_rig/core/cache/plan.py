@@ -16,6 +16,7 @@ class Plan:
 
     def __init__(self, index: FrameIndex, conditions: Conditions, rig: Rig, span: tuple[int, int]) -> None:
         self.conditions, self._rig, self._span = conditions, rig, span
+        self.heads = {} if index.heads is None else dict(zip(index.frames.tolist(), index.heads))  # by frame
         self.warnings: list[str] = []  # about the poses
         self.signatures = [slot.signature for slot in index.slots]
         self.slots = {number: slot for number, slot in enumerate(index.slots) if index.holds(slot, conditions)}
@@ -58,4 +59,5 @@ class Plan:
         kept = np.setdiff1d(numbers, STALE).tolist()
         renumbered = np.where(numbers == STALE, STALE, np.searchsorted(kept, numbers))
         slots = tuple(self.slots[number] for number in kept)
-        return FrameIndex(self.conditions, frames, renumbered, slots, self._span), kept
+        heads = np.array([self.heads.get(frame, np.zeros((3, 4))) for frame in frames.tolist()]) if self.heads else None
+        return FrameIndex(self.conditions, frames, renumbered, slots, self._span, heads), kept

@@ -118,7 +118,7 @@ class Recall:
         accelerations = np.stack(found, axis=1)[:-1]  # the last lacks the step that would tell a cut after it
         if sway.is_absurd(accelerations[-2], head[-self.ahead - 3 : -self.ahead], seconds_apart):
             self.jolted.add(frame)
-        return sway.felt(accelerations, seconds_apart, self._settings.inertia)
+        return sway.felt(accelerations, seconds_apart, self._settings)
 
     def _breaks(self, motions: Floats, starts: range) -> Bools:
         """Which steps, each from one of these frames to the next, are no motion."""

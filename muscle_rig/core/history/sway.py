@@ -1,10 +1,12 @@
 """From the motion of head and jaw to the acceleration that flesh of each frequency feels."""
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from ..arrays import Bools, Floats
 from ..physics import oscillators
-from ..physics.moduli import GRAVITY
+from ..physics.moduli import GRAVITY, firmness, taut
+from ..physics.settings import Settings
 
 AHEAD = 4  # frames after its own that a frame's sway depends on; as many more count before the memory
 _ABSURD, _ABSURD_SPIN = 25.0, 4.0  # g; turns a second
@@ -12,8 +14,9 @@ _SPOTS = np.array([(0, -25, -70, 1.0), (-55, 10, -50, 1), (55, 10, -50, 1), (0, 
 _FAR_JUMP = 60.0  # mm in one frame: further than a blow moves a head
 # How much the motion on its two sides may differ, as a share of the jump, for a long jump and for any to be a cut.
 _FAR_UNEVEN, _UNEVEN = 0.3, 0.02
+_BESIDE_CUT = np.array([-2, -1, 2, 3])
 _UNFELT = 0.02  # g
-_TAUT = 2.5  # g: fat is soft only until its fibres are taut, so more than this moves it little further
+_TAUT = 2.5  # g, at 30
 
 
 def accelerations(motions: Floats, seconds_apart: float, is_unknown: Bools) -> Floats:
@@ -25,23 +28,26 @@ def accelerations(motions: Floats, seconds_apart: float, is_unknown: Bools) -> F
     to_own = np.linalg.pinv(motions[1:-1, :, :3])
     found = to_own @ np.diff(steps, axis=0) / (seconds_apart**2 * GRAVITY)
     is_cut = is_unknown | np.r_[False, _cuts(steps, to_own[:-1]), False]
-    # The frames on either side of a cut take after their other neighbours, if those are free of it.
     is_lost = is_cut[:-1] | is_cut[1:]
-    known = np.where(is_lost[:, None, None], 0, found)
-    return np.where(is_lost[1:-1, None, None], (known[:-2] + known[2:]) / 2, known[1:-1])
+    found[is_lost] = 0
+    # The two frames at a cut take after the two on either side of them, so a cycle swings on through its seam.
+    for first in np.flatnonzero(is_lost[2:-3] & is_lost[3:-2]) + 2:
+        if not is_lost[first + _BESIDE_CUT].any():
+            found[first : first + 2] = CubicSpline(_BESIDE_CUT, found[first + _BESIDE_CUT])([0, 1])
+    return found[1:-1]
 
 
-def felt(accelerations: Floats, seconds_apart: float, strength: float) -> Floats | None:
+def felt(accelerations: Floats, seconds_apart: float, settings: Settings) -> Floats | None:
     """At the last frame but one of the accelerations, (F, 2, 3, 4): (oscillators, 2, 3, 4), or None if unfelt."""
     # A second difference rounds off the peaks, the more at a low frame rate. A frame without any gets none back.
     middle = accelerations[1:-1]
     sharpened = middle - np.clip(np.diff(accelerations, 2, axis=0) / 6, -np.abs(middle) / 3, np.abs(middle) / 3)
     responses = oscillators.responses(seconds_apart)
-    sway = strength * np.tensordot(responses, sharpened[::-1][: responses.shape[1]], 1)
+    sway = settings.inertia * np.tensordot(responses, sharpened[::-1][: responses.shape[1]], 1)
     if (size := _largest(sway)) <= _UNFELT:
         return None
-    limit = _TAUT * np.sqrt(max(strength, 1))
-    return sway * (1 - (_UNFELT / size) ** 2) / (1 + (size / limit) ** 3) ** (1 / 3)
+    limit = _TAUT * np.cbrt(max(settings.inertia, 1)) * np.sqrt(firmness(settings))
+    return sway * (1 - (_UNFELT / size) ** 2) * taut(size, limit)
 
 
 def is_absurd(acceleration: Floats, heads: Floats, seconds_apart: float) -> bool:

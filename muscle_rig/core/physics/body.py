@@ -68,12 +68,15 @@ class Body:
 
     def drive(self, pose: Pose) -> Drive:
         at = drive(self.rig, self.morphs, self.settings, pose)
-        # A muscle can let go of what the keys make it pull, but cannot push.
-        return self._flexed(at, np.maximum(pose.extra_activations, -at.own))
+        extras = self._extras(pose)
+        return at.with_flexing(self._flexing(extras, at.lines)) if extras.any() else at
 
     def drive_derivative(self, at: Drive, weights: Floats, bones: Floats) -> Drive:
-        change = drive_derivative(self.rig, self.morphs, self.settings, at, weights, bones)
-        return self._flexed(change, -change.own * (at.pose.extra_activations < -at.own))
+        change, extras = (
+            drive_derivative(self.rig, self.morphs, self.settings, at, weights, bones),
+            self._extras(at.pose),
+        )
+        return change.with_flexing(self._flexing.derivative(extras, at.lines, change.lines)) if extras.any() else change
 
     def sculpted(self, measure: Callable[[Drive], Floats]) -> Sculpted:
         return Sculpted(self.rig, self.settings, lambda pose: measure(self.drive(pose)))
@@ -82,8 +85,9 @@ class Body:
     def _flexing(self) -> Flexing:
         return Flexing(self.rig, self.layers)
 
-    def _flexed(self, at: Drive, added: Floats) -> Drive:
-        return at.with_flexing(self._flexing(added * self.strengths) if self.settings.living and added.any() else None)
+    def _extras(self, pose: Pose) -> Floats:
+        """The added activations that flex living tissue."""
+        return pose.extra_activations * self.strengths * self.settings.living
 
     def _painted(self) -> list[Floats]:
         """The painted maps, carried to the nodes."""

@@ -27,8 +27,8 @@ class Drive(NamedTuple):
         """Both together, (N, 3). The keys' skin lacks it, so it is part of the correction."""
         return None if self.flexing is None else self.flexing.sum(axis=0)
 
-    def with_flexing(self, flexing: Floats | None) -> "Drive":
-        return self if flexing is None else self._replace(morph=self.morph + flexing.sum(axis=0), flexing=flexing)
+    def with_flexing(self, flexing: Floats) -> "Drive":
+        return self._replace(morph=self.morph + flexing.sum(axis=0), flexing=flexing)
 
 
 def drive(rig: Rig, morphs: Morphs, settings: Settings, pose: Pose) -> Drive:

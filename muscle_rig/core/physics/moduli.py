@@ -24,6 +24,11 @@ def firmness(settings: Settings) -> float:
     return float(2 ** ((Settings.age - settings.age) / _HALVING_YEARS))
 
 
+def taut(load: float, limit: float) -> float:
+    """The share of a load, in g, that acts. Fat is soft only until its fibres are taut, and then moves no further."""
+    return float((1 + (load / limit) ** 3) ** (-1 / 3))
+
+
 def by_fat(fat: Floats, lean: float, padded: float) -> Floats:
     """From one value to the other, on a logarithmic scale."""
     return lean * np.power(padded / lean, fat)

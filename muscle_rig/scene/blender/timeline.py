@@ -61,6 +61,7 @@ def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[floa
         for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
             setattr(other.render, name, getattr(scene.render, name))
         other.gravity, other.use_gravity = scene.gravity, scene.use_gravity
+        other.unit_settings.scale_length = scene.unit_settings.scale_length
         other.collection.objects.link(viewer)
         driver = viewer.driver_add("location", 0).driver
         driver.type = "SUM"
@@ -86,9 +87,11 @@ def has_time(depsgraph: Depsgraph) -> bool:
 
 
 def scene_gravity(depsgraph: Depsgraph) -> Floats:
-    """In g. Blender's own value is taken for Earth's, whatever the scene's units."""
+    """In g. Blender leaves gravity at 9.81 units whatever a unit is, and only some artists then correct it."""
     scene = depsgraph.scene_eval
-    return np.array(scene.gravity) * scene.use_gravity / _EARTH
+    gravity, unit = np.array(scene.gravity) * scene.use_gravity / _EARTH, scene.unit_settings.scale_length
+    size = max(float(np.linalg.norm(gravity)), 1e-9)
+    return gravity * min(1, unit, key=lambda scale: abs(math.log(size * scale)))
 
 
 def has_animated_gravity(scene: Scene) -> bool:

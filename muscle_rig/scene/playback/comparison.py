@@ -67,9 +67,12 @@ class Now:
             return None if is_bake else False
         if self.cause or (self.sees_props and self._sees_history):
             return not self.cause
-        state = session.of(self.face)
-        is_unsure = not is_main_thread() and frame in state.doubted and (state.was_edited or not self.sees_props)
-        return False if is_unsure and not is_bake else None
+        if is_bake or is_main_thread() or frame not in session.of(self.face).doubted:
+            return None
+        if self.sees_props and self._seems_unmoved(index, frame):
+            return None
+        self.cause = "It was rendered before an edit had been checked. Wait for the panel, or press Simulate."
+        return False
 
     def keeps_keys(self, index: FrameIndex) -> bool | None:
         """Whether the keys that correctives were made for are all in play and as they were, under whatever names."""
@@ -108,6 +111,14 @@ class Now:
             return None
         # A stand-in goes through frame after frame, and making another is slow.
         return lookback.read(frame, min(frame + _READ_AHEAD * is_stand_in(self._depsgraph), int(index.frames[-1])))
+
+    def _seems_unmoved(self, index: FrameIndex, frame: int) -> bool:
+        """A render's thread cannot look back. It has the head's place now, and the frames that it has found moved."""
+        moved = session.of(self.face).moved
+        if not index.had_head_at(frame, self.rigged.placed_pose(self._depsgraph, with_props=False)[1]):
+            moved.add(frame)
+        behind = Lookback(self.rigged, self._depsgraph.scene, index.span).behind
+        return moved.isdisjoint(range(frame - behind, frame + 1))
 
     def _uses_new_key(self) -> bool:
         values = (

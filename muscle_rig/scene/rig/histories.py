@@ -26,6 +26,7 @@ def new_recall(rigged: Rigged, scene: Scene, span: tuple[int, int]) -> Recall:
 def forget(face: Object) -> None:
     """Any frame may have changed."""
     session.of(face).forget(_KNOWN)
+    session.of(face).moved.clear()
 
 
 class Lookback:
@@ -35,6 +36,7 @@ class Lookback:
         self._rigged, self._scene = rigged, scene
         made_from = span, scene.render.fps, scene.render.fps_base, repr(unpainted_settings(rigged))
         self._recall = session.of(rigged.face).remember(_KNOWN, lambda: new_recall(rigged, scene, span), made_from)
+        self.behind = self._recall.behind
 
     def known(self, frame: int) -> History | None:
         """None if it would take reading."""

@@ -14,7 +14,7 @@ def layer_group(rigged: Rigged, layer: str) -> str:
     data, survey, starts = properties(rigged.face), rigged.built.rig.survey, rigged.built.binding.starts
     if (name := getattr(data, f"{layer}_group")) in rigged.face.vertex_groups:
         return name
-    name = rigged.face.vertex_groups.new(name=f"Muscle Rig {layer.title()}").name
+    name = rigged.face.vertex_groups.new(name=f"{layer.title()} Layer").name
     is_skin = (survey.roles == Role.SKIN)[survey.welded]
     levels = np.rint(_LEVELS * template_map(survey, layer, survey.face.neutral))[survey.welded] * is_skin
     for part, start, end in zip(rigged.parts, starts, starts[1:]):

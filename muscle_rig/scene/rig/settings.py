@@ -114,7 +114,9 @@ def _painted(rigged: Rigged, group: str) -> Floats | None:
     if not group:
         return None
     if group not in rigged.face.vertex_groups:
-        raise RigError(f'"{rigged.face.name}" has no vertex group "{group}". Choose another under Painted Maps.')
+        raise RigError(
+            f'"{rigged.face.name}" has no vertex group "{group}". Choose another under Painted Maps or Layers.'
+        )
     weights = [
         group_weights(part, [group]).toarray().ravel() if group in part.vertex_groups else np.ones(count)
         for part, count in zip(rigged.parts, np.diff(rigged.built.binding.starts))

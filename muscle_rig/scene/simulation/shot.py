@@ -47,6 +47,7 @@ def planned(rigged: Rigged, scene: Scene, frames: range, index: FrameIndex) -> S
         )
         if recall.is_needed:
             recall.note(frame, pose, to_world)
+            plan.heads |= {frame: to_world[:3]} if frame in frames else {}
         if frame in frames:
             waiting[frame] = pose
         if (ready := frame - recall.ahead) in frames:

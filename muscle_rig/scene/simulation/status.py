@@ -45,7 +45,7 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
     outdated = [frame for frame in current if (slot := index.slot(frame)) and slot.is_outdated]
     lines = (
         ("INFO", "Simulated: {}", current),
-        ("WARNING", "Stale, shown as plain keys: {}", stale),
+        ("WARNING", "Stale, left to Live: {}" if properties(face).live else "Stale, shown as plain keys: {}", stale),
         ("INFO", "Being checked: {}", [frame for frame in simulated if states[frame] == CURRENT and frame in doubted]),
         ("INFO", "Not simulated: {}", sorted(set(_frames(scene)).difference(simulated))),
         ("INFO", "Solved with the physics of another release, until you simulate: {}", outdated),

@@ -25,6 +25,7 @@ from . import render_warnings, upkeep
 
 _QUIET_SECONDS = 0.4  # after an edit, before the other frames are checked
 _CHECKING_SECONDS = 0.08  # at a stretch
+_WRITE_TRIES, _WRITE_SECONDS = 50, 0.01
 _EDITING = ("TRANSFORM_", "SCULPT_", "PAINT_")  # modal operators
 _LOCKED = "muscle_rig_locked"  # on a scene whose Lock Interface we have turned on
 
@@ -59,15 +60,8 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
             colliders = {collection, *collection.children_recursive, *collection.all_objects} if collection else set()
             if updated & shapes:
                 staleness.forget_conditions(face)
-            state, is_own = session.of(face), bool(updated & {*parts, *shapes, *colliders, skeleton(face)})
-            # The scene is updated at the least touch, so what counts of it is compared.
-            world, state.world = (
-                state.world,
-                (*scene.gravity, scene.use_gravity, scene.render.fps, scene.render.fps_base),
-            )
-            is_own |= bool(world) and world != state.world
-            if is_animation or is_own:
-                state.was_edited = is_own or state.is_hidden or (state.was_edited and bool(state.doubted))
+            is_reset = _has_new_world(face, scene)
+            if is_animation or is_reset or updated & {*parts, *shapes, *colliders, skeleton(face)}:
                 check_later(face, doubt=is_animation or bool(updated & colliders))
                 if _follow(face, scene, depsgraph):
                     session.of(face).is_tweaked = True
@@ -91,7 +85,7 @@ def after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
                 state.is_tweaked = False
                 _check_dependents(face, scene, is_edit=False)
             elif bpy.context.window_manager.is_interface_locked and _may_be_wrong(face):
-                is_changed = _is_whole(face, depsgraph) and staleness.check(face, depsgraph)
+                is_changed = _is_whole(face, depsgraph) and _check_in_thread(face, depsgraph)
         if is_changed and depsgraph != bpy.context.view_layer.depsgraph:
             # A render or an export now copies the face anew, and would not animate the copy unless the time is set.
             scene.frame_current = scene.frame_current
@@ -153,6 +147,13 @@ def _faces(scene: Scene, depsgraph: Depsgraph | None) -> list[Object]:
     return [face for face in rigged_faces(bpy.data.objects) if face in own or _is_evaluated(face, depsgraph)]
 
 
+def _has_new_world(face: Object, scene: Scene) -> bool:
+    """The scene is updated at the least touch, so what counts of it is compared."""
+    state, render = session.of(face), scene.render
+    before, state.world = state.world, (*scene.gravity, scene.use_gravity, render.fps, render.fps_base)
+    return bool(before) and before != state.world
+
+
 def _is_evaluated(obj: Object, depsgraph: Depsgraph | None) -> bool:
     return depsgraph is not None and obj.evaluated_get(depsgraph).is_evaluated
 
@@ -169,6 +170,15 @@ def _follow(face: Object, scene: Scene, depsgraph: Depsgraph) -> bool:
     is_changed |= staleness.check(face, depsgraph)
     heat_map.follow(face, depsgraph)
     return is_changed
+
+
+def _check_in_thread(face: Object, depsgraph: Depsgraph) -> bool:
+    """While the main thread draws a panel, Blender refuses every write with an AttributeError."""
+    for _ in range(_WRITE_TRIES):
+        with suppress(AttributeError):
+            return staleness.check(face, depsgraph)
+        time.sleep(_WRITE_SECONDS)
+    return staleness.check(face, depsgraph)
 
 
 def _check_waiting(face: Object, scene: Scene, seconds: float) -> None:

@@ -108,6 +108,11 @@ def test_a_loop_has_no_seam():
         sideways(range(24), once, span=(0, 23), loop=True), sideways(range(24), shaken), atol=1e-9
     )
     assert not sideways(range(24), lambda time: placed(1_500 * time), span=(0, 23), loop=True).any()
+    in_place, travelling = (
+        sideways(range(12), lambda time, v=v: placed(v * time + 25 * np.cos(4 * np.pi * time)), span=(0, 11), loop=True)
+        for v in (0, 1_300)
+    )
+    assert np.abs(travelling - in_place).max() < 0.15 * np.abs(in_place).max()
 
 
 @pytest.mark.parametrize(

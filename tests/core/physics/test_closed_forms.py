@@ -73,7 +73,7 @@ def cantilever():
 
 def test_a_cantilever_sags_as_beam_theory_says(cantilever):
     nodes, tets, stiffness, length, bending = cantilever
-    body = SimpleNamespace(node_volumes=volumes_of(nodes, tets), dtype=float)
+    body = SimpleNamespace(node_volumes=volumes_of(nodes, tets), dtype=float, settings=Settings())
     weight = Gravity(body).posed(SimpleNamespace(pose=SimpleNamespace(gravity=np.array([0, 0, -1.0]))))
     sag = factorised(stiffness).solve(total_gradient([weight], 0 * nodes).ravel()).reshape(-1, 3)
     expected = DENSITY * EARTH * length**4 / (8 * bending)

@@ -64,7 +64,7 @@ def test_lips_are_still_kept_out_of_each_other_and_the_teeth():
     for own in 0 * u, u:
         contact.penalty(own)
         depths.append(max(contact.overlaps().values()))
-    assert depths[0] > 1 and depths[1] < 0.3
+    assert depths[0] > 5 and depths[1] < 0.1 * depths[0]
 
 
 def test_lying_down_moves_the_cheek_and_not_the_forehead_and_age_adds_to_it():
@@ -78,7 +78,8 @@ def test_lying_down_moves_the_cheek_and_not_the_forehead_and_age_adds_to_it():
 def test_a_steady_acceleration_is_gravity_the_other_way():
     sway = np.zeros((len(oscillators.FREQUENCIES), 2, 3, 4))
     sway[:, 0, :, 3] = -SUPINE
-    assert furthest(moved(simulation(), history=History(sway)), moved(simulation(), gravity=SUPINE)) < 0.05
+    solver = simulation(contact=False)
+    assert furthest(moved(solver, history=History(sway)), moved(solver, gravity=SUPINE)) < 0.15
 
 
 def test_the_scalar_modes_ring_near_the_true_flesh():
@@ -116,7 +117,25 @@ def test_a_muscle_alone_does_what_an_anatomist_expects(muscle, where, way, least
 def test_a_muscle_can_let_go_of_a_smile_but_cannot_push():
     slack = {"zygomaticus_major.L": -1}
     assert furthest(moved(simulation(), slack)) == 0
-    assert moved(simulation(), slack, {"mouthSmileLeft": 1})[vertex("mouth_corner.L"), 2] < -2
+    smile, corner = {"mouthSmileLeft": 1}, vertex("mouth_corner.L")
+    sculpted = skin(rigged()[0], pose_of(rigged()[0], **smile))[corner] - rigged()[0].survey.face.neutral[corner]
+    assert -1.2 * sculpted[2] < moved(simulation(), slack, smile)[corner, 2] < -0.3 * sculpted[2]
+
+
+def test_a_muscle_does_not_do_again_what_a_key_or_its_neighbours_have_done():
+    def rise(names, weights=None):
+        return moved(simulation(), dict.fromkeys(names, 1), weights)[vertex("mouth_corner.L"), 2]
+
+    names = "zygomaticus_major.L", "zygomaticus_minor.L", "levator_anguli_oris.L"
+    alone = [rise([name]) for name in names]
+    assert (
+        0.8 * max(alone) < rise(names) < 0.7 * sum(alone)
+        and 0 < rise(names[:1], {"mouthSmileLeft": 1}) < 0.6 * alone[0]
+    )
+
+
+def test_no_gravity_or_age_can_melt_the_face():
+    assert furthest(moved(simulation(age=110), gravity=100 * SUPINE)) < 25
 
 
 def test_air_puffs_and_sucks_in_the_cheeks_until_the_mouth_opens():

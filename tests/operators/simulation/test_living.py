@@ -6,6 +6,9 @@ import pytest
 
 from characters import HEAD, keys_of
 from muscle_rig.operators.rig.build import Build
+from muscle_rig.scene.playback import comparison
+from muscle_rig.scene.playback.frame_store import load_index
+from muscle_rig.scene.rig import histories
 from muscle_rig.scene.session import session
 from operators.shots import (
     EXACT,
@@ -89,6 +92,28 @@ def test_gravity_is_the_scenes_and_a_still_head_shares_one_pose(living, capfd):
     assert stale_frames(living) == [*range(1, 9)] and "gravity" in session.of(living).stale_cause
     ops.simulate()
     assert size(correction(living, 3)) == 0
+
+
+@pytest.mark.parametrize("gravity", [-9.81, -981])
+def test_a_scene_in_centimetres_has_earths_gravity_whether_or_not_it_was_corrected(living, gravity):
+    bpy.context.scene.unit_settings.scale_length, bpy.context.scene.gravity.z = 0.01, gravity
+    ops.simulate(frame_start=1, frame_end=1)
+    assert size(correction(living, 1)) == 0 and stale_frames(living) == []
+
+
+def test_a_renders_thread_keeps_the_doubted_frames_until_it_finds_the_head_elsewhere(nudged, monkeypatch):
+    def verdicts():
+        histories.forget(nudged)
+        session.of(nudged).doubted = set(range(1, 9))
+        with session.unwatched(), monkeypatch.context() as patch:
+            patch.setattr(comparison, "is_main_thread", lambda: False)
+            for frame in range(1, 9):
+                bpy.context.scene.frame_set(frame)
+                yield comparison.Now(nudged, bpy.context.evaluated_depsgraph_get()).verdict(load_index(nudged), frame)
+
+    assert [*verdicts()] == [None] * 8
+    move(nudged, "location", {3: 0.02})
+    assert [*verdicts()] == [None] * 2 + [False] * 6
 
 
 def test_the_flesh_rings_on_after_the_head_and_an_edit_makes_the_later_frames_stale(nudged, capfd):

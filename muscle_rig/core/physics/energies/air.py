@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...anatomy.lip_line import APART
+from ...anatomy.lip_line import APART, STATIONS
 from ...arrays import Floats
 from ...face.pose import Pose
 from ...geometry.ramps import smoothstep
@@ -18,7 +18,8 @@ from .load import Load
 
 _PRESSURE = 0.6  # kPa, at 1
 _PURSING = 25.0  # mm^2: at each station, the lips are pressed together as if by the air on so much skin
-_LEAKING = 7.0, 2.5  # mm of mean gap between the lips: from where all air escapes, to where none does
+_DRAWING_IN = 2.5  # times that, at the corners
+_LEAKING = 15.0, 1.5  # mm of mean gap between the lips: from where all air escapes, to where none does
 _STEP = 1e-5
 
 
@@ -48,5 +49,8 @@ class Air(Energy[_Term]):
         # Slack cheeks are full at a lower pressure.
         pressure = _PRESSURE * air * held * firmness(self.body.settings)
         force = (pressure * layers.areas * layers.mouth_wall)[:, None] * layers.normals
-        force[:, 2] = -_PURSING * np.sign(air) * pressure * self.body.lips.closest_pairs().sum(axis=0)
+        pairs, pursing = self.body.lips.closest_pairs(), _PURSING * np.sign(air) * pressure
+        force[:, 2] = -pursing * pairs.sum(axis=0)
+        if air > 0:  # or the cheeks would draw the mouth wide
+            force[:, 0] -= _DRAWING_IN * pursing * (STATIONS**3 @ abs(pairs))
         return force

@@ -3,13 +3,16 @@
 import numpy as np
 
 from ..drive import Drive
-from ..moduli import WEIGHT
+from ..moduli import WEIGHT, firmness, taut
 from .energy import Unposed
 from .load import Load
+
+_TAUT = 4.0  # g, at 30
 
 
 class Gravity(Unposed[Load]):
     def posed(self, at: Drive) -> Load:
         if at.pose.gravity is None:
             return Load(None)
-        return Load(np.outer(WEIGHT * self.body.node_volumes, at.pose.gravity).astype(self.body.dtype))
+        share = taut(float(np.linalg.norm(at.pose.gravity)), _TAUT * np.sqrt(firmness(self.body.settings)))
+        return Load(np.outer(WEIGHT * self.body.node_volumes, share * at.pose.gravity).astype(self.body.dtype))

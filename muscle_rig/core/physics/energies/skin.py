@@ -20,6 +20,8 @@ from .elastic import Elastic
 from .energy import Unposed
 from .material import Number
 
+_ROUNDED = 1e-6  # strain: where the two principal ones meet, the formula has a corner
+
 
 class SkinTension(Unposed[Elastic]):
     """No node lies on the skin, so each tetrahedron near it takes a share of its area."""
@@ -56,8 +58,8 @@ def _energy(corners: Floats, along: Floats, gradients: Floats, weight: Number) -
     slopes = gradients @ corners
     axes = along + slopes
     first, second, shear = (axes[0] @ axes[0] - 1) / 2, (axes[1] @ axes[1] - 1) / 2, axes[0] @ axes[1] / 2
-    mean, skew = (first + second) / 2, (first - second) / 2
-    radius = np.sqrt(skew**2 + shear**2 + 1e-12)
+    mean, skew = (first + second) / 2 - 2 * _ROUNDED, (first - second) / 2
+    radius = np.sqrt(skew**2 + shear**2 + _ROUNDED**2)
     most, least = (mean + radius).clip(0, None), (mean - radius).clip(0, None)
     even, odd = (most**2 + least**2) / 2, (most**2 - least**2) / (2 * radius)
     stress = np.array([[even + odd * skew, odd * shear], [odd * shear, even - odd * skew]]) * moduli.SKIN_STIFFENING

@@ -86,9 +86,7 @@ def _shear_moduli(body: Body) -> Floats:
 
 
 def _stepped(at: Drive, change: Drive, step: float) -> Drive:
-    flexing = at.flexing
-    if change.flexing is not None:
-        flexing = step * change.flexing + (0 if flexing is None else flexing)
+    flexing = None if at.flexing is None or change.flexing is None else at.flexing + step * change.flexing
     return at._replace(pose=at.pose.stepped(change.pose, step), morph=at.morph + step * change.morph, flexing=flexing)
 
 
