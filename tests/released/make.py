@@ -56,7 +56,7 @@ def film(folder):
 
 
 def perform(armature, parts):
-    """Keys, a bone, an added activation and a prop."""
+    """Keys, a bone, an added activation, a prop and air, in living tissue."""
     skin, jaw = parts[0], armature.pose.bones[JAW]
     for owner in (armature, *(part.data.shape_keys for part in parts if part.data.shape_keys)):
         owner.animation_data_clear()
@@ -69,6 +69,7 @@ def perform(armature, parts):
         jaw.rotation_euler, ball.location = (angle, 0, 0), (x, -0.014, -0.045)
         jaw.keyframe_insert("rotation_euler", frame=frame)
         ball.keyframe_insert("location", frame=frame)
+    skin.muscle_rig.preset, skin.muscle_rig.age, skin.muscle_rig.air = "LIVING", 50, 0.2
     skin.muscle_rig.muscles["mentalis.L"].extra_activation = 0.3
     skin.muscle_rig.muscles["mentalis.R"].strength = 2
     skin.muscle_rig.sculpts["mouthSmileLeft"].as_sculpted = 0.5

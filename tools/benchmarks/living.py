@@ -16,6 +16,7 @@ from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged, timed
 
 FRAMES, RATE = range(100, 300), 30
+CASES = ("DEFAULT", 0), ("LIVING", 0), ("LIVING", 12)
 NECK = np.array([0, 80.0, -90])
 
 
@@ -38,18 +39,19 @@ def performed(rig: Rig, rows: Floats, settings: Settings, degrees: float) -> lis
 
 def main() -> None:
     rig, morphs = rigged(shared_data.ict())
-    rows, default = shared_data.take("speech", rig.survey.face.key_names), 0.0
-    for preset, degrees in ("DEFAULT", 0), ("LIVING", 0), ("LIVING", 12):
+    rows, runs = shared_data.take("speech", rig.survey.face.key_names), []
+    for preset, degrees in CASES:
         poses, reading = timed(performed, rig, rows, PRESETS[preset], degrees)
         Simulation(rig, morphs, PRESETS[preset]).solve(poses[0])  # to compile
         simulation, starting = timed(Simulation, rig, morphs, PRESETS[preset])
-        starting += timed(simulation.solve, poses[0])[1]
-        settled, solving = timed(sum, (simulation.solve(pose).converged for pose in poses))
-        seconds = (reading + solving) / len(poses)
-        default = default or seconds
+        runs.append((simulation, poses, reading, starting + timed(simulation.solve, poses[0])[1]))
+    # Frame by frame in turn, so that whatever else slows the machine slows all alike.
+    solved = [[timed(simulation.solve, poses[frame]) for simulation, poses, *_ in runs] for frame in range(len(FRAMES))]
+    seconds = [(run[2] + sum(time for _, time in own)) / len(FRAMES) for run, own in zip(runs, zip(*solved))]
+    for (preset, degrees), run, each, own in zip(CASES, runs, seconds, zip(*solved)):
         print(
-            f"{preset}, head turning by {degrees} degrees: {seconds:.3f} s a frame, {seconds / default:.2f} times; "
-            f"history {reading / len(poses):.4f} s; start {starting:.1f} s; {settled} of {len(poses)} settled"
+            f"{preset}, head turning by {degrees} degrees: {each:.3f} s a frame, {each / seconds[0]:.2f} times; "
+            f"start {run[3]:.1f} s; {sum(solution.converged for solution, _ in own)} of {len(FRAMES)} settled"
         )
 
 

@@ -71,7 +71,7 @@ class FrameIndex:
         """What went wrong in the solves of these frames."""
         slots = {frame: slot for frame in frames if (slot := self.slot(frame))}
         if unsettled := [frame for frame, slot in slots.items() if not slot.converged]:
-            yield f"The flesh did not settle at frames {describe_frames(unsettled)}. Ease the keys or the settings there."
+            yield f"The flesh did not settle at frames {describe_frames(unsettled)}. Ease the keys or the settings."
         if overlapping := [frame for frame, slot in slots.items() if not slot.contact_resolved]:
             yield f"Contact could not be resolved at frames {describe_frames(overlapping)}. Ease the keys or the prop."
 

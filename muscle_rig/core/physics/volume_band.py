@@ -30,7 +30,8 @@ class VolumeBand:
         poses = [lone_key(rig, key) for key in range(len(rig.survey.face.key_names))]
         sampled = [[self._growth_in(replace(pose, weights=b * pose.weights)) for b in _SAMPLED] for pose in poses]
         granted = 1 - body.settings.strict_volume * (1 - sculpted_shares(rig, body.settings))
-        self._cubics = granted[:, None, None] * (np.linalg.inv(_SAMPLED[:, None] ** _POWERS) @ sampled)  # (K, 3, R)
+        cubics = np.linalg.inv(_SAMPLED[:, None] ** _POWERS) @ sampled  # (K, 3, R)
+        self._cubics = (granted[:, None, None] * cubics).astype(body.dtype)
 
     def excess(self, pose: Pose, ratios: Floats) -> Floats:
         """How much of each cell's volume ratio in the morph, (C,), is beyond the band."""
@@ -40,7 +41,8 @@ class VolumeBand:
         weights = pose.weights[used, None]
         # A key that is partly on is part of a larger gesture, so it grants more than it does itself.
         further = np.sign(weights) * (1 - (1 - np.abs(weights)).clip(0) ** 2)
-        alone = np.vstack([np.einsum("kp,kpr->kr", own**_POWERS, self._cubics[used]) for own in (weights, further)])
+        powers = np.stack([weights**_POWERS, further**_POWERS], axis=1).astype(self._cubics.dtype)
+        alone = np.einsum("kwp,kpr->kwr", powers, self._cubics[used]).reshape(-1, len(growth))
         beyond = growth - growth.clip(alone.min(axis=0, initial=0), alone.max(axis=0, initial=0))
         return self._spread @ (beyond * (1 - 1 / (1 + (beyond / _UNSEEN) ** 4)))
 

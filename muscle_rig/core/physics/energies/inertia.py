@@ -12,6 +12,7 @@ from scipy.sparse import diags_array
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ...arrays import Floats, Sparse
+from ...compiled.blends import mixed
 from ...geometry.cholesky import factorised
 from .. import oscillators
 from ..drive import Drive
@@ -23,9 +24,8 @@ _MODES = 24  # of the scalar stiffness; each swings along x, y and z
 
 
 class _Modes(NamedTuple):
-    levers: Floats  # (N, 8): a node's acceleration is these times those of the head and the jaw
-    shapes: Floats  # (N, modes)
-    couplings: Floats  # (modes, 8): the levers, in modes
+    forces: Floats  # (8 + modes, N): at 1 g of each column of the head's and the jaw's acceleration, then of each mode
+    couplings: Floats  # (modes, 8): those columns, in modes
     shares: Floats  # (modes, oscillators)
 
 
@@ -35,9 +35,8 @@ class Inertia(Unposed[Load]):
             return Load(None)
         modes, sway = self._modes, at.pose.history.sway.transpose(0, 1, 3, 2).reshape(-1, 8, 3)
         slower = np.einsum("ml,mo,oli->mi", modes.couplings, modes.shares, sway - sway[-1])
-        # BLAS would wake threads that fight Numba's.
-        felt = np.einsum("nl,il->ni", modes.levers, sway[-1].T) + np.einsum("nm,im->ni", modes.shapes, slower.T.copy())
-        return Load((-WEIGHT * self.body.node_volumes[:, None] * felt).astype(self.body.dtype, "C"))
+        felt = np.r_[sway[-1], slower]
+        return Load(np.stack([mixed(along, modes.forces) for along in felt.T.copy()], axis=1, dtype=self.body.dtype))
 
     @cached_property
     def _modes(self) -> _Modes:
@@ -48,7 +47,8 @@ class Inertia(Unposed[Load]):
             body.rig.flesh.poisson().morph(body.rig.survey.jaw.skin_weights),
         )
         levers = np.c_[places, with_jaw[:, None] * places]
-        return _Modes(levers, shapes, shapes.T @ (body.node_volumes[:, None] * levers), oscillators.shares(frequencies))
+        fields = np.c_[levers, shapes] * body.node_volumes[:, None]
+        return _Modes(-WEIGHT * fields.T.copy(), shapes.T @ fields[:, :8], oscillators.shares(frequencies))
 
 
 def vibration_modes(stiffness: Sparse, volumes: Floats, count: int) -> tuple[Floats, Floats]:
@@ -56,4 +56,4 @@ def vibration_modes(stiffness: Sparse, volumes: Floats, count: int) -> tuple[Flo
     inverse = LinearOperator(stiffness.shape, factorised(stiffness).solve, dtype=float)
     start = np.random.default_rng(0).normal(size=len(volumes))
     values, shapes = eigsh(stiffness, count, diags_array(volumes), sigma=0, OPinv=inverse, v0=start, tol=1e-6)
-    return np.sqrt(values * GRAVITY / WEIGHT) / (2 * np.pi), np.ascontiguousarray(shapes)
+    return np.sqrt(values * GRAVITY / WEIGHT) / (2 * np.pi), shapes

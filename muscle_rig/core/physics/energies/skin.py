@@ -20,6 +20,7 @@ from .elastic import Elastic
 from .energy import Unposed
 from .material import Number
 
+_GRAZED = 0.1  # of the usual area: a node that carries less is left out
 _ROUNDED = 1e-6  # strain: where the two principal ones meet, the formula has a corner
 
 
@@ -30,7 +31,7 @@ class SkinTension(Unposed[Elastic]):
         super().__init__(body)
         flesh, layers = body.rig.flesh, body.layers
         tension = moduli.SKIN_TENSION * moduli.firmness(body.settings) * body.shear / Settings.shear_modulus
-        tets = flesh.tets[(layers.areas[flesh.tets] > 0).all(axis=1)]
+        tets = flesh.tets[(layers.areas[flesh.tets] > _GRAZED * np.median(layers.areas[layers.areas > 0])).all(axis=1)]
         volumes, normals = tetrahedra.volumes(flesh.nodes, tets), unit(layers.normals[tets].sum(axis=1))
         for_each_volume = layers.areas / tetrahedra.to_nodes(tets, volumes, len(flesh.nodes)).clip(1e-9)
         weights = volumes * (tension * layers.skin / moduli.USUAL_LEVEL * for_each_volume)[tets].mean(axis=1)

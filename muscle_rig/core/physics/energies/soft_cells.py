@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
+from ...compiled.elements import Packed
 from ...geometry import tetrahedra
 from .. import moduli
 from ..body import Body, ScalarStiffness
@@ -44,23 +45,23 @@ class SoftCells(Energy[_Term]):
         return settings.living
 
     def posed(self, at: Drive) -> _Term:
-        inputs, morph = self._elements.pack(self._rest(at), self._targets(at)), at.morph.astype(self.body.dtype)
+        inputs, morph = self._inputs(at, self._targets(at)), at.morph.astype(self.body.dtype)
         return _Term(self._elements, _energy, inputs, morph, np.zeros_like(morph), inputs, at)
 
     def gradient_derivative(self, term: _Term, u: Floats, change: Drive) -> Floats:
         # The band is made of maxima over the keys, so a difference is the plainest way.
         ahead, behind = (self._targets(_stepped(term.at, change, step)) for step in (_STEP, -_STEP))
-        inputs = self._elements.pack(self._rest(change), (ahead - behind) / (2 * _STEP))
+        inputs = self._inputs(change, (ahead - behind) / (2 * _STEP))
         return term.gradient_derivative(u, change.morph, np.zeros_like(u), inputs)
 
     def add_stiffness(self, stiffness: ScalarStiffness) -> None:
         stiffness.of_tets += _STIFFENING * self._shear_weights
 
-    def _rest(self, at: Drive) -> Floats:
-        """The displacement of each cell's corners at which it is free of shear, (C, 8, 3)."""
+    def _inputs(self, at: Drive, targets: Floats) -> Packed:
+        """The displacement of each cell's corners at which it is free of shear, and its target. Linear in both."""
         keyed = at.morph if at.flexed is None else at.morph - at.flexed
         rest = at.morph - (1 - self.body.follow[:, None]) * keyed
-        return rest.astype(self.body.dtype).take(self._elements.corners, axis=0)
+        return self._elements.evaluate(_gathered, rest, self._elements.pack(targets))[1]
 
     def _targets(self, at: Drive) -> Floats:
         ratios = self._ratios(at.morph)
@@ -88,6 +89,10 @@ def _shear_moduli(body: Body) -> Floats:
 def _stepped(at: Drive, change: Drive, step: float) -> Drive:
     flexing = None if at.flexing is None or change.flexing is None else at.flexing + step * change.flexing
     return at._replace(pose=at.pose.stepped(change.pose, step), morph=at.morph + step * change.morph, flexing=flexing)
+
+
+def _gathered(corners: Floats, *others: Number) -> tuple[Any, ...]:
+    return 0 * corners, corners, others[-1]
 
 
 def _energy(
