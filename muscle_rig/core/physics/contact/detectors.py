@@ -16,9 +16,12 @@ from .solids import Eyeball, Teeth
 
 _LIP_REACH, _LID_REACH = 18.0, 5.0  # mm along the skin
 _LEAST_VERTICES = 4  # of a solid
+# Times the push and the seal, for living lips, which are far softer than lean flesh. A firm seal would draw them into
+# each other by the corners, and teeth that push hard only slow the solver.
+_LIVING = {"lips": (2.0, 0.3), "upper teeth": (0.5, 0.0), "lower teeth": (0.5, 0.0)}
 
 
-def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
+def find_detectors(rig: Rig, probes: Probes, is_living: bool) -> dict[str, Detector]:
     """All but the props. Each is named as a report would name it."""
     survey, found = rig.survey, dict[str, Detector]()
     in_lid = lid_weights(survey, probes.rest.points)
@@ -44,6 +47,9 @@ def find_detectors(rig: Rig, probes: Probes) -> dict[str, Detector]:
 
     nodes = probes.on_skin + np.flatnonzero((in_lid[probes.on_skin :] == 0) & ~rig.flesh.is_border)
     found["cranium"], found["jaw"] = Sliding(probes, nodes, rig.cranium, False), Sliding(probes, nodes, rig.jaw, True)
+    for name in _LIVING.keys() & found.keys() if is_living else ():
+        found[name].push *= _LIVING[name][0]
+        found[name].seal *= _LIVING[name][1]
     return found
 
 

@@ -22,18 +22,18 @@ from .penalty import Penalty
 from .probes import Probes, Sculpt
 from .props import Props
 
-_LINING_FIRMNESS = 0.5  # living lips are far softer than lean flesh, and teeth that push as hard only slow the solver
-
 
 class Contact:
     def __init__(self, rig: Rig, settings: Settings, drive_of: Callable[[Pose], Drive]) -> None:
         self.probes = Probes(rig, settings.subdivided)
-        self.detectors, self._props = find_detectors(rig, self.probes), Props(np.arange(self.probes.on_skin))
+        self.detectors, self._props = (
+            find_detectors(rig, self.probes, settings.living),
+            Props(np.arange(self.probes.on_skin)),
+        )
         self._starts = np.cumsum([len(detector.probes) for detector in self.detectors.values()])[:-1]
         self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(drive_of(pose))))
         self._areas = self.probes.areas * stress_scale(settings)  # every push, seal and grip is for each unit of area
         self._hidden = Hidden(self.probes, self.detectors) if settings.living else None
-        self._softer = dict.fromkeys(self._hidden.teeth, self._areas * _LINING_FIRMNESS) if self._hidden else {}
 
     def posed(self, at: Drive, only: Container[str] | None = None) -> "PosedContact":
         """only: the kinds of contact to look for, by name."""
@@ -49,10 +49,7 @@ class Contact:
             meant |= {name: overlaps[name] for name in hidden.bones if name in needed}
             given = hidden.given(gaps, {name: overlaps[name] - meant[name] for name in hidden.teeth})
             sculpt = self.probes.displaced(sculpt, given)
-        pairings = {
-            name: Pairing(detectors[name], measures[name], sculpt, meant[name], self._softer.get(name, self._areas))
-            for name in names
-        }
+        pairings = {name: Pairing(detectors[name], measures[name], sculpt, meant[name], self._areas) for name in names}
         return PosedContact(self.probes, sculpt, pairings, given)
 
     def _allowances(self, pose: Pose) -> list[Floats]:
