@@ -16,7 +16,7 @@ from muscle_rig.scene.playback.display import find_modifier
 from .before_and_after import BUILD, empty_scene_with_add_on, save_scene, simulate
 from .objects import animate
 from .prop import add_finger
-from .sample_face import add_sample_face
+from .sample_face import add_sample_face, draw_brows
 from .sheet import labelled_sheet, tiled
 from .studio import Shot, render, set_stage
 
@@ -94,6 +94,7 @@ def air(face: bpy.types.Object) -> None:
 
 def muscles(face: bpy.types.Object) -> None:
     """Each muscle pulls alone, on both sides."""
+    draw_brows(face)
     bpy.ops.muscle_rig.build(quality="NORMAL")
     names = [muscle.name[:-2] for muscle in face.muscle_rig.muscles if muscle.name.endswith(".L")]
     bpy.context.scene.frame_end = len(names) + 1
