@@ -104,4 +104,5 @@ def test_skin_resists_a_stretch_along_it_most_and_nothing_across_it():
     tension, green = moduli.SKIN_TENSION * 64, (1.2**2 - 1) / 2
     assert membrane.energy(squashed) == pytest.approx(0, abs=1e-9)
     assert membrane.energy(gathered) == pytest.approx(tension * 0.2**2 / 2)
-    assert membrane.energy(stretched) == pytest.approx(tension * (0.2**2 / 2 + moduli.SKIN_STIFFENING * green**3 / 3))
+    expected = tension * (0.2**2 / 2 + moduli.SKIN_STIFFENING * green**3 / 3)
+    assert membrane.energy(stretched) == pytest.approx(expected, rel=1e-4)  # the strain is rounded by a millionth
