@@ -28,8 +28,7 @@ class Pins:
 def build_pins(
     survey: Survey, template: Template, tissue: Tissue, flesh: Flesh, muscles: Muscles, bones: dict[Holder, Bone]
 ) -> Pins:
-    volumes = tetrahedra.volumes(flesh.nodes, flesh.tets) * flesh.fractions
-    node_volumes = tetrahedra.to_nodes(flesh.tets, volumes, len(flesh.nodes))
+    node_volumes = flesh.node_volumes()
     cell_size = np.cbrt(5 * tetrahedra.volumes(flesh.nodes, flesh.tets).mean())
     holds = []
     for holder, bone in bones.items():

@@ -33,6 +33,11 @@ class Flesh:
     moved: Ints  # (R,): the vertices that a correction moves
     embedding: Sparse  # (R, N): their correction from the nodes'
 
+    def node_volumes(self) -> Floats:
+        """Of flesh, (N,)."""
+        volumes = tetrahedra.volumes(self.nodes, self.tets) * self.fractions
+        return tetrahedra.to_nodes(self.tets, volumes, len(self.nodes))
+
     def poisson(self) -> Poisson:
         return Poisson(self.nodes, self.tets, self.fractions, self.skin)
 

@@ -17,7 +17,7 @@ from ..geometry.cholesky import factorised
 from ..geometry.ramps import smoothstep
 from ..geometry.warp import radial_warp
 from .flesh import lid_weights
-from .layers import Layers
+from .layers import USUAL_LEVEL, Layers
 from .muscles import LINE_POINTS, line_lengths
 from .rig import Rig
 from .template import SIDES, Holder, load_sites, read_toml
@@ -30,7 +30,6 @@ _GIVE = 0.02  # of a slice, so that a short muscle is not made to kink
 _BULGE = 0.15  # of its thickness, unless its action says otherwise
 _LINE_VOLUME = 1.0  # mm^3
 _MODIOLUS = 15.0  # mm from the corner of the mouth
-_USUAL_BULK = 0.5
 _SPENT = 0.85  # the share of what keys or other muscles have done that a muscle then need not do
 _UNDONE = 0.6  # the share of it that a slack muscle gives up; the key's other muscles still pull
 _LEAST_PULL = 0.5  # mm
@@ -46,7 +45,7 @@ class Flexing:
     def __init__(self, rig: Rig, layers: Layers) -> None:
         self._rig, self._layers, flesh = rig, layers, rig.flesh
         self._volumes = tetrahedra.volumes(flesh.nodes, flesh.tets)
-        self._filled = tetrahedra.to_nodes(flesh.tets, self._volumes * flesh.fractions, len(flesh.nodes))
+        self._filled = flesh.node_volumes()
         solid = self._volumes * flesh.fractions.clip(_LEAST_FRACTION)
         at_nodes = tetrahedra.to_nodes(flesh.tets, solid, len(flesh.nodes))
         ties = at_nodes * (np.interp(layers.fat, (0, 1), _REACH) ** -2 + layers.ligaments**2 / _TIE_LENGTH**2)
@@ -108,7 +107,7 @@ class Flexing:
         belly = spread @ np.sin(np.pi * _SLICES) * action.get("bulge", _BULGE * muscles.sizes[muscle, 1])
         # A bulge lies over its muscle, where a pull reaches far.
         belly *= np.abs(belly) / np.abs(belly).max().clip(1e-9)
-        bulk = slices.mean(axis=0) @ self._layers.muscle / _USUAL_BULK
+        bulk = slices.mean(axis=0) @ self._layers.muscle / USUAL_LEVEL
         return bulk * np.stack([pull, belly[:, None] * self._layers.normals])
 
     def _slices(self, muscle: int) -> Floats:

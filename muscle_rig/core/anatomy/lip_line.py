@@ -1,5 +1,7 @@
 """The line on which the lips close, as pairs of points across it at stations from corner to corner."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -52,6 +54,7 @@ class LipLine:
         """Between the plain keys' lips at each station, mm; negative where they overlap."""
         return self._pair_gaps(self._part.positions(pose)).min(axis=1)
 
+    @cached_property
     def closest_pairs(self) -> Sparse:
         """At each station, how the nodes move the upper lip's point less the lower's, (stations, N)."""
         return self._across[self._nearest] @ self._flesh.embedding[np.searchsorted(self._flesh.moved, self._vertices)]

@@ -38,7 +38,7 @@ class Part:
 
     def __init__(self, face: Face, vertices: Ints) -> None:
         self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
-        self._keys = csr_array(face.keys[:, (3 * vertices[:, None] + np.arange(3)).ravel()].T, dtype=float)
+        self._keys = csr_array(face.keys_of(vertices).T, dtype=float)
 
     def positions(self, pose: Pose) -> Floats:
         return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)

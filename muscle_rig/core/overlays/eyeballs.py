@@ -3,12 +3,13 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..face.model import Part
 from ..face.pose import Pose
 from ..face.survey import Role, Survey
+from ..geometry.alignment import best_rotations
 from ..geometry.patches import tube_triangles
 from ..geometry.surface import Surface
 from .models import Substance, plain
-from .vertex_motion import VertexMotion
 
 _ROLES = {".R": Role.RIGHT_EYE, ".L": Role.LEFT_EYE}
 _RADIUS = 0.5  # of the distance between the corners of the eye
@@ -29,12 +30,11 @@ class Eyeball:
         points = self._centre + radius * rings.reshape(-1, 3)
         surface = Surface(points, tube_triangles(np.arange(len(points)).reshape(rings.shape[:2])))
         self.model = plain(surface, np.repeat(_BANDS, 2 * len(_AROUND)))
-        self._own = VertexMotion(survey.face, np.flatnonzero(survey.roles == _ROLES[side]))
+        self._own = Part(survey.face, np.flatnonzero(survey.roles == _ROLES[side]))
 
     def vertices(self, pose: Pose) -> Floats:
-        rest, points = self._own.rest, self.model.surface.vertices
+        rest, points = self._own.neutral, self.model.surface.vertices
         if len(rest) < _LEAST_VERTICES:
             return points
-        left, _, right = np.linalg.svd(self._own.positions(pose).T @ (rest - rest.mean(axis=0)))
-        turn = left * (1, 1, np.linalg.det(left @ right)) @ right  # a flat iris fits its mirror image as well
+        turn = best_rotations(self._own.positions(pose).T @ (rest - rest.mean(axis=0)))
         return self._centre + (points - self._centre) @ turn.T

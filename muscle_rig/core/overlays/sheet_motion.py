@@ -8,6 +8,7 @@ from numpy.linalg import matrix_power
 from ..anatomy.muscles import Muscles
 from ..anatomy.template import Holder
 from ..arrays import Floats, Sparse
+from ..face.model import Part
 from ..face.pose import Pose
 from ..face.survey import Survey
 from ..geometry.patches import resampled
@@ -17,7 +18,6 @@ from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
 from .clearance import Clearance
 from .sheets import ACROSS, ALONG, smoothed
-from .vertex_motion import VertexMotion
 
 _ANYWHERE = 1000.0  # mm
 _NEAR_BONE, _SLIDING_HEIGHT = 5.0, 2.0  # mm
@@ -34,7 +34,7 @@ class SheetMotion:
         opened = replace(skin, vertices=skin.vertices + survey.opening)
         blend = _under(opened, grids + openings.reshape(-1, ALONG, 1, 3))
         used = np.unique(blend.indices)
-        self._blend, self._skin = blend[:, used], VertexMotion(survey.face, used)
+        self._blend, self._skin = blend[:, used], Part(survey.face, used)
         on_cranium, on_jaw = (
             resampled(muscles.held_by(holder).T, (ALONG,)).T.clip(0, 1) for holder in (Holder.CRANIUM, Holder.JAW)
         )
@@ -52,7 +52,7 @@ class SheetMotion:
 
     def grids(self, pose: Pose, jaw: Floats) -> Floats:
         """jaw: its rigid motion, (3, 4)."""
-        with_skin = self._blend @ (self._skin.positions(pose) - self._skin.rest)
+        with_skin = self._blend @ (self._skin.positions(pose) - self._skin.neutral)
         with_jaw = self._grids @ (jaw[:, :3] - np.eye(3)).T + jaw[:, 3]
         shifts = self._on_skin * with_skin.reshape(self._grids.shape) + self._on_jaw * with_jaw
         shifts[:, :, 1:-1] += np.diff(shifts, 2, axis=2) / 4  # smooth, but a lid's edge must go all the way

@@ -45,10 +45,7 @@ class Body:
 
     @cached_property
     def node_volumes(self) -> Floats:
-        """Of flesh, (N,)."""
-        flesh = self.rig.flesh
-        volumes = tetrahedra.volumes(flesh.nodes, flesh.tets) * flesh.fractions
-        return tetrahedra.to_nodes(flesh.tets, volumes, len(flesh.nodes))
+        return self.rig.flesh.node_volumes()
 
     @cached_property
     def layers(self) -> Layers:

@@ -10,7 +10,6 @@ GRAVITY = 9810.0  # mm / s^2
 LEAN, FAT, MUSCLE = 3.0, 0.42, 0.6  # shear moduli, kPa. A slack muscle's adds to that of the flesh around it
 SKIN_TENSION = 9.0  # kPa mm: 10 kPa through 0.9 mm of dermis
 SKIN_STIFFENING = 60.0  # a stretch of e adds this times e^2 of that tension
-USUAL_LEVEL = 0.5  # of the skin's and the muscles' layers
 _HALVING_YEARS = 40.0
 
 

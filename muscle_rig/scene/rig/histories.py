@@ -1,9 +1,6 @@
 """The scene's frames as the core's `Recall` needs them."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Object, Scene
 
 from ...core.face.pose import History
 from ...core.history.recalling import Gauges, Recall, Timing
@@ -44,18 +41,17 @@ class Lookback:
         return History() if not recall.is_needed else None if recall.missing(frame) else recall.history(frame)
 
     def read(self, frame: int, also_until: int) -> History | None:
-        """None if only the scene itself can evaluate the face. also_until: the last frame that is likely to be next."""
+        """For a frame that is not `known`. None if only the scene itself can evaluate the face.
+
+        also_until: the last frame that is likely to be next.
+        """
         recall, rigged = self._recall, self._rigged
         recall.forget_before(frame)
-        with ExitStack() as stack:
-            at: Callable[[float], Depsgraph] | None = None
+        with stand_in(evaluated_for(rigged.face, recall.needs_props), self._scene) as at:
+            if needs_own_scene(at(recall.shown(recall.missing(frame)[0]))):
+                return None
             for own in range(frame, also_until + 1):
                 while missing := recall.missing(own):
-                    if at is None:
-                        objects = evaluated_for(rigged.face, recall.needs_props)
-                        at = stack.enter_context(stand_in(objects, self._scene))
-                        if needs_own_scene(at(recall.shown(missing[0]))):
-                            return None
                     for other in missing:
                         depsgraph = at(recall.shown(other))
                         recall.note(other, *rigged.placed_pose(depsgraph, recall.needs_props))

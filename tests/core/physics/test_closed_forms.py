@@ -8,6 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 from scipy.sparse import diags_array
 
+from muscle_rig.core.anatomy.layers import USUAL_LEVEL
 from muscle_rig.core.geometry import tetrahedra
 from muscle_rig.core.geometry.cholesky import factorised
 from muscle_rig.core.physics import moduli
@@ -96,7 +97,7 @@ def test_a_layer_on_bone_rings_as_a_shear_wave_does():
 def test_skin_resists_a_stretch_along_it_most_and_nothing_across_it():
     nodes, tets = block(8, 8, 1)
     ones, areas = np.ones(len(nodes)), volumes_of(nodes, tets)
-    layers = SimpleNamespace(skin=moduli.USUAL_LEVEL * ones, areas=areas, normals=np.outer(ones, (0, 0, 1)))
+    layers = SimpleNamespace(skin=USUAL_LEVEL * ones, areas=areas, normals=np.outer(ones, (0, 0, 1)))
     rig = SimpleNamespace(flesh=flesh_of(nodes, tets))
     body = SimpleNamespace(rig=rig, layers=layers, settings=Settings(), shear=Settings.shear_modulus, dtype=float)
     membrane = SkinTension(body).posed(None)

@@ -53,8 +53,7 @@ class Probes:
         self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
 
         volumes = tetrahedra.volumes(flesh.nodes, flesh.tets)
-        node_volumes = tetrahedra.to_nodes(flesh.tets, volumes * flesh.fractions, len(flesh.nodes))
-        self.areas = np.r_[skin_areas, node_volumes / np.cbrt(5 * volumes.mean())]
+        self.areas = np.r_[skin_areas, flesh.node_volumes() / np.cbrt(5 * volumes.mean())]
         neutral = Pose(np.zeros(len(survey.face.key_names)), np.zeros((0, 3, 4)), np.zeros(0))
         self.rest = self._sculpt(neutral, np.zeros_like(flesh.nodes), np.eye(3, 4))
 

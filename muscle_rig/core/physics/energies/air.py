@@ -49,7 +49,7 @@ class Air(Energy[_Term]):
         # Slack cheeks are full at a lower pressure.
         pressure = _PRESSURE * air * held * firmness(self.body.settings)
         force = (pressure * layers.areas * layers.mouth_wall)[:, None] * layers.normals
-        pairs, pursing = self.body.lips.closest_pairs(), _PURSING * np.sign(air) * pressure
+        pairs, pursing = self.body.lips.closest_pairs, _PURSING * np.sign(air) * pressure
         force[:, 2] = -pursing * pairs.sum(axis=0)
         if air > 0:  # or the cheeks would draw the mouth wide
             force[:, 0] -= _DRAWING_IN * pursing * (STATIONS**3 @ abs(pairs))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...anatomy.layers import USUAL_LEVEL
 from ...arrays import Floats
 from ...compiled.elements import Elements
 from ...geometry import tetrahedra
@@ -34,7 +35,7 @@ class SkinTension(Unposed[Elastic]):
         tets = flesh.tets[(layers.areas[flesh.tets] > _GRAZED * np.median(layers.areas[layers.areas > 0])).all(axis=1)]
         volumes, normals = tetrahedra.volumes(flesh.nodes, tets), unit(layers.normals[tets].sum(axis=1))
         for_each_volume = layers.areas / tetrahedra.to_nodes(tets, volumes, len(flesh.nodes)).clip(1e-9)
-        weights = volumes * (tension * layers.skin / moduli.USUAL_LEVEL * for_each_volume)[tets].mean(axis=1)
+        weights = volumes * (tension * layers.skin / USUAL_LEVEL * for_each_volume)[tets].mean(axis=1)
         self._stiffness = tetrahedra.laplacian(flesh.nodes, tets, weights, normals)
 
         along, still = tangents(normals), np.zeros(flesh.nodes.shape, body.dtype)

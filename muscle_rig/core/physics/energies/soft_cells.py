@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...anatomy.layers import USUAL_LEVEL
 from ...arrays import Floats
 from ...compiled.elements import Packed
 from ...geometry import tetrahedra
@@ -81,7 +82,7 @@ def _shear_moduli(body: Body) -> Floats:
     flesh, fibres, layers = body.rig.flesh, body.rig.muscles.fibres, body.layers
     tets = flesh.tets[fibres.tets]
     in_muscle = tetrahedra.to_nodes(tets, tetrahedra.volumes(flesh.nodes, tets) * fibres.fractions, len(flesh.nodes))
-    bulk = (in_muscle / body.node_volumes.clip(1e-9)).clip(0, 1) * layers.muscle / moduli.USUAL_LEVEL
+    bulk = (in_muscle / body.node_volumes.clip(1e-9)).clip(0, 1) * layers.muscle / USUAL_LEVEL
     soft = moduli.by_fat(layers.fat, moduli.LEAN, moduli.FAT * moduli.firmness(body.settings))
     return (soft + moduli.MUSCLE * bulk) * body.shear / Settings.shear_modulus
 

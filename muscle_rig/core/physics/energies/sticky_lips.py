@@ -19,4 +19,4 @@ class StickyLips(Unposed[Penalty | Load]):
             return Load(None)
         pulls, zeros = _STIFFNESS * self.body.stress_scale * smoothstep(held, 0, _TAKING_HOLD), np.zeros(len(held))
         upward = np.tile((0.0, 0, 1), (len(STATIONS), 1))
-        return Penalty(self.body.lips.closest_pairs(), upward, held, zeros, pulls, zeros)
+        return Penalty(self.body.lips.closest_pairs, upward, held, zeros, pulls, zeros)
