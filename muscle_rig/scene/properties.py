@@ -26,6 +26,7 @@ from .preferences import Preferences
 from .rig.corrections import AUTOMATIC, EXCLUDED
 from .rig.settings import apply_preset, is_new, matching_preset
 from .scan import properties as scan_properties
+from .skin import upkeep as skin
 
 QUALITIES = [
     ("DRAFT", "Draft", "About 15,000 tetrahedra, for trying things out"),
@@ -38,7 +39,7 @@ _PRESETS = [
     ("TRUST_SCULPTS", "Trust My Sculpts", "Every key alone stays exactly as sculpted; only mixes are corrected"),
     ("PAPER", "Muscles Only", "The published model: only muscles follow the keys, and the rest of the flesh is free"),
     ("CUSTOM", "Custom", "The settings match no preset"),
-    ("LIVING", "Living Tissue", "Keep the sculpt, and add weight, jiggle, touch and muscles that show"),
+    ("LIVING", "Living Tissue", "Keep the sculpt, and add weight, jiggle, touch, muscles that show and wrinkles"),
 ]
 _ROLES = [
     (AUTOMATIC, "Find Out", "Part of the face; let Build find out what it is"),
@@ -58,6 +59,19 @@ _FLAWS = [("VOLUME", "Volume", ""), ("OVERLAP", "Overlap", "")]
 def _changed(group: PropertyGroup, _: Context) -> None:
     staleness.forget_conditions(group.id_data)
     group.id_data.update_tag()
+
+
+def _wrinkles_changed(data: PropertyGroup, _: Context) -> None:
+    skin.settings_changed(data.id_data)
+
+
+def _pattern_changed(data: PropertyGroup, _: Context) -> None:
+    skin.settings_changed(data.id_data, redraw=True)
+
+
+def _age_changed(data: PropertyGroup, context: Context) -> None:
+    _changed(data, context)
+    _wrinkles_changed(data, context)
 
 
 def _live_changed(data: PropertyGroup, context: Context) -> None:
@@ -252,11 +266,31 @@ class MuscleRig(PropertyGroup):
     inertia: _amount("Inertia", "How much the flesh lags and swings as head and jaw move; 1 is lifelike")
     sticky_lips: _amount("Sticky Lips", "How far closed lips stay joined as they part; 1 is lifelike", 3)
     friction: _amount("Friction", "The coefficient between the skin and colliders; 0.46 is bare skin's")
-    wrinkles: _amount("Wrinkles", "Reserved: it has no effect yet")
-    age: _setting(
+    wrinkles: fixed(
+        FloatProperty,
+        "Wrinkles",
+        "How deeply the skin folds where it is compressed; 1 is lifelike",
+        min=0,
+        max=5,
+        soft_max=2,
+        subtype="FACTOR",
+        update=_wrinkles_changed,
+    )
+    wrinkle_seed: fixed(IntProperty, "Seed", "Each gives another person's lines", min=0, update=_pattern_changed)
+    wrinkle_strength_group: fixed(
+        StringProperty, "Strength", "A vertex group for the wrinkles' depth; 0.5 is usual", update=_wrinkles_changed
+    )
+    wrinkle_spacing_group: fixed(
+        StringProperty,
+        "Spacing",
+        "A vertex group for the space between wrinkles: 0 halves it, and 1 doubles it",
+        update=_pattern_changed,
+    )
+    age: fixed(
         FloatProperty,
         "Age",
-        "In years. Older flesh sags and swings further",
+        "In years. Older flesh sags and swings further, and keeps its lines at rest",
+        update=_age_changed,
         default=Settings.age,
         min=1,
         max=110,

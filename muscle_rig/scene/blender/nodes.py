@@ -1,8 +1,23 @@
 """Geometry Nodes, written as expressions."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from bpy.types import NodeSocket, Object
+import bpy
+from bpy.types import Mesh, NodeSocket, Object
+
+from .storage import holder
+
+
+def new_modifier_tree(name: str, hidden: Mapping[str, str]) -> Any:
+    """hidden: the kinds of its inputs, by name. Their order must stay: a modifier keeps its values by number."""
+    tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+    tree.is_modifier = True
+    for way in "INPUT", "OUTPUT":
+        tree.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
+    for socket, kind in hidden.items():
+        tree.interface.new_socket(socket, socket_type=f"NodeSocket{kind}").hide_in_modifier = True
+    return tree
 
 
 class Nodes:
@@ -22,14 +37,33 @@ class Nodes:
                 node.inputs[name].default_value = value
         return node.outputs[output]
 
+    def finish(self, *results: NodeSocket) -> None:
+        for result, socket in zip(results, self.tree.nodes.new("NodeGroupOutput").inputs):
+            self.tree.links.new(result, socket)
+        for number, node in enumerate(self.tree.nodes):
+            node.location = 200 * (number // 6), -250 * (number % 6)
+
     def math(self, operation: str, *values: NodeSocket | float, **settings: Any) -> NodeSocket:
         return self.node("ShaderNodeMath", dict(enumerate(values)), operation=operation, **settings)
 
-    def vector(self, operation: str, *vectors: NodeSocket) -> NodeSocket:
+    def clamped(self, value: NodeSocket, low: float, high: float) -> NodeSocket:
+        return self.math("MINIMUM", self.math("MAXIMUM", value, low), high)
+
+    def ramp(self, value: NodeSocket, start: float, end: float) -> NodeSocket:
+        """0 at `start` and 1 at `end`, and level beyond both."""
+        return self.math("MULTIPLY_ADD", value, 1 / (end - start), start / (start - end), use_clamp=True)
+
+    def combined(self, *values: NodeSocket | float) -> NodeSocket:
+        return self.node("ShaderNodeCombineXYZ", dict(enumerate(values)))
+
+    def parts(self, vector: NodeSocket) -> list[NodeSocket]:
+        return list(self.node("ShaderNodeSeparateXYZ", {0: vector}).node.outputs)
+
+    def vector(self, operation: str, *vectors: Any) -> NodeSocket:
         output = "Value" if operation in ("DOT_PRODUCT", "DISTANCE", "LENGTH") else "Vector"
         return self.node("ShaderNodeVectorMath", dict(enumerate(vectors)), output, operation=operation)
 
-    def scaled(self, vector: NodeSocket, factor: NodeSocket) -> NodeSocket:
+    def scaled(self, vector: NodeSocket, factor: NodeSocket | float) -> NodeSocket:
         return self.node("ShaderNodeVectorMath", {0: vector, "Scale": factor}, operation="SCALE")
 
     def blend(self, start: NodeSocket, end: NodeSocket, share: NodeSocket) -> NodeSocket:
@@ -48,14 +82,35 @@ class Nodes:
     def geometry(self, holder: Object | NodeSocket, name: str) -> NodeSocket:
         return self.node("GeometryNodeObjectInfo", {"Object": holder}, "Geometry", name=name)
 
-    def position(self, geometry: NodeSocket, index: NodeSocket) -> NodeSocket:
+    def held(self, mesh: Mesh, name: str) -> NodeSocket:
+        """The tree keeps the mesh too, since its object can be deleted."""
+        self.tree[name] = mesh
+        return self.geometry(holder(mesh), name)
+
+    def point_count(self, geometry: NodeSocket) -> NodeSocket:
+        return self.node("GeometryNodeAttributeDomainSize", {"Geometry": geometry}, "Point Count")
+
+    def named(self, name: str | NodeSocket, kind: str = "FLOAT") -> NodeSocket:
+        return self.node("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
+
+    def painted(self, group: NodeSocket, absent: float) -> NodeSocket:
+        """A vertex group's weights; `absent` on a mesh that lacks it."""
+        weights = self.named(group)
+        return self.switch(weights.node.outputs["Exists"], absent, weights)
+
+    def stored(
+        self, geometry: NodeSocket, name: str, value: NodeSocket, kind: str = "FLOAT", domain: str = "POINT"
+    ) -> NodeSocket:
+        inputs = {"Geometry": geometry, "Name": name, "Value": value}
+        return self.node("GeometryNodeStoreNamedAttribute", inputs, data_type=kind, domain=domain)
+
+    def position(self, geometry: NodeSocket, index: NodeSocket | int) -> NodeSocket:
         """This and `attribute` read 0 beyond the geometry's ends."""
-        return self._sample(geometry, self.node("GeometryNodeInputPosition", {}), index, "FLOAT_VECTOR")
+        return self.sample(geometry, self.node("GeometryNodeInputPosition", {}), index, "FLOAT_VECTOR")
 
     def attribute(self, geometry: NodeSocket, name: str, index: NodeSocket, kind: str = "INT") -> NodeSocket:
-        values = self.node("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-        return self._sample(geometry, values, index, kind)
+        return self.sample(geometry, self.named(name, kind), index, kind)
 
-    def _sample(self, geometry: NodeSocket, value: NodeSocket, index: NodeSocket, kind: str) -> NodeSocket:
+    def sample(self, geometry: NodeSocket, value: NodeSocket, index: NodeSocket | int, kind: str) -> NodeSocket:
         inputs = {"Geometry": geometry, "Value": value, "Index": index}
         return self.node("GeometryNodeSampleIndex", inputs, data_type=kind)

@@ -12,11 +12,12 @@ from bpy.types import ID, Mesh, NodeTree, Object
 from ...core.errors import RigError
 from ...core.formats import DAMAGE, RELEASE, Format
 from ..session import session
-from .meshes import gather
+from .meshes import gather, set_vertices
 
 PREFIX = ".Muscle Rig"  # of the names of our datablocks
 _COLUMNS = 32  # integer attributes; with many, the unused positions cost little
 _MOST_REMEMBERED = 16
+_KINDS: dict[str, Any] = {"i": ("INT", np.int32), "f": ("FLOAT", np.float32), "b": ("BOOLEAN", bool)}
 
 
 class DamagedError(RigError):
@@ -79,9 +80,32 @@ def check_version(data: ID | None, format: Format, owner: str = "") -> None:
         format.check(version(data), owner, str(data.get("release", "")))
 
 
-def add_attribute(mesh: Mesh, name: str, values: np.ndarray) -> None:
-    """values: int32 or float32, for each point."""
-    mesh.attributes.new(name, "INT" if values.dtype.kind == "i" else "FLOAT", "POINT").data.foreach_set("value", values)
+def add_attribute(mesh: Mesh, name: str, values: np.ndarray, domain: Any = "POINT") -> None:
+    """values: (N,) of any kind, or vectors, (N, 3)."""
+    kind, dtype = ("FLOAT_VECTOR", np.float32) if values.ndim == 2 else _KINDS[values.dtype.kind]
+    data = mesh.attributes.new(name, kind, domain).data
+    data.foreach_set("vector" if values.ndim == 2 else "value", np.asarray(values, dtype).ravel())
+
+
+def cloud(name: str, points: np.ndarray) -> Mesh:
+    mesh = bpy.data.meshes.new(f"{PREFIX} {name}")
+    mesh.vertices.add(len(points))
+    set_vertices(mesh, points)
+    return mesh
+
+
+def holder(mesh: Mesh) -> Object:
+    """Nodes can read a mesh only through an object."""
+    return bpy.data.objects.new(mesh.name, mesh)
+
+
+def restore_holders(tree: Any) -> bool:
+    """The objects can be deleted, but a tree keeps their meshes too, by the node's name. Returns whether any was."""
+    sockets = {node.name: node.inputs["Object"] for node in tree.nodes if node.type == "OBJECT_INFO"}
+    lost = {name: socket for name, socket in sockets.items() if socket.default_value is None and tree.get(name)}
+    for name, socket in lost.items():
+        socket.default_value = holder(tree[name])
+    return bool(lost)
 
 
 def put_away(objects: Iterable[Object]) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Modifier, Object
 from scipy.sparse import csr_array
 
 from ...core.arrays import Floats, Sparse
@@ -16,13 +16,20 @@ from .binding import Binding
 from .poses import read_pose
 
 _NOISE = 1e-5  # of the face's size: Blender's rounding
-_ADD_OR_REMOVE_VERTICES = {"ARRAY", "BEVEL", "DECIMATE", "EDGE_SPLIT", "MASK", "SOLIDIFY", "SUBSURF", "WELD"}
+SKIN_STAGE = "muscle_rig_skin"  # the property that marks the node groups of wrinkles
+CHANGE_VERTICES = {"ARRAY", "BEVEL", "DECIMATE", "EDGE_SPLIT", "MASK", "SOLIDIFY", "SUBSURF", "WELD"}
+
+
+def skin_stage(modifier: Modifier) -> str:
+    """Which of the wrinkles' modifiers it is, if any. The artist may rename them."""
+    return (getattr(modifier, "node_group", None) or {}).get(SKIN_STAGE, "")
 
 
 @contextmanager
 def own_vertices(parts: Sequence[Object]) -> Iterator[None]:
-    """Meanwhile the evaluated meshes have the vertices that the keys move."""
-    modifiers = [m for part in parts for m in part.modifiers if m.type in _ADD_OR_REMOVE_VERTICES and m.show_viewport]
+    """Meanwhile the evaluated meshes have the vertices that the keys move, and no wrinkles."""
+    shown = (modifier for part in parts for modifier in part.modifiers if modifier.show_viewport)
+    modifiers = [m for m in shown if m.type in CHANGE_VERTICES or skin_stage(m)]
     for modifier in modifiers:
         modifier.show_viewport = False
     try:

@@ -8,6 +8,7 @@ from bpy.types import NodeTree, Object
 from ..blender import storage
 from ..blender.keyframes import remove_curves
 from ..blender.meshes import mesh_of
+from ..face.deformations import skin_stage
 from ..rig.rigged import Rigged, own_parts, properties
 from .frame_store import stored_vertices
 from .player import FIRST_VERTEX, FRAME_STATES, GAP_STATES, INFLUENCE, INFLUENCE_GROUP
@@ -64,7 +65,7 @@ def get_states(face: Object, name: str = FRAME_STATES) -> str:
 
 def set_states(face: Object, states: str, name: str = FRAME_STATES) -> bool:
     """Writes nothing if nothing changes. Returns whether anything did."""
-    modifiers = [m for m in map(find_modifier, own_parts(face)) if _has_input(m, name) and get_input(m, name) != states]
+    modifiers = [modifier for modifier in _with_input(face, name) if get_input(modifier, name) != states]
     for modifier in modifiers:
         set_input(modifier, name, states)
     return bool(modifiers)
@@ -108,8 +109,22 @@ def get_influence_group(face: Object) -> str:
 
 
 def set_influence_group(face: Object, name: str) -> None:
-    for modifier in filter(None, map(find_modifier, own_parts(face))):
+    for modifier in _with_input(face, INFLUENCE_GROUP):
         set_input(modifier, INFLUENCE_GROUP, name)
+
+
+def follow(modifier: Any, face: Object) -> None:
+    """Give another modifier the Influence and the current frames of the face's."""
+    set_input(modifier, INFLUENCE_GROUP, get_influence_group(face))
+    set_input(modifier, FRAME_STATES, get_states(face))
+    set_input(modifier, INFLUENCE, get_influence(face))
+    if find_modifier(face):
+        _drive_influence(modifier, face)
+
+
+def _with_input(face: Object, name: str) -> list[Any]:
+    ours = (m for part in own_parts(face) for m in part.modifiers if m == find_modifier(part) or skin_stage(m))
+    return [modifier for modifier in ours if _has_input(modifier, name)]
 
 
 def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> None:
@@ -127,10 +142,14 @@ def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> 
     elif position := part.modifiers.find(modifier.name):
         part.modifiers.move(position, 0)
     if is_new and part != face:
-        variable = part.driver_add(_influence_path(modifier)).driver  # type: ignore[union-attr]
-        variable.type = "SUM"
-        target = variable.variables.new().targets[0]
-        target.id, target.data_path = face, _influence_path(find_modifier(face))
+        _drive_influence(modifier, face)
+
+
+def _drive_influence(modifier: Any, face: Object) -> None:
+    driver = modifier.id_data.driver_add(_influence_path(modifier)).driver
+    driver.type = "SUM"
+    target = driver.variables.new().targets[0]
+    target.id, target.data_path = face, _influence_path(find_modifier(face))
 
 
 def _influence_path(modifier: Any) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from itertools import chain, count, takewhile
 
-import bpy
 import numpy as np
 from bpy.types import Mesh, NodeTree, Object, Scene
 
@@ -12,7 +11,7 @@ from ...core.cache.formats import FRAMES
 from ...core.cache.index import FrameIndex
 from ...core.errors import RigError
 from ..blender import storage
-from ..blender.meshes import set_vertices, vertices
+from ..blender.meshes import vertices
 from ..blender.timeline import time_stretch
 from ..rig.rigged import Rigged, properties
 from . import checked_vertices
@@ -108,16 +107,7 @@ def new_store(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], stre
 
 
 def offsets_holder(offsets: Sequence[Floats]) -> Object:
-    return _holder(_cloud("offsets", np.concatenate(offsets)))
-
-
-def restore_holders(player: NodeTree) -> bool:
-    """The objects can be deleted, but the player keeps their meshes too. Returns whether any was."""
-    sockets = {name: player.nodes[name].inputs["Object"] for name, mesh in _held(player).items() if mesh}
-    lost = {name: socket for name, socket in sockets.items() if socket.default_value is None}
-    for name, socket in lost.items():
-        socket.default_value = _holder(player[name])
-    return bool(lost)
+    return storage.holder(storage.cloud("offsets", np.concatenate(offsets)))
 
 
 def _held(player: NodeTree) -> dict[str, Mesh | None]:
@@ -137,7 +127,7 @@ def _table(rigged: Rigged, index: FrameIndex, first: int, checked: Ints) -> Obje
     stored, starts = stored_vertices(rigged), rigged.built.binding.starts
     places = checked_vertices.positions(rigged, checked, index.slots).reshape(-1, 3)
     size = max(len(places), len(checked), stored[-1] + 1, starts[-2] + 1, index.frames.max(initial=first) - first + 1)
-    mesh = _cloud("table", np.pad(places, ((0, size - len(places)), (0, 0))))
+    mesh = storage.cloud("table", np.pad(places, ((0, size - len(places)), (0, 0))))
     for name, at, values in (
         ("row", stored, np.arange(len(stored)) + 1),
         ("slot", index.frames - first, index.frame_slots + 1),
@@ -148,16 +138,4 @@ def _table(rigged: Rigged, index: FrameIndex, first: int, checked: Ints) -> Obje
         column = np.zeros(size, np.float32 if name == "scale" else np.int32)
         column[at] = values
         storage.add_attribute(mesh, name, column)
-    return _holder(mesh)
-
-
-def _cloud(name: str, points: Floats) -> Mesh:
-    mesh = bpy.data.meshes.new(f"{storage.PREFIX} {name}")
-    mesh.vertices.add(len(points))
-    set_vertices(mesh, points)
-    return mesh
-
-
-def _holder(mesh: Mesh) -> Object:
-    """Nodes can read a mesh only through an object."""
-    return bpy.data.objects.new(mesh.name, mesh)
+    return storage.holder(mesh)

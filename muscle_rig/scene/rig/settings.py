@@ -23,17 +23,17 @@ _MAPS = {
     "stiffness_map": "stiffness_group",
 }
 _LAYER_MAPS = {f"{layer}_map": f"{layer}_group" for layer in PAINTABLE}
+# Wrinkles are no part of `Settings`, since no frame depends on them.
+_PRESET_VALUES = {name: vars(preset) | {"wrinkles": float(preset.living)} for name, preset in PRESETS.items()}
 _IN_PRESETS = [
-    field.name
-    for field in fields(Settings)
-    if len({repr(getattr(preset, field.name)) for preset in PRESETS.values()}) > 1
+    name for name in _PRESET_VALUES["DEFAULT"] if len({repr(values[name]) for values in _PRESET_VALUES.values()}) > 1
 ]
 
 
 def read_settings(rigged: Rigged) -> Settings:
     data = properties(rigged.face)
     groups = _MAPS | (_LAYER_MAPS if data.living else {})
-    maps: dict[str, Any] = {name: _painted(rigged, getattr(data, group)) for name, group in groups.items()}
+    maps: dict[str, Any] = {name: painted(rigged, getattr(data, group)) for name, group in groups.items()}
     return replace(unpainted_settings(rigged), **maps)
 
 
@@ -60,8 +60,8 @@ def rename_sculpts(rigged: Rigged) -> None:
 
 
 def matching_preset(data: Any) -> str | None:
-    for name, preset in PRESETS.items():
-        if all(isclose(getattr(data, field), getattr(preset, field), rel_tol=1e-6) for field in _IN_PRESETS):
+    for name, values in _PRESET_VALUES.items():
+        if all(isclose(getattr(data, field), values[field], rel_tol=1e-6) for field in _IN_PRESETS):
             return name
     return None
 
@@ -89,7 +89,7 @@ def trying_preset(face: Object, name: str) -> Iterator[None]:
 def apply_preset(data: Any, name: str) -> None:
     """Set what the presets differ in, and leave the rest."""
     for field in _IN_PRESETS:
-        setattr(data, field, getattr(PRESETS[name], field))
+        setattr(data, field, _PRESET_VALUES[name][field])
 
 
 def _sculpts(rigged: Rigged) -> list[tuple[str, Any]]:
@@ -109,16 +109,17 @@ def _shared(group: Any, kind: type) -> dict[str, Any]:
     return {name: getattr(group, name) for name in names if hasattr(group, name)}
 
 
-def _painted(rigged: Rigged, group: str) -> Floats | None:
-    """A vertex group on the surveyed face, (V,); 1 on the parts that lack it."""
+def painted(rigged: Rigged, group: str, absent: float = 1.0) -> Floats | None:
+    """A vertex group on the surveyed face, (V,); `absent` on the parts that lack it."""
     if not group:
         return None
     if group not in rigged.face.vertex_groups:
         raise RigError(
-            f'"{rigged.face.name}" has no vertex group "{group}". Choose another under Painted Maps or Layers.'
+            f'"{rigged.face.name}" has no vertex group "{group}". '
+            "Choose another under Painted Maps, Layers or Wrinkles."
         )
     weights = [
-        group_weights(part, [group]).toarray().ravel() if group in part.vertex_groups else np.ones(count)
+        group_weights(part, [group]).toarray().ravel() if group in part.vertex_groups else np.full(count, absent)
         for part, count in zip(rigged.parts, np.diff(rigged.built.binding.starts))
     ]
     welded = rigged.built.rig.survey.welded

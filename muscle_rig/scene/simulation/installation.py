@@ -23,6 +23,8 @@ from ..rig.rigged import Rigged, own_parts, properties, save_rig
 from ..rig.settings import rename_sculpts
 from ..scan import results as scan_results
 from ..session import session
+from ..skin import modifiers as skin_modifiers
+from ..skin import upkeep as skin
 from . import watcher
 
 
@@ -51,12 +53,15 @@ def install_frames(
     states: Mapping[int, str],
     scene: Scene,
     checked: Iterable[int] = (),
+    renewal: skin.Renewal | None = None,
 ) -> None:
     """offsets: of each of the index's slots. states: of the frames; those that it lacks are stale.
 
-    checked: the frames that were just read from the scene.
+    checked: the frames that were just read from the scene. renewal: of the wrinkles, if a worker has seen to that.
     """
     display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
+    skin.install(rigged, renewal or skin.renewal_now(rigged))
+    skin.install_blood(rigged, index, offsets, scene)
     display.set_states(rigged.face, staleness.states_of(index, states))
     if CURRENT in states.values() and baked_keys.baked_blocks(rigged.face):
         baked_keys.show_bake(rigged.face, False)
@@ -110,6 +115,7 @@ def _set_members(face: Object, others: Sequence[Object]) -> None:
 
 
 def _release_part(part: Object) -> None:
+    skin_modifiers.detach(part)
     display.remove_modifier(part)
     remove_curves(part, "muscle_rig.")
     data = properties(part)

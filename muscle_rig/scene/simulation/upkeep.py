@@ -8,6 +8,7 @@ from ..blender.timeline import time_stretch
 from ..playback import baked_keys, dependents, display, frame_store
 from ..rig.rigged import load_rigged, properties
 from ..rig.settings import rename_sculpts
+from ..skin import modifiers as skin_modifiers
 
 
 def mend(face: Object, scene: Scene) -> bool:
@@ -15,10 +16,12 @@ def mend(face: Object, scene: Scene) -> bool:
     rigged, player = load_rigged(face), properties(face).frame_store
     if not face.library and not face.override_library:
         rename_sculpts(rigged)
+        for part in rigged.parts:
+            skin_modifiers.mend(part)
     if player is None or face.library or player.library:
         return False
     if storage.version(player) == FRAMES.version:
-        return frame_store.restore_holders(player)
+        return storage.restore_holders(player)
     if player.get("build_id") != rigged.built.build_id:
         return False  # an override's frames, of a rig that its library has since replaced
     index = frame_store.load_index(face)

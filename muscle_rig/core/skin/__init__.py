@@ -1,0 +1,1 @@
+"""The surface of the skin: its strain, its wrinkles and its blood."""

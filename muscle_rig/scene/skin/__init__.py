@@ -1,0 +1,1 @@
+"""Wrinkles and blood flow, as modifiers and a shader that need no add-on."""

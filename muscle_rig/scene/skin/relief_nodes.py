@@ -1,0 +1,102 @@
+"""The relief in nodes: as geometry, as much as the mesh can carry; and the rest as bump. Neither needs the add-on."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Image, NodeSocket, NodeTree
+
+from ..blender import storage
+from ..blender.nodes import Nodes, new_modifier_tree
+from . import attributes
+from .pictures import LEVEL, MILLIMETRES
+
+OWN_VERTICES = "Own Vertices"
+SHADER = "Muscle Rig Skin"
+# A mesh's coarseness is its edges' length in `Region.softness`. Between these it takes on the soft picture, and then
+# the rest; more would alias into beads.
+SOFT_BETWEEN, _SHARP_BETWEEN = (3.3, 2.0), (1.1, 0.3)
+_FLUSHED, _PALE = (1.04, 0.72, 0.72), (1.16, 1.42, 1.36)  # times the skin's colour: haemoglobin absorbs green most
+_VECTOR = "FLOAT_VECTOR"
+
+
+class _Relief(Nodes):
+    def height(self, sharp: NodeSocket, soft: NodeSocket, depths: NodeSocket, shares: tuple[Any, Any]) -> NodeSocket:
+        """In the object's units. shares: of the two pictures."""
+        heights = (
+            self.scaled(self.vector("SUBTRACT", colour, (LEVEL,) * 3), share)
+            for colour, share in zip((sharp, soft), shares)
+        )
+        return self.math("MULTIPLY", self.vector("DOT_PRODUCT", self.vector("ADD", *heights), depths), MILLIMETRES)
+
+    def carried(self, spot: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
+        """The shares of the sharp and the soft picture that the geometry has."""
+        level = self.parts(spot)[2]
+        sharp = self.clamped(self.math("SUBTRACT", level, 1), 0, 1)
+        return sharp, self.math("SUBTRACT", self.clamped(level, 0, 1), sharp)
+
+
+def new_displacement(sharp: Image, soft: Image) -> NodeTree:
+    tree = new_modifier_tree(f"{storage.PREFIX} Wrinkles", {OWN_VERTICES: "Int"})
+    nodes, inputs = _Relief(tree), tree.nodes.new("NodeGroupInput").outputs
+    spot, depths = nodes.named(attributes.SPOT, _VECTOR), nodes.named(attributes.DEPTHS, _VECTOR)
+    finer = nodes.math("SQRT", nodes.math("DIVIDE", inputs[OWN_VERTICES], nodes.point_count(inputs["Geometry"])))
+    x, y, z = nodes.parts(spot)
+    coarseness = nodes.math("MULTIPLY", nodes.math("ABSOLUTE", z), finer)
+    level = nodes.math("ADD", *(nodes.ramp(coarseness, *between) for between in (SOFT_BETWEEN, _SHARP_BETWEEN)))
+    folds = nodes.math("GREATER_THAN", nodes.vector("DOT_PRODUCT", depths, (1, 1, 1)), 0)
+    mesh = nodes.stored(inputs["Geometry"], attributes.SPOT, nodes.combined(x, y, level), _VECTOR)
+    colours = (
+        nodes.node("GeometryNodeImageTexture", {"Image": image, "Vector": spot}, extension="EXTEND")
+        for image in (sharp, soft)
+    )
+    height = nodes.height(*colours, depths, nodes.carried(spot))  # type: ignore[call-arg, arg-type]
+    offset = nodes.scaled(nodes.node("GeometryNodeInputNormal", {}), height)
+    nodes.finish(nodes.node("GeometryNodeSetPosition", {"Geometry": mesh, "Selection": folds, "Offset": offset}))
+    tree["sharp"], tree["soft"] = sharp, soft
+    return tree
+
+
+def new_shader(sharp: Image, soft: Image) -> NodeTree:
+    tree: Any = bpy.data.node_groups.new(SHADER, "ShaderNodeTree")
+    _declare_shader_sockets(tree)
+    nodes, inputs = _Relief(tree), tree.nodes.new("NodeGroupInput").outputs
+
+    def attribute(name: str, output: str = "Fac") -> NodeSocket:
+        return nodes.node("ShaderNodeAttribute", {}, 1 if output == "Vector" else 2, attribute_name=name)
+
+    spot = attribute(attributes.SPOT, "Vector")
+    sharp_colour, soft_colour = (
+        nodes.node("ShaderNodeTexImage", {"Vector": spot}, image=image, interpolation="Cubic", extension="EXTEND")
+        for image in (sharp, soft)
+    )
+    has_sharp, has_soft = nodes.carried(spot)
+    lacking = nodes.math("SUBTRACT", 1, has_sharp), nodes.math("MULTIPLY", has_soft, -1)
+    height = nodes.height(sharp_colour, soft_colour, attribute(attributes.DEPTHS, "Vector"), lacking)
+    # Bump counts in the world's units.
+    spaces = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
+    scale = nodes.vector("LENGTH", nodes.node("ShaderNodeVectorTransform", {0: (3**-0.5,) * 3}, **spaces))
+    is_given = nodes.math("GREATER_THAN", nodes.vector("LENGTH", inputs["Normal"]), 0)
+    normal = nodes.blend(nodes.node("ShaderNodeNewGeometry", {}, "Normal"), inputs["Normal"], is_given)
+    distance = nodes.math("MULTIPLY", scale, inputs["Bump"])
+    bumped = nodes.node("ShaderNodeBump", {"Height": height, "Distance": distance, "Normal": normal})
+
+    blood, colour = attribute(attributes.BLOOD_FLOW), inputs["Color"]
+    for sign, tint in (1, _FLUSHED), (-1, _PALE):
+        share = nodes.math("MULTIPLY", nodes.math("MULTIPLY", blood, sign, use_clamp=True), inputs["Blood"])
+        colour = nodes.blend(colour, nodes.vector("MULTIPLY", colour, tint), share)
+    nodes.finish(colour, bumped, attribute(attributes.STRETCH), attribute(attributes.COMPRESSION), blood)
+    tree["sharp"], tree["soft"] = sharp, soft
+    return tree
+
+
+def _declare_shader_sockets(tree: Any) -> None:
+    """Always in this order: a material keeps its links from one group to the next by the sockets' numbers."""
+    new = tree.interface.new_socket
+    new("Color", socket_type="NodeSocketColor").default_value = (0.8, 0.8, 0.8, 1)
+    new("Normal", socket_type="NodeSocketVector").hide_value = True
+    for name, description in ("Bump", "Times the depth of the wrinkles"), ("Blood", "Times the paling and flushing"):
+        amount = new(name, description=description, socket_type="NodeSocketFloat")
+        amount.default_value, amount.min_value, amount.max_value = 1.0, 0.0, 3.0
+    outputs = {"Color": "Color", "Normal": "Vector", "Stretch": "Float", "Compression": "Float", "Blood Flow": "Float"}
+    for name, kind in outputs.items():
+        new(name, in_out="OUTPUT", socket_type=f"NodeSocket{kind}")
