@@ -2,13 +2,14 @@
 
 import bpy
 
-from . import bake, capture, face, footage, menu, muscles, overlays, scan, settings, simulation, tissue, transfer
+from . import bake, capture, face, footage, menu, muscles, overlays, scan, settings, simulation, skin, tissue, transfer
 from .command_line import program as command_line
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *simulation.CLASSES,
         *tissue.CLASSES,
+        *skin.CLASSES,
         *face.CLASSES,
         *settings.CLASSES,
         *overlays.CLASSES,

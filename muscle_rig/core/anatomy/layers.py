@@ -18,6 +18,7 @@ from .template import SIDES, load_sites, read_toml
 from .tissue import skin_triangles
 
 PAINTABLE = ("skin", "fat", "muscle", "ligaments")
+WRINKLE_MAPS = ("wrinkle_strength", "wrinkle_spacing")  # painted in the same way, and usual everywhere at first
 USUAL_LEVEL = 0.5  # of the skin's and the muscles' layers
 _SPACING = 2.5  # mm
 _EDGE = 1.8, 0.5  # radii between which a patch fades in

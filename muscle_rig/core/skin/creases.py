@@ -14,7 +14,8 @@ from .regions import Region
 
 STEP = 0.15  # mm between the points of a line
 _GRID = 65  # places across a region, and along it
-_MINOR_DEPTH, _MINOR_LENGTH = 0.28, 0.35  # of the lines that lie between the main ones
+_MINOR_LENGTH = 0.35  # of the lines that lie between the main ones
+_TAPER = 16.0  # mm over which a long line fades out
 _NOISE_SIZE, _NOISE_SCALE = 2**14, 16  # samples: in all, and of one swing
 
 Spacing = Callable[[Floats], Floats]  # at points on the chart, (..., 2): times the usual
@@ -39,7 +40,7 @@ def creases_of(region: Region, spacing: Spacing, random: Generator) -> Creases:
         for first, last in _pieces(way[-1], region, minor, random):
             mm = np.arange(first, max(last, first + 2 * STEP), STEP)
             along = np.interp(mm, way, steps)
-            own = np.broadcast_arrays(mm - first, mm[-1] - first, minor, random.uniform(), random.uniform(0.72, 1.1))
+            own = np.broadcast_arrays(mm - first, mm[-1] - first, minor, random.uniform(), random.uniform(0.8, 1.1))
             rows.append(np.stack([np.interp(along, steps, course), along, *own]))
     across, along, mm, length, minor, luck, strength = np.hstack(rows)
     table = gaussian_filter1d(random.normal(size=_NOISE_SIZE), _NOISE_SCALE / 2, mode="wrap")
@@ -53,9 +54,9 @@ def creases_of(region: Region, spacing: Spacing, random: Generator) -> Creases:
     sideways = unit(tangent)[:, ::-1] * (1, -1)
     sideways *= np.sign((sideways * to_last).sum(axis=1, keepdims=True))
     stray = region.wander * region.spacing * (noise(20, 0) + 0.12 * noise(3.5, 0.3))
-    taper = np.minimum(0.4 * length, 2.5 * region.spacing)
-    depths = strength * smoothstep(np.minimum(mm, length - mm), -0.1 * taper, taper) * np.exp(0.2 * noise(9, 0.6))
-    depths *= (1 - 0.55 * np.abs(2 * across - 1) ** 3) * np.where(minor, _MINOR_DEPTH, 1)
+    taper = np.minimum(0.5 * length, _TAPER)
+    depths = strength * smoothstep(np.minimum(mm, length - mm), -0.1 * taper, taper) * np.exp(0.17 * noise(9, 0.6))
+    depths *= np.interp(across, np.linspace(0, 1, len(region.shares)), region.shares) * np.where(minor, region.minor, 1)
     return Creases(_sampled(places, across, along) + sideways * stray[:, None], depths, sideways, float(wider.mean()))
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Bools, Floats, Ints, Sparse
+from ..arrays import Bools, Floats, Ints
 from ..face.survey import Role, Survey
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
@@ -20,12 +20,26 @@ DEEPEST = 1.7  # times a region's depth
 SMOOTHED_BY = 0.4  # the stretch, in ranges of compression, that takes half of a line of age away
 
 _REACH = 9.0  # mm around a region, to which its lines and their swell come
+_CORE = 3.0  # mm around a region, within which the skin counts as its own
 _HEAD = 135.0, (0, 40, -25)  # mm around this point; beyond it is the body
 _STEADY = 0.15  # of the triangles
 _GRID = 40  # places across a region, and along it
 _LEAST_AREA = 1e-3  # mm^2
 _MOST_GAIN = 2.5  # for keys that move the skin without compressing it as life does
 _SCULPTED = 0.3, 0.75  # shares of a region's depth in the sculpt, between which ours give way
+
+
+@dataclass(frozen=True)
+class Pools:
+    """Each side of each region shares some of its compression. All are (S, L)."""
+
+    numbers: Ints
+    weights: Floats  # of a vertex in its pool's mean
+    shares: Floats  # that it takes from that mean
+
+    def mixed(self, compressions: Floats) -> Floats:
+        means = np.bincount(self.numbers.ravel(), (self.weights * compressions.clip(0)).ravel())
+        return compressions + self.shares * (means[self.numbers] - compressions)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class Folding:
     spots: Floats  # (S, 2), on the relief's pictures
     fibres: Floats  # (T, L, 2), across the lines; see `Gauge.fibres`
     regions: Ints  # (S, L), or -1
+    pools: Pools
     spreads: Floats  # (S,), in mm: skin buckles under the mean compression of a wavelength
     onsets: Floats  # (S, L)
     ranges: Floats  # (S, L): the further compression that brings depth 1
@@ -56,8 +71,8 @@ class Folding:
 
     def depths(self, positions: Floats, gains: Floats, remains: Floats) -> Floats:
         """(S, L). positions: (S, 3). gains, remains: as `for_age` gives them."""
-        strains = (self.blur(self.gauge.compressions(positions, self.fibres)) - self.onsets) / self.ranges
-        stretches = (-strains - self.onsets / self.ranges).clip(0)
+        across = self.blur(self.pools.mixed(self.gauge.compressions(positions, self.fibres)))
+        strains, stretches = (across - self.onsets) / self.ranges, (-across / self.ranges).clip(0)
         return self.room * np.hypot(gains * buckled(strains), remains * self.habits / (1 + stretches / SMOOTHED_BY))
 
 
@@ -90,12 +105,20 @@ def folding_of(survey: Survey) -> Folding:
         return gauge.blur()(field(name)[np.arange(len(vertices)), distances[:, :AGED_LAYER].argmin(axis=1)])
 
     spreads, furrows = of_nearest("spacing").clip(SMOOTHING), Furrows(gauge, fibres)
-    reached, sculpted = _what_keys_do(gauge, fibres, gauge.blur(spreads), furrows, keys)
+    numbers, weights = 2 * regions + (chart[:, :1] > 0), gauge.areas[:, None] * (distances < _CORE)
+    weights /= np.bincount(numbers.ravel(), weights.ravel())[numbers].clip(_LEAST_AREA)
+    pools, blur = Pools(numbers, weights, field("pooling")), gauge.blur(spreads)
+    # A little more than the most of any key, where several agree.
+    reached, sculpted = np.zeros((2, *regions.shape))
+    for number in np.flatnonzero(np.diff(keys.indptr)):
+        posed = skin.vertices + keys[[number]].toarray().reshape(-1, 3)
+        reached = np.cbrt(reached**3 + blur(pools.mixed(gauge.compressions(posed, fibres))).clip(0) ** 3)
+        sculpted = np.maximum(sculpted, furrows.added_by(posed))
     in_neutral = np.abs(furrows.at_rest)[:, None] * furrows.alignment(furrows.at_rest)
     gains = np.ones(regions.shape)
     for number, region in enumerate(known):
         own = regions == number
-        if (core := own & (distances < 2)).any():
+        if (core := own & (distances < _CORE)).any():
             gains[own] = np.clip(region.full / max(np.quantile(reached[core], 0.6), 1e-3), 1, _MOST_GAIN)
             # The median, since a neutral also has edges that are no wrinkles.
             sculpted[own] = np.maximum(sculpted[own], 4 * np.median(in_neutral[core]))
@@ -114,6 +137,7 @@ def folding_of(survey: Survey) -> Folding:
         spots=in_picture(chart),
         fibres=fibres,
         regions=np.where(room > 0, regions, -1),
+        pools=pools,
         spreads=spreads,
         onsets=onsets,
         ranges=ranges,
@@ -151,14 +175,3 @@ def _across(skin: Surface, chart: Floats) -> Floats:
     points = skin.vertices[skin.triangles]
     opposite = np.roll(points, 1, axis=1) - np.roll(points, -1, axis=1)
     return np.cross(skin.area_vectors()[:, None], np.einsum("tlc,tci->tli", heights, opposite))
-
-
-def _what_keys_do(gauge: Gauge, fibres: Floats, blur: Blur, furrows: Furrows, keys: Sparse) -> tuple[Floats, Floats]:
-    """The compression that they reach, a little more where several agree; and their own furrows. Both (S, L)."""
-    rest = gauge.rest.vertices
-    reached, sculpted = np.zeros((2, len(rest), LAYERS))
-    for number in np.flatnonzero(np.diff(keys.indptr)):
-        posed = rest + keys[[number]].toarray().reshape(-1, 3)
-        reached += blur(gauge.compressions(posed, fibres)).clip(0) ** 3
-        sculpted = np.maximum(sculpted, furrows.added_by(posed))
-    return np.cbrt(reached), sculpted

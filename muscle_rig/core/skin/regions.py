@@ -1,6 +1,7 @@
 """The families of lines, read from wrinkles.toml, which explains their fields."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,9 @@ class Region:
     onset: float
     full: float
     wander: float
+    shares: Sequence[float] = (0.45, 0.95, 1, 0.95, 0.45)
+    minor: float = 0.28
+    pooling: float = 0.0
     overhang: float = 0.0
     ageing: float = 1.0
     rounding: float = 0.022

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object
 
-from ...core.anatomy.layers import PAINTABLE
+from ...core.anatomy.layers import PAINTABLE, WRINKLE_MAPS
 from ...core.errors import RigError
 from ...scene.rig.layer_groups import layer_group
 from ...scene.rig.rigged import load_rigged
@@ -18,7 +18,9 @@ class PaintLayer(FaceOperator):
     needs_rig = needs_local = True
 
     layer: EnumProperty(
-        name="Layer", description="Which one", items=[(name.upper(), name.title(), "") for name in PAINTABLE]
+        name="Layer",
+        description="Which one",
+        items=[(name.upper(), name.replace("_", " ").title(), "") for name in PAINTABLE + WRINKLE_MAPS],
     )
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.anatomy.layers import template_map
+from ...core.anatomy.layers import USUAL_LEVEL, WRINKLE_MAPS, template_map
 from ...core.face.survey import Role
 from .rigged import Rigged, properties
 
@@ -14,9 +14,13 @@ def layer_group(rigged: Rigged, layer: str) -> str:
     data, survey, starts = properties(rigged.face), rigged.built.rig.survey, rigged.built.binding.starts
     if (name := getattr(data, f"{layer}_group")) in rigged.face.vertex_groups:
         return name
-    name = rigged.face.vertex_groups.new(name=f"{layer.title()} Layer").name
+    is_even = layer in WRINKLE_MAPS
+    name = rigged.face.vertex_groups.new(
+        name=layer.replace("_", " ").title() if is_even else f"{layer.title()} Layer"
+    ).name
     is_skin = (survey.roles == Role.SKIN)[survey.welded]
-    levels = np.rint(_LEVELS * template_map(survey, layer, survey.face.neutral))[survey.welded] * is_skin
+    usual = USUAL_LEVEL if is_even else template_map(survey, layer, survey.face.neutral)[survey.welded]
+    levels = np.rint(_LEVELS * usual) * is_skin
     for part, start, end in zip(rigged.parts, starts, starts[1:]):
         if is_skin[start:end].any():
             group = part.vertex_groups.get(name) or part.vertex_groups.new(name=name)

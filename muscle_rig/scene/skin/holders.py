@@ -41,9 +41,9 @@ def new_holders(rigged: Rigged, part: int, folding: Folding) -> Holders:
     sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
     apart, sites = KDTree(rig.survey.face.neutral[rig.moved[blood_sites(rig)]]).query(gauge.rest.vertices)
 
-    skin = _triangle_mesh(
-        np.c_[folding.spots[own], -np.sqrt(gauge.areas) / folding.softness[own]], gauge.rest.triangles
-    )
+    coarseness = np.sqrt(gauge.areas) / folding.softness[own]
+    skin = _triangle_mesh(np.c_[folding.spots[own], -coarseness], gauge.rest.triangles)
+    skin["coarseness"] = np.average(coarseness, weights=gauge.areas * folding.pools.weights[own].any(axis=1) + 1e-9)
     aa, ab, bb = gauge.metrics(gauge.rest.vertices).T
     for domain, columns in {
         "POINT": {
@@ -51,6 +51,7 @@ def new_holders(rigged: Rigged, part: int, folding: Folding) -> Holders:
             "site": np.where(apart < _FAR, sites, -1),
             "even": gauge.blur_weights(),
             "wide": gauge.blur_weights(folding.spreads[own]),
+            **{f"pool_{name}": values[own] for name, values in vars(folding.pools).items()},
             **{name: getattr(folding, name)[own] for name in ("onsets", "ranges", "room", "habits")},
         },
         "FACE": {

@@ -16,12 +16,13 @@ SHADER = "Muscle Rig Skin"
 # the rest; more would alias into beads.
 SOFT_BETWEEN, _SHARP_BETWEEN = (3.3, 2.0), (1.1, 0.3)
 _FLUSHED, _PALE = (1.04, 0.72, 0.72), (1.16, 1.42, 1.36)  # times the skin's colour: haemoglobin absorbs green most
+_FURROW, _FURROW_DEPTH = (0.62, 0.46, 0.44), 0.8  # and at so many mm
 _VECTOR = "FLOAT_VECTOR"
 
 
 class _Relief(Nodes):
     def height(self, sharp: NodeSocket, soft: NodeSocket, depths: NodeSocket, shares: tuple[Any, Any]) -> NodeSocket:
-        """In the object's units. shares: of the two pictures."""
+        """In mm. shares: of the two pictures."""
         heights = (
             self.scaled(self.vector("SUBTRACT", colour, (LEVEL,) * 3), share)
             for colour, share in zip((sharp, soft), shares)
@@ -45,12 +46,14 @@ def new_displacement(sharp: Image, soft: Image) -> NodeTree:
     level = nodes.math("ADD", *(nodes.ramp(coarseness, *between) for between in (SOFT_BETWEEN, _SHARP_BETWEEN)))
     folds = nodes.math("GREATER_THAN", nodes.vector("DOT_PRODUCT", depths, (1, 1, 1)), 0)
     mesh = nodes.stored(inputs["Geometry"], attributes.SPOT, nodes.combined(x, y, level), _VECTOR)
-    colours = (
+    sharp_colour, soft_colour = (
         nodes.node("GeometryNodeImageTexture", {"Image": image, "Vector": spot}, extension="EXTEND")
         for image in (sharp, soft)
     )
-    height = nodes.height(*colours, depths, nodes.carried(spot))  # type: ignore[call-arg, arg-type]
-    offset = nodes.scaled(nodes.node("GeometryNodeInputNormal", {}), height)
+    height = nodes.height(sharp_colour, soft_colour, depths, nodes.carried(spot))
+    offset = nodes.scaled(
+        nodes.node("GeometryNodeInputNormal", {}), nodes.math("MULTIPLY", height, nodes.named(attributes.MM))
+    )
     nodes.finish(nodes.node("GeometryNodeSetPosition", {"Geometry": mesh, "Selection": folds, "Offset": offset}))
     tree["sharp"], tree["soft"] = sharp, soft
     return tree
@@ -61,8 +64,8 @@ def new_shader(sharp: Image, soft: Image) -> NodeTree:
     _declare_shader_sockets(tree)
     nodes, inputs = _Relief(tree), tree.nodes.new("NodeGroupInput").outputs
 
-    def attribute(name: str, output: str = "Fac") -> NodeSocket:
-        return nodes.node("ShaderNodeAttribute", {}, 1 if output == "Vector" else 2, attribute_name=name)
+    def attribute(name: str, output: str | int = 2) -> NodeSocket:  # the number's name changes in Blender 5.0
+        return nodes.node("ShaderNodeAttribute", {}, output, attribute_name=name)
 
     spot = attribute(attributes.SPOT, "Vector")
     sharp_colour, soft_colour = (
@@ -71,7 +74,8 @@ def new_shader(sharp: Image, soft: Image) -> NodeTree:
     )
     has_sharp, has_soft = nodes.carried(spot)
     lacking = nodes.math("SUBTRACT", 1, has_sharp), nodes.math("MULTIPLY", has_soft, -1)
-    height = nodes.height(sharp_colour, soft_colour, attribute(attributes.DEPTHS, "Vector"), lacking)
+    depths = attribute(attributes.DEPTHS, "Vector")
+    height = nodes.math("MULTIPLY", nodes.height(sharp_colour, soft_colour, depths, lacking), attribute(attributes.MM))
     # Bump counts in the world's units.
     spaces = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
     scale = nodes.vector("LENGTH", nodes.node("ShaderNodeVectorTransform", {0: (3**-0.5,) * 3}, **spaces))
@@ -84,6 +88,9 @@ def new_shader(sharp: Image, soft: Image) -> NodeTree:
     for sign, tint in (1, _FLUSHED), (-1, _PALE):
         share = nodes.math("MULTIPLY", nodes.math("MULTIPLY", blood, sign, use_clamp=True), inputs["Blood"])
         colour = nodes.blend(colour, nodes.vector("MULTIPLY", colour, tint), share)
+    # Bump casts no shadow, and light that enters a furrow's wall comes out red.
+    sunk = nodes.math("MULTIPLY", nodes.height(sharp_colour, soft_colour, depths, (-1, 0.5)), inputs["Shade"])
+    colour = nodes.blend(colour, nodes.vector("MULTIPLY", colour, _FURROW), nodes.ramp(sunk, 0, _FURROW_DEPTH))
     nodes.finish(colour, bumped, attribute(attributes.STRETCH), attribute(attributes.COMPRESSION), blood)
     tree["sharp"], tree["soft"] = sharp, soft
     return tree
@@ -94,8 +101,8 @@ def _declare_shader_sockets(tree: Any) -> None:
     new = tree.interface.new_socket
     new("Color", socket_type="NodeSocketColor").default_value = (0.8, 0.8, 0.8, 1)
     new("Normal", socket_type="NodeSocketVector").hide_value = True
-    for name, description in ("Bump", "Times the depth of the wrinkles"), ("Blood", "Times the paling and flushing"):
-        amount = new(name, description=description, socket_type="NodeSocketFloat")
+    for name, effect in {"Bump": "bump", "Shade": "darkening of furrows", "Blood": "paling and flushing"}.items():
+        amount = new(name, description=f"Times the {effect}", socket_type="NodeSocketFloat")
         amount.default_value, amount.min_value, amount.max_value = 1.0, 0.0, 3.0
     outputs = {"Color": "Color", "Normal": "Vector", "Stretch": "Float", "Compression": "Float", "Blood Flow": "Float"}
     for name, kind in outputs.items():

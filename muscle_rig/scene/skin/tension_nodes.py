@@ -54,15 +54,16 @@ class _Tension(Nodes):
         self.metric = self.scaled(self.named("metric", _VECTOR), self.math("DIVIDE", 1, self.squared_scale))
 
     def measured(self) -> NodeSocket:
-        skin = self.stored(self.skin, "across", self._blurred(self._compressions(), "wide"), _VECTOR)
+        skin = self.stored(self.skin, "across", self._compressions(), _VECTOR)
+        skin = self.stored(skin, "across", self._blurred(self._pooled(self.named("across", _VECTOR)), "wide"), _VECTOR)
         strains = self.vector("ADD", self._on_faces(self._principal_strains()), self.combined(0, 0, self._blood()))
         skin = self.stored(skin, "strains", self._blurred(strains, "even"), _VECTOR)
         row = self.math("SUBTRACT", self.parts(self.position(self.table, self.index))[0], 1)
         influence = self.math("MULTIPLY", self.inputs[INFLUENCE], self.painted(self.inputs[INFLUENCE_GROUP], 1))
         strength = self.math("MULTIPLY", influence, self.painted(self.inputs[STRENGTH_GROUP], 0.5))
-        unit = self.math("MULTIPLY", self.math("SQRT", self.squared_scale), 2 * self.millimetre)
-        depths = self.scaled(self.sample(skin, self._depths(), row, _VECTOR), self.math("MULTIPLY", strength, unit))
-        mesh = self.stored(self.mesh, attributes.DEPTHS, depths, _VECTOR)
+        unit = self.math("MULTIPLY", self.math("SQRT", self.squared_scale), self.millimetre)
+        depths = self.scaled(self.sample(skin, self._depths(), row, _VECTOR), self.math("MULTIPLY", strength, 2))
+        mesh = self.stored(self.stored(self.mesh, attributes.DEPTHS, depths, _VECTOR), attributes.MM, unit)
         mesh = self.stored(mesh, attributes.SPOT, self.position(self.rest, row), _VECTOR)
         stretch, compression, blood = self.parts(self.attribute(skin, "strains", row, _VECTOR))
         mesh = self.stored(self.stored(mesh, attributes.STRETCH, stretch), attributes.COMPRESSION, compression)
@@ -89,6 +90,15 @@ class _Tension(Nodes):
             length = self.math("SQRT", self.vector("DOT_PRODUCT", self.metric, form))
             strains.append(self.clamped(self.math("SUBTRACT", 1, length), -MOST_STRAIN, MOST_STRAIN))
         return self._on_faces(self.combined(*strains))
+
+    def _pooled(self, across: NodeSocket) -> NodeSocket:
+        numbers, weights, shares = (self.named(f"pool_{name}", _VECTOR) for name in ("numbers", "weights", "shares"))
+        given = self.vector("MULTIPLY", self.vector("MAXIMUM", across, (0, 0, 0)), weights)
+        means = (
+            self.node("GeometryNodeAccumulateField", {"Value": value, "Group ID": number}, "Total")
+            for value, number in zip(self.parts(given), self.parts(numbers))
+        )
+        return self.vector("MULTIPLY_ADD", self.vector("SUBTRACT", self.combined(*means), across), shares, across)
 
     def _principal_strains(self) -> NodeSocket:
         """The most stretch and the most compression in any direction, from the eigenvalues of the metric."""
