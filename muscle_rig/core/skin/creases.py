@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d, map_coordinates
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import unit
 from .regions import Region
@@ -16,7 +16,7 @@ STEP = 0.15  # mm between the points of a line
 _GRID = 65  # places across a region, and along it
 _MINOR_LENGTH = 0.35  # of the lines that lie between the main ones
 _TAPER = 16.0  # mm over which a long line fades out
-_NOISE_SIZE, _NOISE_SCALE = 2**14, 16  # samples: in all, and of one swing
+_NOISE_SIZE, _NOISE_SCALE = 2**12, 16  # samples: in all, and of one swing
 
 Spacing = Callable[[Floats], Floats]  # at points on the chart, (..., 2): times the usual
 
@@ -33,22 +33,27 @@ def creases_of(region: Region, spacing: Spacing, random: Generator) -> Creases:
     places, steps = region.places(_GRID), np.linspace(0, 1, _GRID)
     wider = spacing(places)
     phases, is_minor = _phases(places, region.spacing * wider, random)
-    rows = []
-    for course, minor in zip(phases, is_minor):
-        line = _sampled(places, course, steps)
-        way = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
-        for first, last in _pieces(way[-1], region, minor, random):
-            mm = np.arange(first, max(last, first + 2 * STEP), STEP)
-            along = np.interp(mm, way, steps)
-            own = np.broadcast_arrays(mm - first, mm[-1] - first, minor, random.uniform(), random.uniform(0.8, 1.1))
-            rows.append(np.stack([np.interp(along, steps, course), along, *own]))
-    across, along, mm, length, minor, luck, strength = np.hstack(rows)
+    lines = _sampled(places, phases.ravel(), np.tile(steps, len(phases))).reshape(*phases.shape, 2)
+    ways = np.cumsum(np.linalg.norm(np.diff(lines, axis=1, prepend=lines[:, :1]), axis=2), axis=1)
+    pieces = [
+        (line, *ends) for line, way in enumerate(ways) for ends in _pieces(way[-1], region, is_minor[line], random)
+    ]
+    counts = np.ceil(np.diff(np.array(pieces)[:, 1:]).ravel() / STEP).astype(int)
+    line, first, last, luck, strength = (
+        np.c_[pieces, random.uniform((0, 0.8), (1, 1.1), (len(pieces), 2))].repeat(counts, 0).T
+    )
+    mm, length = STEP * (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)), last - first
+    # All lines end to end, so that one interpolation serves them.
+    apart = 2 * ways.max()
+    at, known = line * apart + first + mm, (ways + apart * np.arange(len(ways))[:, None]).ravel()
+    across, along = (np.interp(at, known, values.ravel()) for values in np.broadcast_arrays(phases, steps))
+    minor = is_minor[line.astype(int)]
     table = gaussian_filter1d(random.normal(size=_NOISE_SIZE), _NOISE_SCALE / 2, mode="wrap")
 
     def noise(scale: float, shift: float) -> Floats:
         """Each piece's own, of unit variance, and new every `scale` mm."""
         at = (luck + shift) * _NOISE_SIZE + mm * _NOISE_SCALE / scale
-        return np.interp(at, np.arange(_NOISE_SIZE), 2 * np.tanh(table / table.std() / 2), period=_NOISE_SIZE)
+        return 2 * np.tanh(map_coordinates(table / table.std(), [at], order=1, mode="grid-wrap") / 2)
 
     to_last, tangent = (_sampled(slope, across, along) for slope in np.gradient(places, axis=(0, 1)))
     sideways = unit(tangent)[:, ::-1] * (1, -1)
@@ -60,7 +65,7 @@ def creases_of(region: Region, spacing: Spacing, random: Generator) -> Creases:
     return Creases(_sampled(places, across, along) + sideways * stray[:, None], depths, sideways, float(wider.mean()))
 
 
-def _phases(places: Floats, apart: Floats, random: Generator) -> tuple[Floats, Floats]:
+def _phases(places: Floats, apart: Floats, random: Generator) -> tuple[Floats, Bools]:
     """How far across the region each line is, all along it, (N, _GRID); and which lie between the main ones."""
     # The mean width, so that lines fan out with the guides.
     counted = np.cumsum(np.linalg.norm(np.diff(places, axis=0), axis=2).mean() / apart, axis=0)
@@ -78,8 +83,9 @@ def _pieces(whole: float, region: Region, is_minor: bool, random: Generator) -> 
     start = -random.uniform(0, 0.6) * usual * (usual < whole)
     while start < 0.9 * whole:
         end = start + usual * random.uniform(0.6, 1.4)
-        if end > 0.1 * whole:
-            yield max(start, random.uniform(0, 0.1) * whole), min(end, random.uniform(0.9, 1) * whole)
+        first, last = max(start, random.uniform(0, 0.1) * whole), min(end, random.uniform(0.9, 1) * whole)
+        if last - first > 0.35 * min(usual, whole):  # a stub would be a pit
+            yield first, last
         gap = usual * (random.uniform(0.2, 1.2) if is_minor else random.uniform(-0.35, -0.1))
         start = end + max(gap, random.uniform(0.8, 1.8) * region.spacing - usual)
 

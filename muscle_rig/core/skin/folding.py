@@ -16,14 +16,15 @@ from .regions import AGED_LAYER, LAYERS, load_regions
 from .sculpted import Furrows
 
 EASE = 0.25  # of a region's range of compression, over which its lines set in gently
-DEEPEST = 1.7  # times a region's depth
+DEEPEST = 1.45  # times a region's depth: beyond, a furrow's walls would meet
+SLOPE = float(np.arctanh(1 / DEEPEST) * np.sqrt(1 + EASE))  # so that a full compression gives depth 1
 SMOOTHED_BY = 0.4  # the stretch, in ranges of compression, that takes half of a line of age away
 
 _REACH = 9.0  # mm around a region, to which its lines and their swell come
 _CORE = 3.0  # mm around a region, within which the skin counts as its own
 _HEAD = 135.0, (0, 40, -25)  # mm around this point; beyond it is the body
 _STEADY = 0.15  # of the triangles
-_GRID = 40  # places across a region, and along it
+_GRID = 32  # places across a region, and along it
 _LEAST_AREA = 1e-3  # mm^2
 _MOST_GAIN = 2.5  # for keys that move the skin without compressing it as life does
 _SCULPTED = 0.3, 0.75  # shares of a region's depth in the sculpt, between which ours give way
@@ -35,10 +36,12 @@ class Pools:
 
     numbers: Ints
     weights: Floats  # of a vertex in its pool's mean
+    stretch_factors: Floats  # 0, or -1 where stretch counts as compression
     shares: Floats  # that it takes from that mean
 
     def mixed(self, compressions: Floats) -> Floats:
-        means = np.bincount(self.numbers.ravel(), (self.weights * compressions.clip(0)).ravel())
+        given = self.weights * np.maximum(compressions, self.stretch_factors * compressions)
+        means = np.bincount(self.numbers.ravel(), given.ravel())
         return compressions + self.shares * (means[self.numbers] - compressions)
 
 
@@ -79,7 +82,7 @@ class Folding:
 def buckled(strains: Floats) -> Floats:
     """Skin does not shorten, so depth goes as the root of the compression. It starts with a finite slope."""
     strains = strains.clip(0)
-    return np.minimum(strains * np.sqrt((1 + EASE) / (strains + EASE)), DEEPEST)
+    return DEEPEST * np.tanh(strains * SLOPE / np.sqrt(strains + EASE))
 
 
 def for_age(age: float) -> tuple[Floats, Floats]:
@@ -95,8 +98,8 @@ def folding_of(survey: Survey) -> Folding:
     vertices, corners = np.unique(face.triangles[triangles], return_inverse=True)
     skin, keys = Surface(face.neutral[vertices], corners.reshape(-1, 3)), face.keys_of(vertices)
     gauge, chart = Gauge(skin), charted(survey.features, skin.vertices)
-    regions, distances, _ = _nearest_regions(chart)
-    fibres = gauge.fibres(_across(skin, chart))
+    regions, distances, ways = _nearest_regions(chart)
+    fibres = gauge.fibres(_across(skin, chart, ways))
 
     def field(name: str) -> Floats:
         return np.array([getattr(region, name) for region in known])[regions]
@@ -107,7 +110,7 @@ def folding_of(survey: Survey) -> Folding:
     spreads, furrows = of_nearest("spacing").clip(SMOOTHING), Furrows(gauge, fibres)
     numbers, weights = 2 * regions + (chart[:, :1] > 0), gauge.areas[:, None] * (distances < _CORE)
     weights /= np.bincount(numbers.ravel(), weights.ravel())[numbers].clip(_LEAST_AREA)
-    pools, blur = Pools(numbers, weights, field("pooling")), gauge.blur(spreads)
+    pools, blur = Pools(numbers, weights, -1.0 * field("either_way"), field("pooling")), gauge.blur(spreads)
     # A little more than the most of any key, where several agree.
     reached, sculpted = np.zeros((2, *regions.shape))
     for number in np.flatnonzero(np.diff(keys.indptr)):
@@ -160,18 +163,16 @@ def _nearest_regions(chart: Floats) -> tuple[Ints, Floats, Floats]:
     for layer in range(LAYERS):
         numbers = [number for number, region in enumerate(load_regions()) if region.layer == layer]
         places = np.array([load_regions()[number].places(_GRID) for number in numbers])
-        distances, nearest = KDTree(places.reshape(-1, 2)).query(chart)
+        distances, nearest = KDTree(places.reshape(-1, 2), balanced_tree=False).query(chart)
         ways = np.gradient(places, axis=2).reshape(-1, 2)
         found.append((np.repeat(numbers, _GRID**2)[nearest], distances, ways[nearest]))
     regions, distances, ways = (np.stack(column, axis=1) for column in zip(*found))
     return regions, distances, ways
 
 
-def _across(skin: Surface, chart: Floats) -> Floats:
+def _across(skin: Surface, chart: Floats, ways: Floats) -> Floats:
     """In each triangle, at right angles to each layer's lines, (T, L, 3): the gradient of the distance from them."""
-    corners = chart[skin.triangles]
-    ways = _nearest_regions(corners.mean(axis=1))[2]
-    heights = np.einsum("tci,tli->tlc", corners, ways[..., ::-1] * (1, -1))
+    heights = np.einsum("tci,tli->tlc", chart[skin.triangles], ways[skin.triangles[:, 0], :, ::-1] * (1, -1))
     points = skin.vertices[skin.triangles]
     opposite = np.roll(points, 1, axis=1) - np.roll(points, -1, axis=1)
     return np.cross(skin.area_vectors()[:, None], np.einsum("tlc,tci->tli", heights, opposite))

@@ -32,6 +32,7 @@ class Region:
     shares: Sequence[float] = (0.45, 0.95, 1, 0.95, 0.45)
     minor: float = 0.28
     pooling: float = 0.0
+    either_way: bool = False
     overhang: float = 0.0
     ageing: float = 1.0
     rounding: float = 0.022

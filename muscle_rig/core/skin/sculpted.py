@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..geometry.surface import Surface
+from ..geometry.surface import Surface, unit
 from .gauge import Gauge
 
 _FINE, _AROUND = 2.5, 5.0  # mm: what is finer than the first is a wrinkle; its depth is taken over the second
@@ -35,6 +35,6 @@ class Furrows:
     def _roughness(self, positions: Floats) -> Floats:
         """Each vertex's height over the smoothed skin, (V,). Smoothing twice leaves out the curve of the head."""
         smooth = self._fine(positions)
-        normals = Surface(smooth, self._gauge.rest.triangles).vertex_normals()
+        normals = unit(self._gauge.from_triangles @ Surface(smooth, self._gauge.rest.triangles).area_vectors())
         heights = np.einsum("vi,vi->v", positions - smooth, normals)
         return heights - self._fine(heights)

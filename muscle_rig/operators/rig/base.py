@@ -27,6 +27,7 @@ from ...scene.rig.precomputing import surveyed
 from ...scene.rig.rigged import Rigged, check_editable, properties
 from ...scene.rig.settings import is_new, trying_preset
 from ...scene.simulation.installation import install_build
+from ...scene.skin import upkeep as skin
 from ..base import LongOperator
 
 
@@ -35,6 +36,7 @@ class Made(NamedTuple):
     quality: str
     muscles: tuple[MuscleTemplate, ...]
     findings: list[Finding]
+    wrinkles: skin.Renewal
 
 
 def quality_argument() -> Any:
@@ -73,14 +75,16 @@ class Building(LongOperator):
         parts, _, binding, survey = yield from within(0, 0.3, surveyed(choose_parts(face), run))
         keys, found = keys_hash(parts), findings.describe(parts, binding, survey)
         check_editable(parts)
-        rig = yield from within(0.3, 1, run(jobs.build, survey, quality, muscles))
+        rig = yield from within(0.3, 0.9, run(jobs.build, survey, quality, muscles))
         given = survey, binding, quality, muscles
         build_id = packing.fingerprint(given, tuple[SURVEY, BINDING, str, tuple[MuscleTemplate, ...]])
-        return Made(Rigged(parts, Built(rig, binding, keys, build_id)), quality, muscles, found)
+        rigged = Rigged(parts, Built(rig, binding, keys, build_id))
+        return Made(rigged, quality, muscles, found, (yield from within(0.9, 1, skin.renewal(rigged, run))))
 
     def install(self, made: Made, rigged: Rigged, morphs: Morphs | None) -> None:
         muscle_lines.keep(rigged.face, made.muscles)
         install_build(rigged, morphs, bpy.context.scene)
+        skin.install(rigged, made.wrinkles)
         properties(rigged.face).quality = properties(rigged.face).built_quality = made.quality
         findings.record(rigged.face, made.findings)
         for text in findings.doubts(made.findings):

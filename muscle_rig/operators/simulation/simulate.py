@@ -8,6 +8,7 @@ from ...core.worker.process import Runner
 from ...scene.rig.precomputing import load_precomputed
 from ...scene.simulation.installation import install_rig
 from ...scene.simulation.shot import Shot
+from ...scene.skin import upkeep as skin
 from ..base import LongOperator, OverFrames, until_stopped
 
 
@@ -19,8 +20,10 @@ class Simulate(OverFrames, LongOperator):
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, frames = bpy.context.scene, self.frames()
-        rigged, morphs = yield from within(0, 0.05, load_precomputed(face, run))
+        rigged, morphs = yield from within(0, 0.04, load_precomputed(face, run))
+        wrinkles = yield from within(0.04, 0.05, skin.renewal(rigged, run))
         shot = Shot(rigged, scene, frames)
         yield from until_stopped(within(0.05, 1, shot.simulate(morphs, run)), lambda: shot.solved_count)
         install_rig(rigged, morphs)
         self.tell(shot.summary(), shot.install())
+        skin.install(rigged, wrinkles)

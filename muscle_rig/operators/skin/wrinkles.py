@@ -33,9 +33,7 @@ class RedrawWrinkles(WrinkleOperator):
 class AddWrinkleBump(WrinkleOperator):
     bl_idname = "muscle_rig.add_wrinkle_bump"
     bl_label = "Add to Material"
-    bl_description = (
-        "Add a node group to the skin's material: bump for the lines that the mesh is too light for, and blood"
-    )
+    bl_description = "Add a node group to the skin's material: bump for the finer lines, and blood flow"
 
     def apply(self, context: Context, face: Object) -> None:
         upkeep.renew(face)

@@ -53,14 +53,12 @@ def install_frames(
     states: Mapping[int, str],
     scene: Scene,
     checked: Iterable[int] = (),
-    renewal: skin.Renewal | None = None,
 ) -> None:
     """offsets: of each of the index's slots. states: of the frames; those that it lacks are stale.
 
-    checked: the frames that were just read from the scene. renewal: of the wrinkles, if a worker has seen to that.
+    checked: the frames that were just read from the scene.
     """
     display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
-    skin.install(rigged, renewal or skin.renewal_now(rigged))
     skin.install_blood(rigged, index, offsets, scene)
     display.set_states(rigged.face, staleness.states_of(index, states))
     if CURRENT in states.values() and baked_keys.baked_blocks(rigged.face):

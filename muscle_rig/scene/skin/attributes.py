@@ -1,8 +1,9 @@
-"""What the tension modifier leaves on the mesh's points. docs/wrinkles.md says what each means."""
+"""What the modifiers leave on the mesh's points. They are few and wide, since a Subdivision pays for each."""
 
-STRETCH, COMPRESSION, BLOOD_FLOW = "skin_stretch", "skin_compression", "blood_flow"
+STRAIN = "skin_strain"  # stretch, compression and blood flow; docs/wrinkles.md says what they mean
 DEPTHS = "wrinkle_depths"  # of the three layers
-MM = "wrinkle_unit"  # a millimetre at life size, in the object's units
-# Where the point is in the pictures. Z is minus the mesh's coarseness, until the wrinkle modifier sets it to what the
-# geometry carries: from 0 to 1 of the soft picture, and then from 1 to 2 of the rest.
-SPOT = "wrinkle_spot"
+# One millimetre out of the skin. Unlike the mesh's normals it is the same on both sides of a seam, and it costs a
+# quarter of what those do on a subdivided mesh.
+OUTWARD = "wrinkle_outward"
+SPOT = "wrinkle_spot"  # in the pictures; Z is the mesh's fineness: `Region.softness` over the length of its edges
+CUTS = "wrinkle_cuts"  # into how many each edge was cut since

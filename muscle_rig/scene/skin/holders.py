@@ -41,9 +41,9 @@ def new_holders(rigged: Rigged, part: int, folding: Folding) -> Holders:
     sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
     apart, sites = KDTree(rig.survey.face.neutral[rig.moved[blood_sites(rig)]]).query(gauge.rest.vertices)
 
-    coarseness = np.sqrt(gauge.areas) / folding.softness[own]
-    skin = _triangle_mesh(np.c_[folding.spots[own], -coarseness], gauge.rest.triangles)
-    skin["coarseness"] = np.average(coarseness, weights=gauge.areas * folding.pools.weights[own].any(axis=1) + 1e-9)
+    fineness = folding.softness[own] / np.sqrt(gauge.areas)
+    skin = _triangle_mesh(np.c_[folding.spots[own], fineness], gauge.rest.triangles)
+    skin["fineness"] = np.average(fineness, weights=gauge.areas * folding.pools.weights[own].any(axis=1) + 1e-9)
     aa, ab, bb = gauge.metrics(gauge.rest.vertices).T
     for domain, columns in {
         "POINT": {

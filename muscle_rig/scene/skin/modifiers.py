@@ -27,6 +27,11 @@ def made_from(part: Object, stage: str) -> str:
     return modifier.node_group["made_from"] if modifier else ""
 
 
+def check_versions(part: Object) -> None:
+    for modifier in filter(skin_stage, part.modifiers):
+        storage.check_version(modifier.node_group, WRINKLES, part.name)
+
+
 def stamped(tree: NodeTree, stage: str, source: str) -> NodeTree:
     tree[SKIN_STAGE], tree["made_from"] = stage, source
     storage.stamp(tree, WRINKLES)

@@ -17,23 +17,26 @@ MILLIMETRES = 8.0  # from black to white
 _STEP = 8  # of 16 bits: a thousandth of a millimetre. Finer steps would only keep the file from compressing
 
 
-def packed_picture(heights: Floats, name: str) -> Image:
-    """heights: (H, W, 3), in mm."""
+def as_png(heights: Floats) -> bytes:
+    """heights: (H, W, 3), in mm. Blender would pack them as an EXR of twenty times the size."""
     steps = np.rint(heights * np.float32(_WHITE / MILLIMETRES / _STEP))
     pixels = np.ones((*heights.shape[:2], 4), np.float32)
     pixels[..., :3] = LEVEL + steps * np.float32(_STEP / _WHITE)
-    scratch: Any = bpy.data.images.new(name, *heights.shape[1::-1], float_buffer=True, is_data=True)
+    scratch: Any = bpy.data.images.new(PREFIX, *heights.shape[1::-1], float_buffer=True, is_data=True)
     try:
         scratch.pixels.foreach_set(pixels.ravel())
-        # Packed as it is, it would be an EXR of twenty times the size.
+        scratch.file_format = "PNG"
         with TemporaryDirectory() as folder:
-            scratch.file_format = "PNG"
-            scratch.save(filepath=(path := str(Path(folder, "relief.png"))))
-            image: Any = bpy.data.images.load(path)
-            image.pack()
+            scratch.save(filepath=str(path := Path(folder, "relief.png")))
+            return path.read_bytes()
     finally:
         bpy.data.images.remove(scratch)
-    image.name, image.colorspace_settings.is_data = f"{PREFIX} {name}", True
-    image.filepath_raw = image.packed_files[0].filepath = f"//{name}.png"
+
+
+def packed_picture(png: bytes, name: str) -> Image:
+    image: Any = bpy.data.images.new(f"{PREFIX} {name}", 1, 1, is_data=True)
+    image.filepath_raw = f"//muscle_rig_{name}.png"  # where Unpack puts it
+    image.pack(data=png, data_len=len(png))
+    image.source, image.colorspace_settings.is_data = "FILE", True
     image.use_half_precision = False  # EEVEE would show the steps
     return image

@@ -7,14 +7,13 @@ from bpy.types import Image, NodeSocket, NodeTree
 
 from ..blender import storage
 from ..blender.nodes import Nodes, new_modifier_tree
-from . import attributes
+from .attributes import CUTS, DEPTHS, OUTWARD, SPOT, STRAIN
 from .pictures import LEVEL, MILLIMETRES
 
 OWN_VERTICES = "Own Vertices"
 SHADER = "Muscle Rig Skin"
-# A mesh's coarseness is its edges' length in `Region.softness`. Between these it takes on the soft picture, and then
-# the rest; more would alias into beads.
-SOFT_BETWEEN, _SHARP_BETWEEN = (3.3, 2.0), (1.1, 0.3)
+# Between these finenesses a mesh takes on the soft picture, and then the sharp one. More would alias into beads.
+SOFT_BETWEEN, _SHARP_BETWEEN = (0.3, 0.5), (0.9, 2.4)
 _FLUSHED, _PALE = (1.04, 0.72, 0.72), (1.16, 1.42, 1.36)  # times the skin's colour: haemoglobin absorbs green most
 _FURROW, _FURROW_DEPTH = (0.62, 0.46, 0.44), 0.8  # and at so many mm
 _VECTOR = "FLOAT_VECTOR"
@@ -29,32 +28,25 @@ class _Relief(Nodes):
         )
         return self.math("MULTIPLY", self.vector("DOT_PRODUCT", self.vector("ADD", *heights), depths), MILLIMETRES)
 
-    def carried(self, spot: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
+    def carried(self, spot: NodeSocket, cuts: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
         """The shares of the sharp and the soft picture that the geometry has."""
-        level = self.parts(spot)[2]
-        sharp = self.clamped(self.math("SUBTRACT", level, 1), 0, 1)
-        return sharp, self.math("SUBTRACT", self.clamped(level, 0, 1), sharp)
+        fineness = self.math("MULTIPLY", self.parts(spot)[2], cuts)
+        sharp = self.ramp(fineness, *_SHARP_BETWEEN)
+        return sharp, self.math("SUBTRACT", self.ramp(fineness, *SOFT_BETWEEN), sharp)
 
 
 def new_displacement(sharp: Image, soft: Image) -> NodeTree:
     tree = new_modifier_tree(f"{storage.PREFIX} Wrinkles", {OWN_VERTICES: "Int"})
     nodes, inputs = _Relief(tree), tree.nodes.new("NodeGroupInput").outputs
-    spot, depths = nodes.named(attributes.SPOT, _VECTOR), nodes.named(attributes.DEPTHS, _VECTOR)
-    finer = nodes.math("SQRT", nodes.math("DIVIDE", inputs[OWN_VERTICES], nodes.point_count(inputs["Geometry"])))
-    x, y, z = nodes.parts(spot)
-    coarseness = nodes.math("MULTIPLY", nodes.math("ABSOLUTE", z), finer)
-    level = nodes.math("ADD", *(nodes.ramp(coarseness, *between) for between in (SOFT_BETWEEN, _SHARP_BETWEEN)))
-    folds = nodes.math("GREATER_THAN", nodes.vector("DOT_PRODUCT", depths, (1, 1, 1)), 0)
-    mesh = nodes.stored(inputs["Geometry"], attributes.SPOT, nodes.combined(x, y, level), _VECTOR)
+    spot, depths, outward = (nodes.named(name, _VECTOR) for name in (SPOT, DEPTHS, OUTWARD))
+    cuts = nodes.math("SQRT", nodes.math("DIVIDE", nodes.point_count(inputs["Geometry"]), inputs[OWN_VERTICES]))
     sharp_colour, soft_colour = (
         nodes.node("GeometryNodeImageTexture", {"Image": image, "Vector": spot}, extension="EXTEND")
         for image in (sharp, soft)
     )
-    height = nodes.height(sharp_colour, soft_colour, depths, nodes.carried(spot))
-    offset = nodes.scaled(
-        nodes.node("GeometryNodeInputNormal", {}), nodes.math("MULTIPLY", height, nodes.named(attributes.MM))
-    )
-    nodes.finish(nodes.node("GeometryNodeSetPosition", {"Geometry": mesh, "Selection": folds, "Offset": offset}))
+    offset = nodes.scaled(outward, nodes.height(sharp_colour, soft_colour, depths, nodes.carried(spot, cuts)))
+    moved = {"Geometry": nodes.stored(inputs["Geometry"], CUTS, cuts), "Selection": depths, "Offset": offset}
+    nodes.finish(nodes.node("GeometryNodeSetPosition", moved))
     tree["sharp"], tree["soft"] = sharp, soft
     return tree
 
@@ -64,34 +56,33 @@ def new_shader(sharp: Image, soft: Image) -> NodeTree:
     _declare_shader_sockets(tree)
     nodes, inputs = _Relief(tree), tree.nodes.new("NodeGroupInput").outputs
 
-    def attribute(name: str, output: str | int = 2) -> NodeSocket:  # the number's name changes in Blender 5.0
-        return nodes.node("ShaderNodeAttribute", {}, output, attribute_name=name)
-
-    spot = attribute(attributes.SPOT, "Vector")
+    spot, depths, outward, strain, cuts = (
+        nodes.node("ShaderNodeAttribute", {}, "Vector", attribute_name=name)
+        for name in (SPOT, DEPTHS, OUTWARD, STRAIN, CUTS)
+    )
     sharp_colour, soft_colour = (
         nodes.node("ShaderNodeTexImage", {"Vector": spot}, image=image, interpolation="Cubic", extension="EXTEND")
         for image in (sharp, soft)
     )
-    has_sharp, has_soft = nodes.carried(spot)
+    has_sharp, has_soft = nodes.carried(spot, cuts)
     lacking = nodes.math("SUBTRACT", 1, has_sharp), nodes.math("MULTIPLY", has_soft, -1)
-    depths = attribute(attributes.DEPTHS, "Vector")
-    height = nodes.math("MULTIPLY", nodes.height(sharp_colour, soft_colour, depths, lacking), attribute(attributes.MM))
+    height = nodes.height(sharp_colour, soft_colour, depths, lacking)
     # Bump counts in the world's units.
     spaces = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
-    scale = nodes.vector("LENGTH", nodes.node("ShaderNodeVectorTransform", {0: (3**-0.5,) * 3}, **spaces))
+    scale = nodes.vector("LENGTH", nodes.node("ShaderNodeVectorTransform", {0: outward}, **spaces))
     is_given = nodes.math("GREATER_THAN", nodes.vector("LENGTH", inputs["Normal"]), 0)
     normal = nodes.blend(nodes.node("ShaderNodeNewGeometry", {}, "Normal"), inputs["Normal"], is_given)
     distance = nodes.math("MULTIPLY", scale, inputs["Bump"])
     bumped = nodes.node("ShaderNodeBump", {"Height": height, "Distance": distance, "Normal": normal})
 
-    blood, colour = attribute(attributes.BLOOD_FLOW), inputs["Color"]
+    (stretch, compression, blood), colour = nodes.parts(strain), inputs["Color"]
     for sign, tint in (1, _FLUSHED), (-1, _PALE):
         share = nodes.math("MULTIPLY", nodes.math("MULTIPLY", blood, sign, use_clamp=True), inputs["Blood"])
         colour = nodes.blend(colour, nodes.vector("MULTIPLY", colour, tint), share)
     # Bump casts no shadow, and light that enters a furrow's wall comes out red.
     sunk = nodes.math("MULTIPLY", nodes.height(sharp_colour, soft_colour, depths, (-1, 0.5)), inputs["Shade"])
     colour = nodes.blend(colour, nodes.vector("MULTIPLY", colour, _FURROW), nodes.ramp(sunk, 0, _FURROW_DEPTH))
-    nodes.finish(colour, bumped, attribute(attributes.STRETCH), attribute(attributes.COMPRESSION), blood)
+    nodes.finish(colour, bumped, stretch, compression, blood)
     tree["sharp"], tree["soft"] = sharp, soft
     return tree
 

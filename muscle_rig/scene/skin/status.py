@@ -1,6 +1,8 @@
 """What keeps a face's wrinkles from showing. It is quick enough for a panel."""
 
 from enum import Enum, auto
+from math import ceil, log2
+from statistics import mean
 
 from bpy.types import Object
 
@@ -41,6 +43,5 @@ def lack_of(face: Object) -> tuple[Lack, str]:
 
 
 def _levels_lacking(part: Object) -> int:
-    coarseness = modifiers.find(part, TENSION).node_group["Skin"]["coarseness"]
-    needed = next(level for level in range(99) if coarseness / 2**level < sum(SOFT_BETWEEN) / 2)
+    needed = ceil(log2(mean(SOFT_BETWEEN) / modifiers.find(part, TENSION).node_group["Skin"]["fineness"]))
     return needed - sum(m.levels for m in part.modifiers if m.type == "SUBSURF" and m.show_viewport)

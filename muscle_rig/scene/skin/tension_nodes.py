@@ -5,15 +5,16 @@ The measuring is that of core/skin/gauge.py and `Folding.depths`. It needs no ad
 
 from typing import Any
 
+import numpy as np
 from bpy.types import NodeSocket, NodeTree
 
 from ...core.arrays import Floats
-from ...core.skin.folding import DEEPEST, EASE, SMOOTHED_BY
+from ...core.skin.folding import DEEPEST, EASE, SLOPE, SMOOTHED_BY
 from ...core.skin.gauge import BLURS, MOST_STRAIN
 from ..blender import storage
 from ..blender.nodes import Nodes, new_modifier_tree
 from ..playback.player import CURRENT, FRAME_STATES, INFLUENCE, INFLUENCE_GROUP
-from . import attributes
+from .attributes import DEPTHS, OUTWARD, SPOT, STRAIN
 from .holders import Holders
 
 GAINS, REMAINS, STRENGTH_GROUP, BLOOD = "Gains", "Remains", "Strength Group", "Blood"
@@ -29,22 +30,22 @@ _INPUTS = {
 _VECTOR = "FLOAT_VECTOR"
 
 
-def new_tension(holders: Holders, to_canonical: Floats, millimetre: float) -> NodeTree:
-    """to_canonical: (3, 3), from the part's local space, in which a mm is `millimetre` long."""
+def new_tension(holders: Holders, to_local: Floats) -> NodeTree:
+    """to_local: (3, 3), from the canonical frame to the part's own."""
     tree = new_modifier_tree(f"{storage.PREFIX} Tension", _INPUTS)
-    nodes = _Tension(tree, holders, to_canonical, millimetre)
+    nodes = _Tension(tree, holders, to_local)
     nodes.finish(nodes.measured())
     return tree
 
 
 class _Tension(Nodes):
-    def __init__(self, tree: Any, holders: Holders, to_canonical: Floats, millimetre: float) -> None:
+    def __init__(self, tree: Any, holders: Holders, to_local: Floats) -> None:
         super().__init__(tree)
-        self.inputs, self.millimetre = tree.nodes.new("NodeGroupInput").outputs, millimetre
+        self.inputs, self.to_local = tree.nodes.new("NodeGroupInput").outputs, to_local
         self.mesh, self.index = self.inputs["Geometry"], self.node("GeometryNodeInputIndex", {})
         self.rest, self.table = self.held(holders.skin, "Skin"), self.held(holders.table, "Table")
         local = self.position(self.mesh, self.named("source", "INT"))
-        posed = self.combined(*(self.vector("DOT_PRODUCT", local, row) for row in to_canonical.tolist()))
+        posed = self._times(np.linalg.inv(to_local), local)
         skin = self.node("GeometryNodeSetPosition", {"Geometry": self.rest, "Position": posed})
         self.skin = self.stored(skin, "metric", self._metric(), _VECTOR, "FACE")
         # A rig may scale the whole head, which is no strain.
@@ -61,13 +62,18 @@ class _Tension(Nodes):
         row = self.math("SUBTRACT", self.parts(self.position(self.table, self.index))[0], 1)
         influence = self.math("MULTIPLY", self.inputs[INFLUENCE], self.painted(self.inputs[INFLUENCE_GROUP], 1))
         strength = self.math("MULTIPLY", influence, self.painted(self.inputs[STRENGTH_GROUP], 0.5))
-        unit = self.math("MULTIPLY", self.math("SQRT", self.squared_scale), self.millimetre)
         depths = self.scaled(self.sample(skin, self._depths(), row, _VECTOR), self.math("MULTIPLY", strength, 2))
-        mesh = self.stored(self.stored(self.mesh, attributes.DEPTHS, depths, _VECTOR), attributes.MM, unit)
-        mesh = self.stored(mesh, attributes.SPOT, self.position(self.rest, row), _VECTOR)
-        stretch, compression, blood = self.parts(self.attribute(skin, "strains", row, _VECTOR))
-        mesh = self.stored(self.stored(mesh, attributes.STRETCH, stretch), attributes.COMPRESSION, compression)
-        mesh = self.stored(mesh, attributes.BLOOD_FLOW, self.math("MULTIPLY", blood, influence))
+        normal = self.scaled(self.node("GeometryNodeInputNormal", {}), self.math("SQRT", self.squared_scale))
+        mesh = self.mesh
+        for name, value in {
+            DEPTHS: depths,
+            OUTWARD: self.sample(skin, self._times(self.to_local, normal), row, _VECTOR),
+            SPOT: self.position(self.rest, row),
+            STRAIN: self.vector(
+                "MULTIPLY", self.attribute(skin, "strains", row, _VECTOR), self.combined(1, 1, influence)
+            ),
+        }.items():
+            mesh = self.stored(mesh, name, value, _VECTOR)
         is_known = self.math("COMPARE", self.point_count(self.mesh), self.point_count(self.table), 0.5)
         return self.switch(is_known, self.mesh, mesh, "GEOMETRY")
 
@@ -93,7 +99,8 @@ class _Tension(Nodes):
 
     def _pooled(self, across: NodeSocket) -> NodeSocket:
         numbers, weights, shares = (self.named(f"pool_{name}", _VECTOR) for name in ("numbers", "weights", "shares"))
-        given = self.vector("MULTIPLY", self.vector("MAXIMUM", across, (0, 0, 0)), weights)
+        stretch = self.vector("MULTIPLY", across, self.named("pool_stretch_factors", _VECTOR))
+        given = self.vector("MULTIPLY", self.vector("MAXIMUM", across, stretch), weights)
         means = (
             self.node("GeometryNodeAccumulateField", {"Value": value, "Group ID": number}, "Total")
             for value, number in zip(self.parts(given), self.parts(numbers))
@@ -125,8 +132,8 @@ class _Tension(Nodes):
         staying = self.vector("DIVIDE", staying, self.vector("ADD", stretches, (1, 1, 1)))
         for strain, gain, stays in zip(*map(self.parts, (strains, self.inputs[GAINS], staying))):
             strain = self.math("MAXIMUM", strain, 0)
-            root = self.math("SQRT", self.math("DIVIDE", 1 + EASE, self.math("ADD", strain, EASE)))
-            buckled = self.math("MINIMUM", self.math("MULTIPLY", strain, root), DEEPEST)
+            root = self.math("DIVIDE", strain, self.math("SQRT", self.math("ADD", strain, EASE)))
+            buckled = self.math("MULTIPLY", self.math("TANH", self.math("MULTIPLY", root, SLOPE)), DEEPEST)
             depths.append(self.vector("LENGTH", self.combined(self.math("MULTIPLY", gain, buckled), stays, 0)))
         return self.vector("MULTIPLY", self.combined(*depths), self.named("room", _VECTOR))
 
@@ -142,6 +149,9 @@ class _Tension(Nodes):
         three = self.position(store, self.math("ADD", start, self.math("FLOOR", self.math("DIVIDE", site, 3))))
         which = self.combined(*(self.math("COMPARE", self.math("MODULO", site, 3), axis, 0.5) for axis in range(3)))
         return self.math("MULTIPLY", self.vector("DOT_PRODUCT", three, which), is_shown)
+
+    def _times(self, matrix: Floats, vector: NodeSocket) -> NodeSocket:
+        return self.combined(*(self.vector("DOT_PRODUCT", vector, row) for row in matrix.tolist()))
 
     def _on_faces(self, vector: NodeSocket) -> NodeSocket:
         return self.node("GeometryNodeFieldOnDomain", {"Value": vector}, domain="FACE", data_type=_VECTOR)

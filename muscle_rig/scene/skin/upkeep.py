@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import bpy
-import numpy as np
 from bpy.types import Object, Scene
 
 from ...core import packing
@@ -15,7 +14,6 @@ from ...core.errors import RigError
 from ...core.progress import Progress, Steps, finish
 from ...core.skin import jobs
 from ...core.skin.folding import Folding, for_age
-from ...core.skin.relief import Relief
 from ...core.worker.process import Runner
 from ..blender import storage
 from ..playback import display, frame_store
@@ -24,65 +22,63 @@ from . import modifiers, shading
 from .blood_store import new_blood
 from .holders import new_holders, wrinkled_parts
 from .modifiers import DISPLACEMENT, TENSION
-from .pictures import packed_picture
+from .pictures import as_png, packed_picture
 from .reading import spacing_map
 from .relief_nodes import new_displacement
 from .tension_nodes import BLOOD, GAINS, REMAINS, STRENGTH_GROUP, new_tension
 
 
-@dataclass(frozen=True)
+@dataclass
 class Renewal:
-    """What the modifiers lack, and what that was made from."""
+    """What the modifiers lack; and by their stage, what they will then be made from."""
 
+    sources: dict[str, str] = field(default_factory=dict)
     folding: Folding | None = None
-    relief: Relief | None = None
-    folding_source: str = ""
-    relief_source: str = ""
+    pictures: dict[str, bytes] = field(default_factory=dict)
 
 
 def renewal(rigged: Rigged, run: Runner) -> Steps[Renewal]:
     """Changes nothing."""
-    data, built = properties(rigged.face), rigged.built
+    data, built, parts = properties(rigged.face), rigged.built, _wrinkling(rigged.parts)
     if not data.wrinkles or rigged.face.override_library:
         return Renewal()
-    yield Progress(0.0, "Looking at the skin")
+    for part in parts:
+        modifiers.check_versions(part)
     spacing = spacing_map(rigged)
-    sources = (
-        built.build_id + built.keys_hash,
-        packing.fingerprint((data.wrinkle_seed, spacing), tuple[int, Floats | None]),
-    )
-    parts = _wrinkling(rigged.parts)
-    has_folding, has_relief = (
-        {modifiers.made_from(part, stage) for part in parts} == {source}
-        for stage, source in zip((TENSION, DISPLACEMENT), sources)
-    )
-    folding = None if has_folding else (yield from run(jobs.find_folding, built.rig.survey))
-    relief = None if has_relief else (yield from run(jobs.draw, built.rig.survey, data.wrinkle_seed, spacing))
-    return Renewal(folding, relief, *sources)
+    pattern = packing.fingerprint((data.wrinkle_seed, spacing), tuple[int, Floats | None])
+    renewed = Renewal({TENSION: built.build_id + built.keys_hash, DISPLACEMENT: pattern})
 
+    def lacks(stage: str) -> bool:
+        return {modifiers.made_from(part, stage) for part in parts} != {renewed.sources[stage]}
 
-def renewal_now(rigged: Rigged) -> Renewal:
-    return finish(renewal(rigged, lambda job, *arguments: job(*arguments)))
+    if lacks(TENSION):
+        renewed.folding = yield from run(jobs.find_folding, built.rig.survey)
+    if lacks(DISPLACEMENT):
+        relief = yield from run(jobs.draw, built.rig.survey, data.wrinkle_seed, spacing)
+        for name, heights in ("wrinkles", relief.sharp), ("soft_wrinkles", relief.soft):
+            renewed.pictures[name] = as_png(heights)
+            yield Progress(len(renewed.pictures) / 2, "Packing the wrinkles")
+    return renewed
 
 
 def install(rigged: Rigged, renewed: Renewal) -> None:
+    """After the rig."""
     face, earlier = rigged.face, _wrinkling(rigged.parts)
-    parts = _measure(rigged, renewed.folding, renewed.folding_source) if renewed.folding else earlier
-    tree = next((m.node_group for part in earlier if (m := modifiers.find(part, DISPLACEMENT))), None)
-    if renewed.relief:
-        pictures = (
-            packed_picture(renewed.relief.sharp, "wrinkles"),
-            packed_picture(renewed.relief.soft, "soft wrinkles"),
-        )
-        tree = modifiers.stamped(new_displacement(*pictures), DISPLACEMENT, renewed.relief_source)
+    parts = _measure(rigged, renewed.folding, renewed.sources[TENSION]) if renewed.folding else earlier
+    tree = next((found.node_group for part in earlier if (found := modifiers.find(part, DISPLACEMENT))), None)
+    if renewed.pictures:
+        images = (packed_picture(png, name) for name, png in renewed.pictures.items())
+        tree = modifiers.stamped(new_displacement(*images), DISPLACEMENT, renewed.sources[DISPLACEMENT])
     for part in parts:
-        if tree and (renewed.folding or renewed.relief):
+        if tree and (renewed.folding or renewed.pictures):
             modifiers.attach(part, face, tree)
             shading.follow_relief(part)
         modifiers.put_in_order(part)
     for part in set(earlier) - set(parts):
         modifiers.detach(part)
     storage.release(tree)
+    if renewed.folding:
+        install_blood(rigged, frame_store.load_index(face), frame_store.load_offsets(face), bpy.context.scene)
     apply_settings(face)
 
 
@@ -98,20 +94,18 @@ def install_blood(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], 
 
 def renew(face: Object) -> None:
     """Here and now, for a face that has a rig."""
-    rigged, had_none = load_rigged(face), not _wrinkling(own_parts(face))
-    install(rigged, renewal_now(rigged))
-    if had_none:
-        install_blood(rigged, frame_store.load_index(face), frame_store.load_offsets(face), bpy.context.scene)
+    rigged = load_rigged(face)
+    install(rigged, finish(renewal(rigged, lambda job, *arguments: job(*arguments))))
 
 
 def settings_changed(face: Object, redraw: bool = False) -> None:
     """For a property's update, which can report nothing; Simulate says what is wrong."""
     if not is_rigged(face) or face.library:
         return
+    apply_settings(face)
     if properties(face).wrinkles and (redraw or not _wrinkling(own_parts(face))):
         with suppress(RigError):
             renew(face)
-    apply_settings(face)
 
 
 def apply_settings(face: Object) -> None:
@@ -132,9 +126,7 @@ def _measure(rigged: Rigged, folding: Folding, source: str) -> list[Object]:
     """Returns the parts that have skin that folds."""
     numbers = wrinkled_parts(rigged, folding)
     for number in numbers:
-        to_local = rigged.from_canonical()[number, :3, :3]
-        millimetre = abs(np.linalg.det(to_local)) ** (1 / 3)
-        tree = new_tension(new_holders(rigged, number, folding), np.linalg.inv(to_local), millimetre)
+        tree = new_tension(new_holders(rigged, number, folding), rigged.from_canonical()[number, :3, :3])
         modifiers.attach(rigged.parts[number], rigged.face, modifiers.stamped(tree, TENSION, source))
     return [rigged.parts[number] for number in numbers]
 
