@@ -50,10 +50,14 @@ def keyed_face(neutral: Floats, triangles: Ints, keys: Floats, key_names: Iterab
     )
 
 
+def polygons(name: str) -> list[list[int]]:
+    packed = np.load(DATA / name / f"{name}.npz")
+    return [corners.tolist() for corners in np.split(packed["face_vertices"], np.cumsum(packed["face_sizes"])[:-1])]
+
+
 def _packed_face(name: str, metres_per_unit: float) -> Face:
     packed = np.load(DATA / name / f"{name}.npz")
-    polygons = np.split(packed["face_vertices"], np.cumsum(packed["face_sizes"])[:-1])
-    triangles = np.array([(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)])
+    triangles = np.array([(p[0], p[i], p[i + 1]) for p in polygons(name) for i in range(1, len(p) - 1)])
     neutral, keys = (_upright(packed[array]) * metres_per_unit for array in ("vertices", "shape_deltas"))
     return keyed_face(neutral, triangles, keys, packed["shape_names"])
 

@@ -59,8 +59,8 @@ def creases_of(region: Region, spacing: Spacing, random: Generator) -> Creases:
     sideways = unit(tangent)[:, ::-1] * (1, -1)
     sideways *= np.sign((sideways * to_last).sum(axis=1, keepdims=True))
     stray = region.wander * region.spacing * (noise(20, 0) + 0.12 * noise(3.5, 0.3))
-    taper = np.minimum(0.5 * length, _TAPER)
-    depths = strength * smoothstep(np.minimum(mm, length - mm), -0.1 * taper, taper) * np.exp(0.17 * noise(9, 0.6))
+    fading = np.minimum(_faded(mm, length), _faded(first + mm, ways[line.astype(int), -1]))
+    depths = strength * fading * np.exp(0.17 * noise(9, 0.6))
     depths *= np.interp(across, np.linspace(0, 1, len(region.shares)), region.shares) * np.where(minor, region.minor, 1)
     return Creases(_sampled(places, across, along) + sideways * stray[:, None], depths, sideways, float(wider.mean()))
 
@@ -88,6 +88,11 @@ def _pieces(whole: float, region: Region, is_minor: bool, random: Generator) -> 
             yield first, last
         gap = usual * (random.uniform(0.2, 1.2) if is_minor else random.uniform(-0.35, -0.1))
         start = end + max(gap, random.uniform(0.8, 1.8) * region.spacing - usual)
+
+
+def _faded(mm: Floats, length: Floats) -> Floats:
+    taper = np.minimum(0.5 * length, _TAPER)
+    return smoothstep(np.minimum(mm, length - mm), -0.1 * taper, taper)
 
 
 def _sampled(grid: Floats, across: Floats, along: Floats) -> Floats:

@@ -107,7 +107,8 @@ def folding_of(survey: Survey) -> Folding:
     def of_nearest(name: str) -> Floats:
         return gauge.blur()(field(name)[np.arange(len(vertices)), distances[:, :AGED_LAYER].argmin(axis=1)])
 
-    spreads, furrows = of_nearest("spacing").clip(SMOOTHING), Furrows(gauge, fibres)
+    wavelengths = of_nearest("spacing")
+    spreads, furrows = wavelengths.clip(SMOOTHING), Furrows(gauge, fibres, wavelengths)
     numbers, weights = 2 * regions + (chart[:, :1] > 0), gauge.areas[:, None] * (distances < _CORE)
     weights /= np.bincount(numbers.ravel(), weights.ravel())[numbers].clip(_LEAST_AREA)
     pools, blur = Pools(numbers, weights, -1.0 * field("either_way"), field("pooling")), gauge.blur(spreads)
@@ -128,7 +129,7 @@ def folding_of(survey: Survey) -> Folding:
     onsets, ranges = field("onset") / gains, (field("full") - field("onset")) / gains
     reach = _REACH + gauge.edge_lengths[:, None]
     room = smoothstep(distances, reach + 4, reach) * ~survey.lining[vertices, None]
-    room[:, :AGED_LAYER] *= smoothstep(sculpted / field("depth"), *_SCULPTED[::-1])[:, :AGED_LAYER]
+    room[:, :AGED_LAYER] *= smoothstep(sculpted / field("depth") / field("tolerance"), *_SCULPTED[::-1])[:, :AGED_LAYER]
     habits = buckled((reached - onsets) / ranges).clip(0, 1) * field("ageing")
     habits[:, AGED_LAYER] = 0.6 + 0.4 * habits[:, AGED_LAYER]
     motion = np.ravel(keys.power(2).sum(axis=0)).reshape(-1, 3).sum(axis=1)[skin.triangles].sum(axis=1)

@@ -33,6 +33,7 @@ class Region:
     minor: float = 0.28
     pooling: float = 0.0
     either_way: bool = False
+    tolerance: float = 1.0
     overhang: float = 0.0
     ageing: float = 1.0
     rounding: float = 0.022

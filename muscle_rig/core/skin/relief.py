@@ -18,6 +18,7 @@ from .regions import LAYERS, Region, load_regions
 PIXELS, _SOFT_STEP = 1152, 3
 _PITCH = SIZE / PIXELS
 _REACH, _SWELL = 0.2, 0.5  # spacings: how far a crease pulls the skin down, and where that flesh comes up again
+GAIN = 1.25  # makes up for the depth that the swell takes
 _MARGIN = 1.9  # spacings: beyond this, a crease does nothing
 
 
@@ -62,7 +63,7 @@ def _drawn(region: Region, spacing: Spacing, random: np.random.Generator) -> tup
     if region.overhang:
         beside = pixels + creases.sideways[:, ::-1] * 0.3 * apart / _PITCH
         spectrum += load(beside, region.overhang * creases.depths) * 0.6 * apart * _blur(squared, 0.24 * apart)
-    spectrum *= 1.25 * region.depth * creases.widening * (1 - _blur(squared, _SWELL * apart))
+    spectrum *= GAIN * region.depth * creases.widening * (1 - _blur(squared, _SWELL * apart))
     blurs = max(region.rounding * apart, 0.7 * _PITCH), region.softness
     edge = np.outer(*(np.minimum(np.arange(size), np.arange(size)[::-1]).clip(0, 12) / 12 for size in high - low))
     pictures = [fft.irfft2(spectrum * _blur(squared, blur), shape)[: len(edge), : edge.shape[1]] for blur in blurs]

@@ -6,15 +6,17 @@ from ..arrays import Floats
 from ..geometry.surface import Surface, unit
 from .gauge import Gauge
 
-_FINE, _AROUND = 2.5, 5.0  # mm: what is finer than the first is a wrinkle; its depth is taken over the second
+_FINE = 0.42  # wavelengths: the blur that tells a wrinkle from the form under it
+_PASSED = 0.5  # of its height, on a mesh that just holds it; more on a finer one
+_AROUND = 5.0  # mm, over which its depth is taken
 
 
 class Furrows:
-    """fibres: across each layer's lines, as `Gauge.fibres` gives them."""
+    """fibres: across each layer's lines, as `Gauge.fibres` gives them. wavelengths: of ours, (V,)."""
 
-    def __init__(self, gauge: Gauge, fibres: Floats) -> None:
+    def __init__(self, gauge: Gauge, fibres: Floats, wavelengths: Floats) -> None:
         self._gauge, self._fibres = gauge, fibres
-        self._fine, self._around = gauge.blur(_FINE), gauge.blur(_AROUND)
+        self._fine, self._around = gauge.blur(_FINE * wavelengths), gauge.blur(_AROUND)
         self._metrics = gauge.metrics(gauge.rest.vertices).T
         self.at_rest = self._roughness(gauge.rest.vertices)
 
@@ -37,4 +39,4 @@ class Furrows:
         smooth = self._fine(positions)
         normals = unit(self._gauge.from_triangles @ Surface(smooth, self._gauge.rest.triangles).area_vectors())
         heights = np.einsum("vi,vi->v", positions - smooth, normals)
-        return heights - self._fine(heights)
+        return (heights - self._fine(heights)) / _PASSED

@@ -1,0 +1,60 @@
+"""What wrinkles add on the ICT face at two levels of subdivision: to Blender's update, and to the saved file."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from muscle_rig.scene.playback import display, frame_store
+from muscle_rig.scene.session import session
+from muscle_rig.scene.skin import modifiers
+from muscle_rig.scene.skin.tension_nodes import BLOOD
+from sample_scenes.before_and_after import empty_scene_with_add_on
+from sample_scenes.objects import add_keyed_object, animate
+from tools import shared_data
+from tools.benchmarks.common import timed
+
+FRAMES, ROUNDS = 120, 5
+
+
+def update_seconds(frames: range) -> float:
+    return float(np.median([timed(bpy.context.scene.frame_set, frame)[1] for frame in frames]))
+
+
+def print_updates(face: bpy.types.Object) -> None:
+    seconds = np.zeros((ROUNDS, 2))
+    for number, amount in np.ndindex(seconds.shape):
+        face.muscle_rig.wrinkles = amount
+        with session.unwatched():  # Blender's own work alone
+            seconds[number, amount] = update_seconds(range(1 + number, FRAMES, 10))
+    without, with_them = np.median(seconds, axis=0)
+    print(f"An update: {without * 1e3:.0f} ms, and {with_them * 1e3:.0f} ms wrinkled ({with_them / without:.2f} times)")
+
+
+def file_size() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path := Path(folder, "shot.blend")), copy=True, compress=False)
+        return path.stat().st_size
+
+
+def main() -> None:
+    head = shared_data.ict()
+    take = shared_data.take("speech", head.key_names)[:FRAMES]
+    with empty_scene_with_add_on() as scene:
+        keys = {name: head.key(number) for number, name in enumerate(head.key_names)}
+        face = add_keyed_object("Face", head.neutral, shared_data.polygons("ict"), keys)
+        animate(face, {frame: dict(zip(head.key_names, weights)) for frame, weights in enumerate(take, 1)})
+        scene.frame_end, face.muscle_rig.preset, face.muscle_rig.wrinkles = FRAMES, "LIVING", 0
+        bpy.ops.muscle_rig.build(quality="DRAFT")
+        built = file_size()
+        bpy.ops.muscle_rig.simulate()
+        simulated = file_size()
+        face.muscle_rig.wrinkles = 1
+        blood = 12 * len(display.get_input(modifiers.find(face, modifiers.TENSION), BLOOD).data.vertices)
+        frames = sum(offsets.nbytes for offsets in frame_store.load_offsets(face))
+        print(f"{FRAMES} frames take {frames / 1e6:.1f} MB, and their blood flow {blood / frames:.1%} more")
+        print(f"Once for a face: {(file_size() - simulated - blood) / 1e6:.1f} MB, beside {built / 1e6:.0f} MB built")
+
+        face.modifiers.new("Subdivision", "SUBSURF").levels = 2
+        print_updates(face)
