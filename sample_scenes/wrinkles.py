@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import bpy
+from PIL.Image import Image
 
 from . import sample_face, studio
 from .before_and_after import empty_scene_with_add_on
@@ -37,7 +38,7 @@ def main() -> None:
         bpy.ops.muscle_rig.build(quality="DRAFT")
         bpy.ops.muscle_rig.add_wrinkle_bump()
         studio.set_stage(pixels=440)
-        columns = [(name, []) for name in POSES]
+        columns: list[tuple[str, list[Image]]] = [(name, []) for name in POSES]
         for face.muscle_rig.age in AGES:
             for frame, ((_, pictures), (_, shot)) in enumerate(zip(columns, POSES.values()), 1):
                 pictures += studio.render(shot, [frame])

@@ -14,7 +14,7 @@ OWN_VERTICES = "Own Vertices"
 SHADER = "Muscle Rig Skin"
 # Between these finenesses a mesh takes on the soft picture, and then the sharp one. More would alias into beads.
 SOFT_BETWEEN, _SHARP_BETWEEN = (0.3, 0.5), (0.7, 1.9)
-_FLUSHED, _PALE = (1.04, 0.72, 0.72), (1.16, 1.42, 1.36)  # times the skin's colour: haemoglobin absorbs green most
+_FLUSHED, _PALE = (1.04, 0.72, 0.72), (1.2, 1.36, 1.44)  # times the skin's colour: haemoglobin absorbs green most
 _FURROW, _FURROW_DEPTH = (0.62, 0.46, 0.44), 0.8  # and at so many mm
 _VECTOR = "FLOAT_VECTOR"
 

@@ -50,6 +50,13 @@ def canonical(obj):
     return transformed(np.linalg.inv(to_world), evaluated(obj) / 1000)
 
 
+def hold_still(face, frames):
+    face.data.shape_keys.animation_data_clear()
+    for key in keys_of(face):
+        key.value = 0
+    face.muscle_rig.preset, face.muscle_rig.inertia, bpy.context.scene.frame_end = "LIVING", 0, frames
+
+
 def data_counts():
     return [len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "node_groups", "images")]
 
@@ -209,10 +216,8 @@ def test_remove_takes_all_of_it_away(wrinkled):
 
 def test_a_finger_pales_the_skin_which_then_flushes_but_not_in_a_stale_frame(wrinkled):
     scene, points = bpy.context.scene, canonical(wrinkled)
-    wrinkled.data.shape_keys.animation_data_clear()
-    keys_of(wrinkled)["browInnerUp"].value = keys_of(wrinkled)["mouthPucker"].value = 0
-    keys_of(wrinkled)["jawOpen"].value, wrinkled.muscle_rig.preset, scene.frame_end = 0, "LIVING", 24
-    wrinkled.muscle_rig.inertia = wrinkled.muscle_rig.friction = 0
+    hold_still(wrinkled, 24)
+    wrinkled.muscle_rig.friction = 0
     touched = np.linalg.norm(points - (45, 0, -55), axis=1).argmin()
     outward = unit(attribute(wrinkled, attributes.OUTWARD))[touched]
     ball = add_ball(wrinkled, (0, 0, 0), radius := 0.012)
@@ -226,6 +231,21 @@ def test_a_finger_pales_the_skin_which_then_flushes_but_not_in_a_stale_frame(wri
     wrinkled.muscle_rig.softness = 1
     assert 24 in stale_frames(wrinkled)
     assert not attribute(wrinkled, attributes.STRAIN)[:, 2].any()
+
+
+def test_a_finger_that_drags_the_forehead_folds_the_skin_ahead_of_it(wrinkled):
+    points = canonical(wrinkled)
+    hold_still(wrinkled, 4)
+    touched = evaluated(wrinkled)[np.linalg.norm(points - (25, -12, 32), axis=1).argmin()] / 1000
+    ball = add_ball(wrinkled, touched)
+    for frame, rise in (1, 0), (4, 0.008):
+        ball.location = touched + (0, -0.008, rise)
+        ball.keyframe_insert("location", frame=frame)
+    ops.simulate()
+    bpy.context.scene.frame_set(4)
+    depths = attribute(wrinkled, attributes.DEPTHS)[:, 0]
+    assert depths.max() > 0.1
+    assert np.all(points[depths.argmax(), [0, 2]] > (5, 35))
 
 
 def test_the_material_keeps_what_it_had_and_gets_the_group_once(wrinkled):
