@@ -15,7 +15,7 @@ from bpy_extras.object_utils import world_to_camera_view
 import muscle_rig
 from characters import JAW, keys_of, rigged_head
 from muscle_rig.core.anatomy.rig import TET_COUNTS
-from operators.shots import POSES, add_ball, evaluated, ops
+from operators.shots import POSES, SMILE, add_ball, evaluated, ops
 from sample_scenes import studio
 from sample_scenes.objects import activate, animate
 
@@ -70,9 +70,20 @@ def perform(armature, parts):
         jaw.keyframe_insert("rotation_euler", frame=frame)
         ball.keyframe_insert("location", frame=frame)
     skin.muscle_rig.preset, skin.muscle_rig.age, skin.muscle_rig.air = "LIVING", 50, 0.2
+    skin.muscle_rig.wrinkle_seed = 5
     skin.muscle_rig.muscles["mentalis.L"].extra_activation = 0.3
     skin.muscle_rig.muscles["mentalis.R"].strength = 2
     skin.muscle_rig.sculpts["mouthSmileLeft"].as_sculpted = 0.5
+
+
+def wrinkled(skin):
+    """Some vertices of the subdivided smile. A Subdivision that is not rendered makes no frame stale."""
+    subdivision = skin.modifiers.new("Subdivision", "SUBSURF")
+    subdivision.levels, subdivision.render_levels = 2, 0
+    bpy.context.scene.frame_set(SMILE)
+    points = evaluated(skin)[::23].astype(np.float32)
+    skin.modifiers.remove(subdivision)
+    return points
 
 
 def make(folder):
@@ -91,7 +102,8 @@ def make(folder):
     for frame in POSES:
         bpy.context.scene.frame_set(frame)
         shown.append(evaluated(parts[0]))
-    np.savez_compressed(folder / "shown.npz", skin=np.array(shown, np.float32))
+    ops.add_wrinkle_bump()
+    np.savez_compressed(folder / "shown.npz", skin=np.array(shown, np.float32), wrinkled=wrinkled(parts[0]))
     ops.shot_report()
     ops.bake(mode="ANIMATION")
     bpy.context.scene.camera.data.background_images[0].image.filepath = "//plate.jpg"

@@ -23,6 +23,7 @@ from muscle_rig.scene.footage.records import load_errors
 from muscle_rig.scene.playback import conditions
 from operators.shots import EXACT, POSES, PUCKER, evaluated, ops, reopen, save, size, solved_count, stale_frames
 from released import names
+from released.make import wrinkled
 
 HERE = Path(__file__).parent
 VERSIONS = sorted(path.name for path in HERE.glob("version_*"))
@@ -74,6 +75,16 @@ def test_the_rig_and_its_settings_give_the_same_result_again(skin, folder):
     assert len(skin.muscle_rig.muscles) == 59 and len(skin.muscle_rig.report) == 1
 
 
+@pytest.mark.parametrize("folder", VERSIONS[3:], indirect=True)
+def test_the_wrinkles_stay_as_they_were_drawn(skin, folder):
+    ops.show_bake(show=False)
+    ops.simulate()
+    saved = np.load(folder / "shown.npz")["wrinkled"]
+    assert size(wrinkled(skin) - saved) < 0.01
+    skin.muscle_rig.wrinkles = 0
+    assert size(wrinkled(skin) - saved) > 0.2
+
+
 def test_the_plate_is_fitted_without_calibrating_again(skin, folder):
     assert list(load_errors(bpy.context.scene.camera.data)) == [1]
     for _ in range(2):
@@ -113,11 +124,12 @@ def contents():
 
 
 @pytest.mark.parametrize("folder", VERSIONS[-1:], indirect=True)
-@pytest.mark.parametrize("name", ["stored_rig", "stored_morphs", "frame_store", *ON_CAMERA])
+@pytest.mark.parametrize("name", ["stored_rig", "stored_morphs", "frame_store", "wrinkles", *ON_CAMERA])
 def test_what_a_newer_release_saved_is_refused_by_name_and_saved_again_whole(skin, folder, name):
     ops.show_bake(show=False)
     on_camera = name in ON_CAMERA
     stored = bpy.context.scene.camera.data[name] if on_camera else getattr(skin.muscle_rig, name)
+    stored = skin.modifiers[-1].node_group if name == "wrinkles" else stored
     stored["format_version"], stored["release"], skin.muscle_rig.muscles[0]["unknown"] = 99, "7.1", 0.5
     before = contents()
     for _ in range(2):

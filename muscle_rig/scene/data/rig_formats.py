@@ -88,3 +88,4 @@ RIG = Format("rig", Record(Built, rig=_RIG, binding=BINDING, keys_hash=str, buil
 MORPHS = Format(
     "morphs", Record(Morphs, displacements=Floats, key_hashes=_NAMES, skin_weights=Floats, jaw_levers=Floats)
 )
+WRINKLES = Format("wrinkles")  # node groups, which scene/skin makes

@@ -18,8 +18,9 @@ from ...core.geometry.surface import Surface
 from ..blender import storage
 from ..blender.meshes import is_display, mesh_of
 from ..blender.timeline import scene_gravity
-from ..data.rig_formats import MORPHS, RIG
+from ..data.rig_formats import MORPHS, RIG, WRINKLES
 from ..face.binding import Built
+from ..face.deformations import skin_stage
 from ..face.poses import is_collapsed, read_pose, read_props, read_weights
 from ..face.props import prop_objects
 from ..face.renamed_keys import former_names
@@ -149,6 +150,8 @@ def check_versions(face: Object) -> None:
     frames = data.frame_store, data.bake_made_from, data.report_made_from
     for stored, format in ((data.stored_rig, RIG), (data.stored_morphs, MORPHS), *((own, FRAMES) for own in frames)):
         storage.check_version(stored, format, face.name)
+    for modifier in filter(skin_stage, face.modifiers):
+        storage.check_version(modifier.node_group, WRINKLES, face.name)
 
 
 def check_editable(parts: Iterable[Object]) -> None:

@@ -1,19 +1,19 @@
 """The two modifiers of a part that wrinkles: one measures it before its Subdivision, and one displaces it last."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import NodeTree, Object
 
-from ...core.formats import Format
 from ..blender import storage
 from ..blender.keyframes import remove_curves
 from ..blender.meshes import mesh_of
+from ..data.rig_formats import WRINKLES
 from ..face.deformations import CHANGE_VERTICES, SKIN_STAGE, skin_stage
 from ..playback import display
 from .relief_nodes import OWN_VERTICES
 from .tension_nodes import BLOOD
 
-WRINKLES = Format("wrinkles")
 TENSION, DISPLACEMENT = "Tension", "Wrinkles"
 _RENUMBER = {*CHANGE_VERTICES, "MIRROR", "MULTIRES", "REMESH", "BOOLEAN", "BUILD", "SCREW", "SKIN", "WIREFRAME"}
 
@@ -25,11 +25,6 @@ def find(part: Object, stage: str) -> Any:
 def made_from(part: Object, stage: str) -> str:
     modifier = find(part, stage)
     return modifier.node_group["made_from"] if modifier else ""
-
-
-def check_versions(part: Object) -> None:
-    for modifier in filter(skin_stage, part.modifiers):
-        storage.check_version(modifier.node_group, WRINKLES, part.name)
 
 
 def stamped(tree: NodeTree, stage: str, source: str) -> NodeTree:
@@ -74,10 +69,18 @@ def mend(part: Object) -> None:
         storage.restore_holders(tension.node_group)
 
 
+def set_blood(parts: Iterable[Object], blood: Object | None) -> None:
+    for modifier in filter(None, (find(part, TENSION) for part in parts)):
+        earlier = display.get_input(modifier, BLOOD)
+        display.set_input(modifier, BLOOD, blood)
+        modifier.node_group = modifier.node_group  # or Blender does not notice the new dependency
+        storage.release(earlier)
+
+
 def detach(part: Object) -> None:
+    set_blood([part], None)
     for modifier in filter(None, (find(part, stage) for stage in (TENSION, DISPLACEMENT))):
-        held = [modifier.node_group, modifier == find(part, TENSION) and display.get_input(modifier, BLOOD)]
+        tree = modifier.node_group
         remove_curves(part, modifier.path_from_id())
         part.modifiers.remove(modifier)
-        for data in filter(None, held):
-            storage.release(data)
+        storage.release(tree)

@@ -17,7 +17,7 @@ from ...core.skin.folding import Folding, for_age
 from ...core.worker.process import Runner
 from ..blender import storage
 from ..playback import display, frame_store
-from ..rig.rigged import Rigged, is_rigged, load_rigged, own_parts, properties
+from ..rig.rigged import Rigged, check_versions, is_rigged, load_rigged, own_parts, properties
 from . import modifiers, shading
 from .blood_store import new_blood
 from .holders import new_holders, wrinkled_parts
@@ -25,7 +25,7 @@ from .modifiers import DISPLACEMENT, TENSION
 from .pictures import as_png, packed_picture
 from .reading import spacing_map
 from .relief_nodes import new_displacement
-from .tension_nodes import BLOOD, GAINS, REMAINS, STRENGTH_GROUP, new_tension
+from .tension_nodes import GAINS, REMAINS, STRENGTH_GROUP, new_tension
 
 
 @dataclass
@@ -42,8 +42,6 @@ def renewal(rigged: Rigged, run: Runner) -> Steps[Renewal]:
     data, built, parts = properties(rigged.face), rigged.built, _wrinkling(rigged.parts)
     if not data.wrinkles or rigged.face.override_library:
         return Renewal()
-    for part in parts:
-        modifiers.check_versions(part)
     spacing = spacing_map(rigged)
     pattern = packing.fingerprint((data.wrinkle_seed, spacing), tuple[int, Floats | None])
     renewed = Renewal({TENSION: built.build_id + built.keys_hash, DISPLACEMENT: pattern})
@@ -83,13 +81,8 @@ def install(rigged: Rigged, renewed: Renewal) -> None:
 
 
 def install_blood(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], scene: Scene) -> None:
-    tensions = [modifier for part in rigged.parts if (modifier := modifiers.find(part, TENSION))]
-    if tensions:
-        earlier, blood = display.get_input(tensions[0], BLOOD), new_blood(rigged, index, offsets, scene)
-        for modifier in tensions:
-            display.set_input(modifier, BLOOD, blood)
-            modifier.node_group = modifier.node_group  # or Blender does not notice the new dependency
-        storage.release(earlier)
+    if any(modifiers.find(part, TENSION) for part in rigged.parts):
+        modifiers.set_blood(rigged.parts, new_blood(rigged, index, offsets, scene))
 
 
 def renew(face: Object) -> None:
@@ -102,9 +95,10 @@ def settings_changed(face: Object, redraw: bool = False) -> None:
     """For a property's update, which can report nothing; Simulate says what is wrong."""
     if not is_rigged(face) or face.library:
         return
-    apply_settings(face)
-    if properties(face).wrinkles and (redraw or not _wrinkling(own_parts(face))):
-        with suppress(RigError):
+    with suppress(RigError):
+        check_versions(face)
+        apply_settings(face)
+        if properties(face).wrinkles and (redraw or not _wrinkling(own_parts(face))):
             renew(face)
 
 

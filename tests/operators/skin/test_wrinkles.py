@@ -239,7 +239,7 @@ def test_a_finger_that_drags_the_forehead_folds_the_skin_ahead_of_it(wrinkled):
     touched = evaluated(wrinkled)[np.linalg.norm(points - (25, -12, 32), axis=1).argmin()] / 1000
     ball = add_ball(wrinkled, touched)
     for frame, rise in (1, 0), (4, 0.008):
-        ball.location = touched + (0, -0.008, rise)
+        ball.location = np.add(touched, (0, -0.008, rise))
         ball.keyframe_insert("location", frame=frame)
     ops.simulate()
     bpy.context.scene.frame_set(4)
