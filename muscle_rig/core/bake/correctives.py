@@ -7,17 +7,19 @@ given rules the best shapes are a linear fit, so only the rules are searched for
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import cho_factor, cho_solve, eigh
 
 from ..arrays import Bools, Floats
 from ..progress import Progress, Steps
+from .adam import Adam
 from .rules import LONGEST_EXPRESSION, Rule, rounded
 
-_STEPS, _RATE = 500, 0.02
-_SPARSITY = 2e-5  # the price of a weight, as a share of the corrections' sum of squares
-_RIDGE = 1e-4  # for each sample: keeps shapes from growing large and cancelling each other
-_PRUNING_STEP, _LEAST_WEIGHT, _MOST_TERMS = 300, 0.015, 26
-_COMPONENTS = 200
+_STEPS, _RATE = 800, 0.02
+_SPARSITY = 4e-6  # the price of a weight, as a share of the corrections' sum of squares
+_RIDGE = 1e-5  # for each sample: keeps shapes from growing large and cancelling each other
+_PRUNING_STEP, _LEAST_WEIGHT, _MOST_TERMS = 450, 0.015, 29
+_COMPONENTS = 250
+_OUTLYING, _JUDGING_STEPS = 1.5, 50  # times the median error; and how often the poses are compared with that
 _PEAK = 0.8  # a key's largest value in any sample; the rest of its slider is for poses beyond them
 _STILL = 0.005  # mm: a key leaves alone the vertices that it would move less
 
@@ -39,7 +41,11 @@ class Correctives:
 
     def __call__(self, inputs: Floats) -> Floats:
         """The corrections, (S, 3 P)."""
-        return _values(self.rules, inputs) @ self.shapes
+        return self.values(inputs) @ self.shapes
+
+    def values(self, inputs: Floats) -> Floats:
+        """Of the keys, (S, K)."""
+        return _values(self.rules, inputs)
 
 
 def fit_correctives(samples: Samples, rest: Floats, most_keys: int) -> Steps[Correctives]:
@@ -48,16 +54,18 @@ def fit_correctives(samples: Samples, rest: Floats, most_keys: int) -> Steps[Cor
     sizes = np.linalg.norm(samples.corrections, axis=1)
     if not (sizes * samples.trust).any():
         return Correctives([], samples.corrections[:0])
-    # An extreme pose counts for no more than a usual one.
-    weights = (samples.trust / np.hypot(1, sizes / np.median(sizes[sizes > 0]))).astype(np.float32)[:, None]
-    targets = samples.corrections * weights
+    # Halfway between counting errors in mm, which extreme poses would rule, and as shares of each pose's correction.
+    weights = (samples.trust / np.hypot(1, sizes / np.median(sizes[sizes > 0])) ** 0.5).astype(np.float32)[:, None]
     spans = np.abs(samples.inputs - rest).max(axis=0)
     spans[spans < 1e-6] = np.inf  # no rule may read what never changed
     amounts = ((samples.inputs - rest) / spans).astype(np.float32)
-    coefficients, thresholds = yield from _search(amounts, weights, _components(targets), most_keys)
+    components = _components(samples.corrections * weights)
+    coefficients, thresholds, heed = yield from _search(amounts, weights, components, most_keys)
+    weights *= heed
 
     rules = [_rule(coefficients[:, :, key] / spans, thresholds[key], rest, samples.inputs) for key in range(most_keys)]
     rules = [rule for rule in rules if rule(samples.inputs).any()]
+    targets = samples.corrections * weights
     shapes = _best_shapes(_values(rules, samples.inputs) * weights, targets).reshape(-1, targets.shape[1] // 3, 3)
     shapes[np.linalg.norm(shapes, axis=2) < _STILL] = 0
     order = [key for key in np.argsort(-np.linalg.norm(shapes, axis=(1, 2))) if shapes[key].any()]
@@ -69,8 +77,9 @@ def _values(rules: list[Rule], inputs: Floats) -> Floats:
 
 
 def _best_shapes(values: Floats, targets: Floats) -> Floats:
-    normal = values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1])
-    return np.linalg.inv(normal).astype(np.float32) @ (values.T @ targets)
+    precise = values.astype(float)  # the normal equations are too ill-conditioned for float32
+    normal = precise.T @ precise + _RIDGE * len(values) * np.eye(values.shape[1])
+    return cho_solve(cho_factor(normal), values.T @ targets).astype(np.float32)
 
 
 def _components(targets: Floats) -> Floats:
@@ -80,28 +89,30 @@ def _components(targets: Floats) -> Floats:
     return axes * np.sqrt(squares.clip(0) / squares.sum())
 
 
-def _search(amounts: Floats, weights: Floats, targets: Floats, count: int) -> Steps[tuple[Floats, Floats]]:
+def _search(amounts: Floats, weights: Floats, targets: Floats, count: int) -> Steps[tuple[Floats, Floats, Floats]]:
     """Coefficients, (2, I, K), and thresholds, (K,), of max(0, a . first - threshold) max(0, 1 + a . second).
 
-    No threshold is negative, so the neutral stays exact.
+    No threshold is negative, so the neutral stays exact. Also how far each pose was heeded, (S, 1): by Huber's loss,
+    less where no rule explains it, as when lips have snapped past each other.
     """
     unknowns = _first_guess(amounts, targets, count)
     coefficients, thresholds = unknowns[:-1].reshape(2, -1, count), unknowns[-1]  # views
-    momentum, power, kept = np.zeros_like(unknowns), np.zeros_like(unknowns), np.ones(coefficients.shape, bool)
+    adam, kept, heed = Adam(unknowns, _RATE, _STEPS), np.ones(coefficients.shape, bool), np.ones_like(weights)
     for step in range(_STEPS):
         yield Progress(step / _STEPS, "Fitting the correctives")
         first, second = (amounts @ coefficients[0] - thresholds).clip(0), (1 + amounts @ coefficients[1]).clip(0)
         values = first * second * weights
-        shapes = _best_shapes(values, targets)
-        by_value = 2 * (values @ shapes - targets) @ shapes.T * weights
+        shapes = _best_shapes(values * heed, targets * heed)
+        errors = values @ shapes - targets
+        by_value = 2 * errors @ shapes.T * (weights * heed**2)
         by_first, by_second = by_value * second * (first > 0), by_value * first * (second > 0)
         gradient = np.vstack([amounts.T @ by_first, amounts.T @ by_second, -by_first.sum(axis=0)])
         gradient[:-1] += _SPARSITY * np.sign(unknowns[:-1])
+        adam.step(gradient)
 
-        momentum += 0.1 * (gradient - momentum)
-        power += 0.02 * (gradient**2 - power)
-        rate = _RATE * min(1, 2 * (1 - step / _STEPS))
-        unknowns -= rate * momentum / (np.sqrt(power / (1 - 0.98 ** (step + 1))) + 1e-12)
+        if step % _JUDGING_STEPS == _JUDGING_STEPS - 1:
+            sizes = np.linalg.norm(errors, axis=1, keepdims=True)
+            heed = (sizes / (_OUTLYING * np.median(sizes[sizes > 0]))).clip(1).astype(np.float32) ** -0.5
         if step == _PRUNING_STEP:
             sizes = np.abs(unknowns[:-1])
             kept = (sizes > np.sort(sizes, axis=0)[-_MOST_TERMS - 1 :][0].clip(_LEAST_WEIGHT)).reshape(
@@ -109,7 +120,7 @@ def _search(amounts: Floats, weights: Floats, targets: Floats, count: int) -> St
             )
         coefficients *= kept
         np.maximum(thresholds, 0, out=thresholds)
-    return coefficients.astype(float), thresholds.astype(float)
+    return coefficients.astype(float), thresholds.astype(float), heed
 
 
 def _first_guess(amounts: Floats, targets: Floats, count: int) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from bpy.types import Object, ShapeKey
 
 from ...core.bake.rules import Rule, read_expression
@@ -16,6 +17,17 @@ FORMAT_VERSION = 1
 def drive(block: ShapeKey, rule: Rule, inputs: Sequence[Channel]) -> None:
     driver = add_driver(block, {letter: inputs[index] for letter, index in rule.variables().items()})
     driver.expression = rule.expression()
+
+
+def read_rule(block: ShapeKey, inputs: Sequence[Channel]) -> Rule:
+    """The inverse of `drive`."""
+    factors, weights = _factors(block), np.zeros((2, len(inputs)))
+    for own, (_, terms) in zip(weights, factors):
+        for channel, weight in terms:
+            if channel not in inputs:
+                raise _changed(block)
+            own[inputs.index(channel)] += weight
+    return Rule(np.array([offset for offset, _ in factors]), weights)
 
 
 def rules_document(face: Object) -> dict[str, Any]:
@@ -32,7 +44,7 @@ def rules_document(face: Object) -> dict[str, Any]:
         "format": "muscle_rig_correctives",
         "version": FORMAT_VERSION,
         "objects": [part.name for part in baked_parts(face) if baked_blocks(part)],
-        "inputs": [_described(channel) for channel in inputs],
+        "inputs": [described(channel) for channel in inputs],
         "correctives": correctives,
     }
 
@@ -45,10 +57,14 @@ def _factors(block: ShapeKey) -> list[tuple[float, list[tuple[Channel, float]]]]
         channels = {name: found for name, t in targets.items() if (found := channel_at(t.id, t.data_path))}
         if all(letter in channels for _, terms in factors for letter, _ in terms):
             return [(offset, [(channels[letter], weight) for letter, weight in terms]) for offset, terms in factors]
-    raise RigError(f'The driver of "{block.name}" was changed, or what it reads is gone. Bake again.')
+    raise _changed(block)
 
 
-def _described(channel: Channel) -> dict[str, Any]:
+def _changed(block: ShapeKey) -> RigError:
+    return RigError(f'The driver of "{block.name}" was changed, or what it reads is gone. Bake again.')
+
+
+def described(channel: Channel) -> dict[str, Any]:
     holder = channel.locate()[0]
     if isinstance(holder, ShapeKey):
         return {"key": holder.name}

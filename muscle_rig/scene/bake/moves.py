@@ -7,12 +7,14 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.bake.sampling import most_varied
 from ...core.errors import RigError
 from ...core.face.model import skinned
 from ...core.face.pose import Pose
-from ...core.progress import Progress, Steps
+from ...core.progress import Progress, Steps, within
 from ..blender.channels import Channel
 from ..blender.meshes import mesh_of
+from ..blender.timeline import visit_frames
 from ..controls.control_rig import ControlRig
 from ..controls.finding import control_values
 from ..playback.baked_keys import value_channel
@@ -22,6 +24,7 @@ from ..session import session
 # A bone has no slider, so it goes as far as moves the face by so many mm.
 _BONE_REACH, _JAW_REACH = 5.0, 30.0
 _DOUBLINGS, _HALVINGS = 12, 6
+_MOST_FRAMES, _MOST_PLAYED = 2_000, 1_250  # of the scene's animation that are looked at, and kept
 
 
 class Moves:
@@ -33,11 +36,50 @@ class Moves:
         self._at_rest = self._posed(self.rest)
         self._bone_controls: list[int] = []
 
-    def values(self) -> Floats:
-        """Of the controls, as they are now, (C,)."""
-        return control_values(self._control_rig.controls)
+    def survey(self, frames: range) -> Steps[tuple[Floats, Floats]]:
+        """Changes of the controls: in each move, (N, C); and in the scene's animation, the most telling first."""
+        controls, rows = self._control_rig.controls, []
+        some = frames[:: 1 + len(frames) // _MOST_FRAMES]
+        yield from within(
+            0, 0.5, visit_frames(bpy.context.scene, some, lambda _: rows.append(control_values(controls)))
+        )
+        reaches = yield from within(0.5, 1, self._find(np.array(rows)))
+        played = np.array(rows) - self.rest
+        return reaches, played[most_varied(played / np.abs(reaches).max(axis=0).clip(1e-9), _MOST_PLAYED)]
 
-    def find(self, animated: Floats) -> Steps[Floats]:
+    def inputs(self) -> list[Channel]:
+        """After `survey`: the keys, whatever drives them, and the controls of the face's bones."""
+        binding, parts = self._rigged.built.binding, self._rigged.parts
+        firsts = {key: (part, name) for key, part, name in reversed(binding.sources())}
+        blocks = (mesh_of(parts[part]).shape_keys.key_blocks[name] for _, (part, name) in sorted(firsts.items()))
+        return [*map(value_channel, blocks), *(self._control_rig.controls[c].channels[0] for c in self._bone_controls)]
+
+    def sample(self, values: Floats) -> tuple[Pose, Floats]:
+        """After `survey`: the pose, and the values of `inputs` in it."""
+        controls = self._controls
+        values = values.clip(controls.minimum, controls.maximum)
+        if (controls.keys >= 0).all():  # Blender need not be asked
+            pose = replace(self._at_rest, weights=self._at_rest.weights.copy())
+            pose.weights[controls.keys] += values - self.rest
+        else:
+            pose = self._posed(values)
+        return pose, np.r_[pose.weights + self._rigged.built.binding.rest_weights(), values[self._bone_controls]]
+
+    def samples(self, changes: Floats) -> Steps[tuple[list[Pose], Floats]]:
+        """The poses and the inputs at these changes of the controls from rest, (S, C)."""
+        sampled = []
+        for done, change in enumerate(changes):
+            yield Progress(done / len(changes), "Posing the face")
+            sampled.append(self.sample(self.rest + change))
+        return [pose for pose, _ in sampled], np.array([inputs for _, inputs in sampled])
+
+    def motions(self, poses: Sequence[Pose]) -> Floats:
+        """What each does to the vertices that the flesh moves, (N, P, 3)."""
+        rig = self._rigged.built.rig
+        face = rig.survey.face
+        return np.array([(face.positions(p.weights, p.bones) - face.neutral)[rig.moved] for p in poses], np.float32)
+
+    def _find(self, animated: Floats) -> Steps[Floats]:
         """Each move's change of the controls, (N, C). It covers the values of the scene's animation, (F, C)."""
         controls, moves = self._controls, []
         for index, way in enumerate(np.eye(len(self.rest))):
@@ -51,30 +93,6 @@ class Moves:
         if not moves:
             raise RigError(f'No control moves "{self._rigged.face.name}". Unmute its keys, or unlock what drives them.')
         return np.array(moves)
-
-    def inputs(self) -> list[Channel]:
-        """After `find`: the keys, whatever drives them, and the controls of the face's bones."""
-        binding, parts = self._rigged.built.binding, self._rigged.parts
-        firsts = {key: (part, name) for key, part, name in reversed(binding.sources())}
-        blocks = (mesh_of(parts[part]).shape_keys.key_blocks[name] for _, (part, name) in sorted(firsts.items()))
-        return [*map(value_channel, blocks), *(self._control_rig.controls[c].channels[0] for c in self._bone_controls)]
-
-    def sample(self, values: Floats) -> tuple[Pose, Floats]:
-        """After `find`: the pose, and the values of `inputs` in it."""
-        controls = self._controls
-        values = values.clip(controls.minimum, controls.maximum)
-        if (controls.keys >= 0).all():  # Blender need not be asked
-            pose = replace(self._at_rest, weights=self._at_rest.weights.copy())
-            pose.weights[controls.keys] += values - self.rest
-        else:
-            pose = self._posed(values)
-        return pose, np.r_[pose.weights + self._rigged.built.binding.rest_weights(), values[self._bone_controls]]
-
-    def motions(self, poses: Sequence[Pose]) -> Floats:
-        """What each does to the vertices that the flesh moves, (N, P, 3)."""
-        rig = self._rigged.built.rig
-        face = rig.survey.face
-        return np.array([(face.positions(p.weights, p.bones) - face.neutral)[rig.moved] for p in poses], np.float32)
 
     def _posed(self, values: Floats) -> Pose:
         with session.unwatched():

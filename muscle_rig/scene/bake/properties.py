@@ -20,9 +20,9 @@ samples_property = partial(
     IntProperty,
     name="Poses",
     description="How many mixes of the controls to simulate. More take longer, and fit better",
-    default=1200,
+    default=2400,
     min=50,
-    max=5000,
+    max=10_000,
 )
 tolerance_property = partial(
     FloatProperty,
