@@ -5,7 +5,8 @@
   python tools/run.py package           build the extension's zips, in dist/
   python tools/run.py python ARGS...    the Python of .venv, with bpy and this checkout importable
 
-Needs Python 3.11 (for Blender 4.5) or 3.13 (for Blender 5.2), and nothing else.
+Needs Python 3.11 (for Blender 4.5) or 3.13 (for Blender 5.2), and nothing else. The test of the three.js
+player also needs npm, and Chromium or Chrome.
 """
 
 # Any Python 3.7 or later must get far enough to say that it is the wrong one.
@@ -27,6 +28,8 @@ DOWNLOADS = ROOT / ".downloads"
 SAMPLE_FACE_PACKAGE = "anny==0.6.2"
 SAMPLE_FACE_WHEEL = DOWNLOADS / "anny-0.6.2-py3-none-any.whl"
 SAMPLE_FACE = ROOT / "muscle_rig" / "core" / "face" / "sample_head.npz"
+THREE_VERSION = "0.188.0"
+THREE_FOLDER = DOWNLOADS / f"three-{THREE_VERSION}"
 # Each with its Python, and the NumPy that it ships.
 BLENDERS = {
     "4.2": ("3.11", "bpy==4.2.23", "numpy==1.24.3"),
@@ -76,6 +79,14 @@ def fetch_sample_face(own: Environment) -> None:
         own.pip("download", "--no-deps", "--dest", DOWNLOADS, SAMPLE_FACE_PACKAGE)
         if own.run("-m", "tools.sample_head"):
             sys.exit(f"The sample face could not be read. Delete {DOWNLOADS}, and run this again.")
+
+
+def fetch_three() -> None:
+    """For the test of the player, which is skipped without it."""
+    if (npm := shutil.which("npm")) and not (THREE_FOLDER / "node_modules" / "three").exists():
+        options = "--no-save", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"
+        if subprocess.call([npm, "install", "--prefix", THREE_FOLDER, *options, f"three@{THREE_VERSION}"]):
+            print("three.js could not be installed, so the player is not tested.", flush=True)
 
 
 def find_python(version: str) -> str | None:
@@ -147,6 +158,7 @@ def main(command: str = "", *arguments: str) -> int:
     own.set_up(sys.executable)
     fetch_sample_face(own)
     if command == "test":
+        fetch_three()
         return run_checks(own, blenders, list(arguments))
     return own.run(*modules[command], *arguments, folder=Path.cwd())
 

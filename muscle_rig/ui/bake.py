@@ -24,6 +24,7 @@ class BakePanel(FacePanel):
     def draw_face(self, layout: UILayout, face: Object) -> None:
         if is_rigged(face):
             _draw_settings(layout, face)
+            layout.operator("muscle_rig.export_for_engine", icon="EXPORT")
         if baked_keys.baked_blocks(face):
             _draw_bake(layout, face)
         elif not is_rigged(face):

@@ -1,0 +1,1 @@
+"""Exporting to a game engine."""

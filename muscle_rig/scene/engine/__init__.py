@@ -1,0 +1,1 @@
+"""The face for a game engine. Nothing here leaves a change in the scene."""
