@@ -22,7 +22,7 @@ def staged_files(folder: Path) -> Iterator[Path]:
                 _move_in(sorted(new.iterdir()), folder, Path(scratch))
     except OSError as error:
         raise RigError(
-            f'"{error.filename or folder}" cannot be written: {error.strerror}. Make room, or choose another place.'
+            f'"{folder}" cannot be written: {error.strerror}. Make room, or choose another place.'
         ) from error
 
 

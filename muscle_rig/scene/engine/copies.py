@@ -60,10 +60,10 @@ class Copies:
         ]
 
     def _surfaces(self, layout: Layout, original: Material | None, is_crowded: bool) -> Iterator[dict[str, Any]]:
-        material = self._material(original)
+        material = plain = self._material(original)
         if is_crowded:
-            name, material = material.name, material.copy()
-            material.name = f"{name} wrinkled"
+            material = plain.copy()
+            material.name = f"{plain.name} wrinkled"
         for part, polygons in layout.polygons.items():
             mesh, slots = mesh_of(self.of[part]), [n for n, own in enumerate(slot_materials(part)) if own == original]
             numbers = slot_numbers(self.of[part], mesh)
@@ -73,8 +73,8 @@ class Copies:
                 numbers[own] = len(mesh.materials)
                 mesh.materials.append(material)
                 set_materials(mesh, numbers)
-            for slot in slots * (not is_crowded):
-                mesh.materials[slot] = material
+            for slot in slots:
+                mesh.materials[slot] = plain
             yield {"object": self.of[part].name, "material": material.name, "uv_set": uv_set(part)}
 
     def _copy(self, original: Object) -> Object:
@@ -110,7 +110,7 @@ class Copies:
 
     def _take_name(self, copy: ID, original: ID) -> None:
         name = original.name
-        if not (original.library or original.override_library or name.startswith(PREFIX)):
+        if not (original.library or original.override_library):
             self._names.callback(setattr, original, "name", name)
             original.name = f"{PREFIX} original"
         copy.name = name

@@ -1,5 +1,7 @@
 """Blender's own glTF and FBX exporters, with the settings that an engine's face needs."""
 
+import atexit
+import typing
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ def check_exporter(kind: str) -> None:
 def write_model(kind: str, path: Path, collection: Collection, is_animated: bool) -> None:
     scene, active = bpy.context.scene, bpy.context.view_layer.objects.active
     now, mode = time_of(scene), active.mode
+    atexit.unregister(_forget_type_hints)
+    atexit.register(_forget_type_hints)
     try:
         export = getattr(bpy.ops.export_scene, kind.lower())
         outcome = export(filepath=str(path), collection=collection.name, **_settings(kind, is_animated))
@@ -32,6 +36,12 @@ def write_model(kind: str, path: Path, collection: Collection, is_animated: bool
         go_to(scene, now)
         if active.mode != mode:
             bpy.ops.object.mode_set(mode=mode)
+
+
+def _forget_type_hints() -> None:
+    """The glTF exporter's stay in the caches of `typing`, and keep bpy 4.5 alive, so that a script would never end."""
+    for clear in getattr(typing, "_cleanups", ()):
+        clear()
 
 
 def _settings(kind: str, is_animated: bool) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from scipy.spatial import KDTree
 from characters import JAW, keys_of, local
 from muscle_rig.operators.engine.export import ExportForEngine
 from muscle_rig.scene.blender.meshes import gather
-from muscle_rig.scene.engine import exporters
 from muscle_rig.scene.skin import shading
 from muscle_rig.scene.skin.attributes import DEPTHS
 from operators.engine.browser import needs_browser, visit
@@ -190,6 +189,7 @@ def test_the_model_has_its_own_names_and_nothing_of_the_rig(exported):
     # The eyes share the skin's material and its UV space, so the wrinkles need a material of their own.
     assert sorted(material["name"] for material in outline["materials"]) == ["Skin", "Skin wrinkled"]
     assert all(own["pbrMetallicRoughness"]["baseColorFactor"][0] == pytest.approx(0.8) for own in outline["materials"])
+    assert all("material" in primitive for primitive in outline["meshes"][0]["primitives"])
     assert not list(exported[0].glob(".*"))
 
 
@@ -261,7 +261,7 @@ def test_failure_and_escape_leave_the_scene_and_an_earlier_export(baked, scene, 
         ops.export_for_engine(filepath=str(path), wrinkles=False)
     with pytest.raises(RuntimeError, match="cannot be written"):
         ops.export_for_engine(filepath=str(path / "face.glb"))
-    monkeypatch.setattr(exporters, "_settings", lambda *_: {"export_format": "GLB", "filepath": "twice"})
-    with pytest.raises(RuntimeError):
+    monkeypatch.setattr("io_scene_gltf2.ExportGLTF2_Base.execute", lambda *_: 1 / 0)
+    with pytest.raises(RuntimeError, match="exporter failed"):
         ops.export_for_engine(filepath=str(path), wrinkles=False)
     assert snapshot() == before and path.read_text() == "earlier" and len(list(tmp_path.iterdir())) == 2
