@@ -1,6 +1,7 @@
 """Where a face's lines can show, and how deep they are in poses as an engine will have them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..bake.correctives import Correctives
 from ..face.model import Face, skinned
 from ..face.pose import Pose
 from ..geometry.surface import Surface, unit
-from ..progress import Progress, Steps
+from ..progress import Progress, Steps, within
 from ..skin.wrinkles import Wrinkles
 from .masks import Depths, Masks, fit_masks
 
@@ -42,9 +43,10 @@ def learn_masks(
 ) -> Steps[tuple[Masks, float]]:
     """And the share of the wrinkles that they keep on the last poses, which are held back. The first is the neutral."""
     cut, visibilities = round((1 - _HELD_OUT) * len(poses)), line_visibilities(wrinkles, rig.survey.face)
-    seen = yield from sampled_depths(wrinkles, visibilities, rig, correctives, poses[:cut], inputs[:cut])
-    masks = yield from fit_masks(seen, len(visibilities), most)
-    unseen = yield from sampled_depths(wrinkles, visibilities, rig, correctives, poses[cut:], inputs[cut:])
+    measured = partial(sampled_depths, wrinkles, visibilities, rig, correctives)
+    seen = yield from within(0, 0.6, measured(poses[:cut], inputs[:cut]))
+    masks = yield from within(0.6, 0.93, fit_masks(seen, len(visibilities), most))
+    unseen = yield from within(0.93, 1, measured(poses[cut:], inputs[cut:]))
     return masks, unseen.share_kept(masks.depths(unseen.inputs, unseen.vertices, unseen.layers))
 
 
