@@ -1,7 +1,8 @@
 """How much of a real take's correction and wrinkles an export keeps, when it never saw the take."""
 
 from argparse import ArgumentParser
-from operator import call
+from collections.abc import Callable
+from typing import Any
 
 import bpy
 import numpy as np
@@ -25,6 +26,10 @@ from tools.benchmarks.common import add_face
 ops = bpy.ops.muscle_rig
 
 
+def here(job: Callable[..., Any], *arguments: Any) -> Any:
+    return job(*arguments)
+
+
 def measure(face: bpy.types.Object, preset: str) -> None:
     settings = face.muscle_rig
     settings.preset = preset
@@ -39,8 +44,8 @@ def measure(face: bpy.types.Object, preset: str) -> None:
     with control_rig.borrowed():
         moves = Moves(rigged, control_rig)
         finish(moves.survey(still))
-        correctives = finish(correctives_for_export(rigged, morphs, moves.inputs(), still, call)).correctives
-        masks = finish(masks_for(rigged, wrinkles, correctives, moves, still, 24, call))[0]
+        correctives = finish(correctives_for_export(rigged, morphs, moves.inputs(), still, here)).correctives
+        masks = finish(masks_for(rigged, wrinkles, correctives, moves, still, 24, here))[0]
     settings.wrinkles = 0
 
     ops.import_capture(filepath=str(TAKE))
