@@ -11,9 +11,9 @@ ROOT = Path(__file__).parents[1] / "muscle_rig"
 ORDERS = {
     "": "core differentiable scene operators ui __main__",
     "core": "arrays errors progress files frame_ranges packing formats compiled geometry face anatomy physics "
-    "history skin overlays cache bake capture footage fitting transfer worker",
+    "history skin overlays cache bake capture footage fitting engine transfer worker",
     "scene": "kernel_cache preferences session blender face data rig controls playback skin overlays "
-    "scan capture transfer footage simulation bake live properties handlers",
+    "scan capture transfer footage simulation bake engine live properties handlers",
 }
 
 
