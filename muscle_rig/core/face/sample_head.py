@@ -24,7 +24,7 @@ class Head:
 
 def check_present() -> None:
     if not PATH.exists():
-        raise RigError("This copy of Muscle Rig lacks the sample face. Install the extension, which has it.")
+        raise RigError("This copy of Muscle Rig lacks the sample face. Install it again, as a zip or with pip.")
 
 
 def read_head() -> Head:
