@@ -1,7 +1,7 @@
 """The scene's frames: visiting them, and seeing some objects at any of them without changing the scene."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import bpy
@@ -49,8 +49,13 @@ def visit_frames(scene: Scene, frames: Sequence[int], visit: Callable[[int], Non
 
 
 @contextmanager
-def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[float], Depsgraph]]:
-    """Evaluates these meshes at a time, hidden or not and without Simplify. It writes nothing back to them."""
+def stand_in(
+    objects: Iterable[Object], scene: Scene, coarse: Collection[Object] = ()
+) -> Iterator[Callable[[float], Depsgraph]]:
+    """Evaluates these meshes at a time, hidden or not and without Simplify. It writes nothing back to them.
+
+    coarse: those whose Subdivision does not matter. It is left out, unless Simplify would change something else too.
+    """
     other, viewer = bpy.data.scenes.new(_STAND_IN), bpy.data.objects.new(_STAND_IN, None)
 
     def at(time: float) -> Depsgraph:
@@ -62,6 +67,7 @@ def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[floa
             setattr(other.render, name, getattr(scene.render, name))
         other.gravity, other.use_gravity = scene.gravity, scene.use_gravity
         other.unit_settings.scale_length = scene.unit_settings.scale_length
+        other.render.simplify_subdivision, other.render.use_simplify = 0, bool(coarse)
         other.collection.objects.link(viewer)
         driver = viewer.driver_add("location", 0).driver
         driver.type = "SUM"
@@ -71,10 +77,18 @@ def stand_in(objects: Iterable[Object], scene: Scene) -> Iterator[Callable[[floa
             constraint.target, constraint.influence = obj, 0
             read.id, read.data_path = obj, "pass_index"
         with session.unwatched():
+            needed = {data.original for data in at(time_of(scene)).ids if isinstance(data, Object)} if coarse else set()
+            if any(map(has_levels, needed.difference(coarse))):
+                other.render.use_simplify = False
             yield at
     finally:
         bpy.data.objects.remove(viewer)
         bpy.data.scenes.remove(other)
+
+
+def has_levels(obj: Object) -> bool:
+    """Whether a render or Simplify may change its shape."""
+    return any(modifier.type in ("SUBSURF", "MULTIRES", "SCREW", "NODES") for modifier in obj.modifiers)
 
 
 def is_stand_in(depsgraph: Depsgraph) -> bool:

@@ -12,12 +12,11 @@ from ...core.errors import RigError
 from ...core.geometry.alignment import transformed
 from ...core.geometry.surface import Surface
 from ..blender.meshes import is_display, mesh_of, triangles, vertices
-from ..blender.timeline import stand_in, time_of
+from ..blender.timeline import has_levels, stand_in, time_of
 from ..session import is_main_thread
 from .skinning import world_matrix
 
 MAX_TRIANGLES = 500_000
-_WITH_LEVELS = ("SUBSURF", "MULTIRES", "SCREW", "NODES")  # modifiers that a render or Simplify may change
 _NEARLY_CLOSED = 0.2  # the share of a surface's area that its openings may have
 
 
@@ -28,9 +27,9 @@ def prop_objects(objects: Iterable[Object]) -> list[Object]:
 def is_misshown(obj: Object, depsgraph: Depsgraph) -> bool:
     """Whether the depsgraph may lack the shape that counts: the viewport's, enabled and without Simplify."""
     is_render = depsgraph.mode == "RENDER"
-    has_levels = any(m.type in _WITH_LEVELS or (is_render and m.show_viewport != m.show_render) for m in obj.modifiers)
+    may_differ = has_levels(obj) or (is_render and any(m.show_viewport != m.show_render for m in obj.modifiers))
     return not obj.evaluated_get(depsgraph).is_evaluated or (
-        has_levels and (is_render or depsgraph.scene.render.use_simplify)
+        may_differ and (is_render or depsgraph.scene.render.use_simplify)
     )
 
 

@@ -20,7 +20,7 @@ from ..session import is_main_thread, is_playing, session
 from .conditions import read_conditions
 
 _CHANGED = "{} has changed. Press Simulate."
-_READ_AHEAD = 24  # frames
+_READ_AHEAD = 8  # frames
 
 
 class Now:

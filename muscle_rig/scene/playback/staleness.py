@@ -13,7 +13,8 @@ from ...core.cache.index import FrameIndex
 from ...core.cache.signature import usable_neighbours
 from ...core.errors import RigError
 from ..blender.timeline import has_animated_gravity, has_scene_driver, has_time, stand_in, time_of
-from ..rig.rigged import check_versions, evaluated_for
+from ..face.lightening import unfollowed
+from ..rig.rigged import check_versions, evaluated_for, own_parts
 from ..session import session
 from . import baked_keys, dependents
 from .comparison import Now
@@ -82,7 +83,7 @@ def check_times(face: Object, scene: Scene, times: Iterable[float], may_decline:
     may_decline: check nothing if a driver reads the scene, which would be at another time.
     """
     state, is_changed = session.of(face), False
-    with stand_in(evaluated_for(face), scene) as at:
+    with stand_in(evaluated_for(face), scene, unfollowed(own_parts(face))) as at:
         for number, time in enumerate(times):
             if number == 0:
                 state.reads_scene = has_scene_driver(at(time)) or has_animated_gravity(scene)

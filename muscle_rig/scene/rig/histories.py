@@ -1,10 +1,14 @@
 """The scene's frames as the core's `Recall` needs them."""
 
+from math import inf
+from time import monotonic
+
 from bpy.types import Object, Scene
 
 from ...core.face.pose import History
 from ...core.history.recalling import Gauges, Recall, Timing
 from ..blender.timeline import needs_own_scene, stand_in
+from ..face.lightening import unfollowed
 from ..session import session
 from .rigged import Rigged, evaluated_for
 from .settings import unpainted_settings
@@ -45,14 +49,25 @@ class Lookback:
 
         also_until: the last frame that is likely to be next.
         """
+        return self._recall.history(frame) if self._note(frame, also_until, inf) else None
+
+    def prepare(self, frame: int, seconds: float) -> bool:
+        """Read toward the frame's history for about so long. Returns whether it needs no more of that."""
+        return self.known(frame) is not None or not self._note(frame, frame, seconds) or not self._recall.missing(frame)
+
+    def _note(self, frame: int, also_until: int, seconds: float) -> bool:
+        """Returns whether a stand-in can do it."""
         recall, rigged = self._recall, self._rigged
         recall.forget_before(frame)
-        with stand_in(evaluated_for(rigged.face, recall.needs_props), self._scene) as at:
+        with stand_in(evaluated_for(rigged.face, recall.needs_props), self._scene, unfollowed(rigged.parts)) as at:
             if needs_own_scene(at(recall.shown(recall.missing(frame)[0]))):
-                return None
+                return False
+            end = monotonic() + seconds
             for own in range(frame, also_until + 1):
                 while missing := recall.missing(own):
                     for other in missing:
                         depsgraph = at(recall.shown(other))
                         recall.note(other, *rigged.placed_pose(depsgraph, recall.needs_props))
-        return recall.history(frame)
+                        if monotonic() > end:
+                            return True
+        return True

@@ -18,8 +18,9 @@ from ..blender.timeline import time_of
 from ..face.placement import skeleton
 from ..overlays import anatomy, heat_map
 from ..playback import baked_keys, dependents, staleness
+from ..playback.frame_store import load_index
 from ..rig import histories
-from ..rig.rigged import own_parts, properties, rigged_faces
+from ..rig.rigged import load_rigged, own_parts, properties, rigged_faces
 from ..session import is_main_thread, is_playing, redraw, session, start_timer
 from . import render_warnings, upkeep
 
@@ -124,6 +125,8 @@ def when_idle() -> float | None:
         (face for face in _faces(window.scene, window.view_layer.depsgraph) if session.of(face).unchecked), None
     )
     if face and time.monotonic() > session.edited_at + _QUIET_SECONDS:
+        if not _has_looked_back(face, window.scene):
+            return 0.02
         with session.unwatched():
             _check_waiting(face, window.scene, _CHECKING_SECONDS)
             with suppress(RigError):
@@ -179,6 +182,17 @@ def _check_in_thread(face: Object, depsgraph: Depsgraph) -> bool:
             return staleness.check(face, depsgraph)
         time.sleep(_WRITE_SECONDS)
     return staleness.check(face, depsgraph)
+
+
+def _has_looked_back(face: Object, scene: Scene) -> bool:
+    """The first frame to be checked needs dozens before it, which would freeze the window if read at once."""
+    with suppress(RigError), session.unwatched():
+        index, frame = load_index(face), session.of(face).unchecked[-1]
+        if index.slot(frame):
+            is_ready = histories.Lookback(load_rigged(face), scene, index.span).prepare(frame, _CHECKING_SECONDS)
+            bpy.context.view_layer.update()
+            return is_ready
+    return True
 
 
 def _check_waiting(face: Object, scene: Scene, seconds: float) -> None:
