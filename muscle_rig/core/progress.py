@@ -2,9 +2,10 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 class Progress(NamedTuple):
@@ -28,6 +29,22 @@ def within(start: float, end: float, steps: Steps[Result]) -> Steps[Result]:
             except StopIteration as stop:
                 return stop.value
             yield Progress(start + fraction * (end - start), task)
+
+
+def together(steps: Steps[Result], others: Steps[Other]) -> Steps[tuple[Result, Other]]:
+    """A step of each in turn, so that their workers run side by side. The progress is the first's, while it lasts."""
+    results: dict[int, Any] = {}
+    with closing(steps), closing(others):
+        while len(results) < 2:
+            shown = None
+            for number, own in (1, others), (0, steps):
+                try:
+                    shown = shown if number in results else next(own)
+                except StopIteration as stop:
+                    results[number] = stop.value
+            if shown:
+                yield shown._replace(fraction=1.0) if 0 in results else shown
+    return results[0], results[1]
 
 
 def finish(steps: Steps[Result]) -> Result:

@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Scene
 
 from .footage import overlay as plate_overlay
 from .live import following
+from .rig import compiling
 from .session import session
 from .simulation import watcher
 
@@ -16,6 +17,7 @@ from .simulation import watcher
 def register() -> None:
     for handlers, handler in _handlers():
         handlers.append(handler)
+    compiling.start()
 
 
 def unregister() -> None:
@@ -26,6 +28,7 @@ def unregister() -> None:
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     _before_load()
+    compiling.stop()
     following.hide_all()
     watcher.unlock_interface()
     session.faces.clear()

@@ -4,7 +4,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from threading import current_thread, main_thread
+from threading import Thread, current_thread, main_thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
@@ -65,6 +65,8 @@ class Session:
     rendered_plain: dict[tuple[str, str], set[int]] = field(default_factory=lambda: defaultdict(set))
     running: Running | None = None
     on_progress: Callable[[Progress], None] | None = None  # of a script's work
+    compilers: dict[tuple[str, ...], Steps[int]] = field(default_factory=dict)  # by their groups of kernels
+    loader: Thread | None = None  # of kernels
     pauses: int = 0
     command_line: Any = None  # Blender's handle of ours
     diagrams: Any = None  # the Transfer panel's icons

@@ -18,7 +18,7 @@ class PointTree:
 
     def query(self, queries: Floats, reach: float = np.inf) -> tuple[Floats, Ints]:
         """For each of (Q, 3): the distance to its nearest point, and that point. Beyond reach: infinity, and any."""
-        squares, found = _nearest(self._boxes, self._points, np.ascontiguousarray(queries, float), reach**2)
+        squares, found = _nearest(self._boxes, self._points, np.ascontiguousarray(queries, float), float(reach) ** 2)
         return np.where(squares < reach**2, np.sqrt(squares), np.inf), self._order[found]
 
 

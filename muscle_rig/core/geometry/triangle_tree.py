@@ -33,10 +33,11 @@ class TriangleTree:
 
     def cast(self, origins: Floats, directions: Floats, reach: float, fronts_only: bool) -> Hits:
         """What each ray meets first. directions: (P, 3), of length 1."""
+        origins, directions = map(np.ascontiguousarray, (origins, directions))  # each layout is compiled anew
         return self._hits(_cast(self._boxes, self._corners, origins, directions, float(reach), fronts_only))
 
     def nearest(self, points: Floats, reaches: Floats) -> Hits:
-        return self._hits(_nearest(self._boxes, self._corners, points, reaches))
+        return self._hits(_nearest(self._boxes, self._corners, np.ascontiguousarray(points), reaches))
 
     def _hits(self, rows: Floats) -> Hits:
         found = rows[:, 0].astype(int)

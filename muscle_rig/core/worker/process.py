@@ -63,7 +63,9 @@ class _Worker:
     def __init__(self, job: Callable[..., Any], is_alone: bool) -> None:
         # An extension's wheels are on Blender's path only.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | ({} if is_alone else _ONE_THREAD)
-        command = [sys.executable, "-P", "-B", "-u", str(_MAIN), _PACKAGE, job.__module__, job.__name__]
+        # Much of Numba is imported only by workers, and each would have to parse it again if none kept the bytecode.
+        flags = ["-P", "-u", *["-B"] * sys.dont_write_bytecode]
+        command = [sys.executable, *flags, str(_MAIN), _PACKAGE, job.__module__, job.__name__]
         self._process = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._inbox, self._outbox = Queue[Message | None](_MOST_UNREAD), SimpleQueue[Message | None]()  # None ends them
         self._is_closed = False

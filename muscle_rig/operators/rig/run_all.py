@@ -1,12 +1,17 @@
 """Build, Precompute and Simulate in one press."""
 
+from contextlib import closing
+
 import bpy
 from bpy.types import Object
 
-from ...core.progress import Steps, within
+from ...core.errors import RigError
+from ...core.progress import Progress, Steps, together, within
 from ...core.worker.process import Runner
 from ...scene.rig.precomputing import precomputed
+from ...scene.session import session
 from ...scene.simulation.shot import Shot
+from ...scene.skin import upkeep as skin
 from ..base import OverFrames, until_stopped
 from .base import Building
 
@@ -20,7 +25,40 @@ class RunAll(OverFrames, Building):
         scene, frames = bpy.context.scene, self.frames()
         made = yield from within(0, 0.3, self.built(face, run))
         rigged, morphs = yield from within(0.3, 0.35, precomputed(made.rigged, None, run))
-        shot = Shot(rigged, scene, frames)
-        yield from until_stopped(within(0.35, 1, shot.simulate(morphs, run)), lambda: shot.solved_count)
-        self.install(made, rigged, morphs)
+        shot, wrinkles, is_installed = Shot(rigged, scene, frames), None, False
+        # Whoever is watching gets the frame on screen first, and sees it while the others are solved.
+        watched = scene.frame_current if session.running else None
+
+        def wrinkling() -> Steps[None]:
+            nonlocal wrinkles
+            wrinkles = yield from skin.renewal(rigged, run)
+            if is_installed:
+                yield Progress(1.0, "Adding the wrinkles")
+                skin.install(rigged, wrinkles)
+                wrinkles = None
+
+        def simulating() -> Steps[None]:
+            nonlocal is_installed
+            with closing(within(0.35, 1, shot.simulate(morphs, run, watched))) as steps:
+                for progress in steps:
+                    yield progress
+                    if watched is not None and shot.is_solved(watched):
+                        self.install(made, rigged, morphs)
+                        is_installed = True
+                        yield progress  # both at once would freeze the window
+                        shot.install()
+                        yield progress
+                        break
+                yield from together(steps, wrinkling())
+
+        try:
+            yield from until_stopped(simulating(), lambda: shot.solved_count)
+        except RigError as error:
+            if not is_installed:
+                raise
+            self.report({"ERROR"}, f"{error} The rig and the finished frames are kept.")
+        if not is_installed:
+            self.install(made, rigged, morphs)
         self.tell(shot.summary(), shot.install())
+        if wrinkles:
+            skin.install(rigged, wrinkles)

@@ -10,11 +10,12 @@ from ...core.errors import RigError
 from ...core.face.model import Face
 from ...core.face.survey import Survey
 from ...core.progress import Progress, Steps
-from ...core.worker import jobs
+from ...core.worker import jobs, kernels
 from ...core.worker.process import Runner
 from ..face import feature_handles
 from ..face.binding import Binding
 from ..face.reading import keys_hash, read_face, rebind, settle_bones
+from . import compiling
 from .corrections import chosen_roles
 from .rigged import Rigged, load_morphs, load_rigged
 
@@ -30,6 +31,7 @@ def surveyed(parts: list[Object], run: Runner) -> Steps[Surveyed]:
     yield Progress(0.0, "Reading the face")
     face, binding = read_face(parts)
     placed = feature_handles.placed_points(parts[0], binding)
+    yield from compiling.compiled(kernels.SURVEY)
     survey = yield from run(jobs.survey, face, placed, chosen_roles(parts, binding))
     survey, binding = settle_bones(face, binding, survey)
     return Surveyed(parts, face, binding, survey)

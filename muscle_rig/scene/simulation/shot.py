@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Depsgraph, Scene
 
 from ...core.anatomy.morphs import Morphs
 from ...core.cache.folder import FrameCache, Lack
@@ -17,34 +17,35 @@ from ...core.errors import RigError
 from ...core.face.pose import Pose
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Progress, Steps, within
+from ...core.worker import kernels
 from ...core.worker.jobs import Solved
 from ...core.worker.process import Runner
 from ...core.worker.sharing import solve_each
-from ..blender.timeline import visit_frames
 from ..playback import frame_store, staleness
 from ..playback.conditions import read_conditions
 from ..playback.player import CURRENT
+from ..rig import compiling
 from ..rig.collider_doubts import collider_doubts
 from ..rig.histories import new_recall
 from ..rig.rigged import Rigged
 from ..rig.settings import read_settings
 from .installation import install_frames
+from .visiting import visit_poses
 
 _MOST_PROP_BYTES = 2 * 2**30  # in one run: every pose holds its own copy of the colliders
 
 
 def planned(rigged: Rigged, scene: Scene, frames: range, index: FrameIndex) -> Steps[Plan]:
     """Read the frames' poses. index: of those that are solved already."""
+    yield from compiling.loaded()
     span = min(scene.frame_start, frames[0]), max(scene.frame_end, frames[-1])
     plan, recall = Plan(index, read_conditions(rigged, scene), rigged.built.rig, span), new_recall(rigged, scene, span)
     rolled = range(frames.start - recall.behind, frames.stop + recall.ahead)
     coming, waiting = iter(rolled), dict[int, Pose]()  # for the frames after them
 
-    def read(_: int) -> None:
+    def read(depsgraph: Depsgraph) -> None:
         frame = next(coming)
-        pose, to_world = rigged.placed_pose(
-            bpy.context.evaluated_depsgraph_get(), frame in frames or recall.needs_props
-        )
+        pose, to_world = rigged.placed_pose(depsgraph, frame in frames or recall.needs_props)
         if recall.is_needed:
             recall.note(frame, pose, to_world)
             plan.heads |= {frame: to_world[:3]} if frame in frames else {}
@@ -57,7 +58,7 @@ def planned(rigged: Rigged, scene: Scene, frames: range, index: FrameIndex) -> S
         if plan.prop_bytes > _MOST_PROP_BYTES:
             raise RigError("The colliders fill the memory. Simulate fewer frames at a time.")
 
-    yield from visit_frames(scene, [recall.shown(frame) for frame in rolled], read)
+    yield from visit_poses(rigged, scene, [recall.shown(frame) for frame in rolled], read)
     if recall.jolted:
         plan.warnings.append(
             f"At frames {describe_frames(sorted(recall.jolted))} the head moves more violently than any head could, "
@@ -95,13 +96,15 @@ class Shot:
                 self.plan.solved(number, found.slot.converged, found.slot.contact_resolved, found.slot.physics)
                 self.offsets[number] = found.offsets
 
-    def simulate(self, morphs: Morphs, run: Runner) -> Steps[None]:
-        """Each frame that the cache lacks is written as soon as it is solved."""
+    def simulate(self, morphs: Morphs, run: Runner, first: int | None = None) -> Steps[None]:
+        """Each frame that the cache lacks is written as soon as it is solved. first: a frame to begin with."""
         yield from within(0, 0.05, self.read(renew=True))
         self._doubts = list(collider_doubts(self._rigged, bpy.context.evaluated_depsgraph_get()))
         for number in self._unwritten.keys() & self.plan.slots.keys():
             self._write(number)
-        numbers, poses = list(self.plan.unsolved), list(self.plan.unsolved.values())
+        urgent = None if first is None else self.plan.wanted.get(first)
+        numbers = sorted(self.plan.unsolved, key=lambda number: number != urgent)
+        poses = [self.plan.unsolved[number] for number in numbers]
         to_local = frame_store.localiser(self._rigged)
 
         def keep(done: int, solved: Solved) -> None:
@@ -112,7 +115,11 @@ class Shot:
 
         if poses:
             rig, settings = self._rigged.built.rig, read_settings(self._rigged)
+            yield from within(0.05, 0.05, compiling.compiled(kernels.SOLVER))
             yield from within(0.05, 1, solve_each(run, rig, morphs, settings, poses, keep))
+
+    def is_solved(self, frame: int) -> bool:
+        return bool(self.solved_count) and self.plan.wanted.get(frame) in self.plan.slots
 
     def finished(self) -> list[int]:
         shown = self.plan.shown()

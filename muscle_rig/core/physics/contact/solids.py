@@ -40,7 +40,7 @@ class Solid:
         self._field = _convex_field(self._points, directions)
         rest = probes.rest.points[chosen]
         near = np.linalg.norm(rest - rest.clip(self._points.min(axis=0), self._points.max(axis=0)), axis=1) < _NEAR
-        heights = _convex_distances(rest, directions, (directions @ self._points.T).max(axis=1))
+        heights = _convex_distances(np.ascontiguousarray(rest), directions, (directions @ self._points.T).max(axis=1))
         self.probes = chosen[near & (heights > -_BURIED) & (heights < _NEAR)]
 
     def motion(self, sculpt: Sculpt) -> Floats:
@@ -141,7 +141,7 @@ def forward_directions(rings: int = 40) -> Floats:
 
 def _convex_field(points: Floats, directions: Floats) -> DistanceField:
     supports = (directions @ points.T).max(axis=1)
-    return tabulate(lambda grid: _convex_distances(grid, directions, supports), points, 7, _SPACING)
+    return tabulate(lambda grid: _convex_distances(grid.copy(), directions, supports), points, 7, _SPACING)
 
 
 @njit(cache=True, fastmath=True, parallel=True)
