@@ -12,10 +12,10 @@ from mathutils import Vector
 from PIL import Image
 
 from muscle_rig.scene.playback.display import find_modifier
+from muscle_rig.scene.sample.finger import add_finger
 
 from .before_and_after import BUILD, empty_scene_with_add_on, save_scene, simulate
 from .objects import animate
-from .prop import add_finger
 from .sample_face import add_sample_face, draw_brows
 from .sheet import labelled_sheet, tiled
 from .studio import Shot, render, set_stage

@@ -1,16 +1,14 @@
 """A fingertip presses the sample face's cheek and then its lips. Leaves build/prop.blend and build/prop.png."""
 
 import bpy
-import bmesh
 from mathutils import Vector
 
-from muscle_rig.scene.blender.colours import flat_material
+from muscle_rig.scene.sample.finger import add_finger
 
 from .before_and_after import compare, empty_scene_with_add_on
 from .sample_face import add_sample_face
 from .studio import Shot
 
-RADIUS, LENGTH = 0.008, 0.05
 CLEARANCE = 0.012
 # By frame: a label, a point under the skin, the direction from it to the finger, and how deep the finger presses.
 PRESSES = {
@@ -22,22 +20,6 @@ SHOTS = (
     Shot(target=(0.012, -0.01, -0.05), width=0.15, yaw=-8),
     Shot(target=(0.018, -0.015, -0.064), width=0.1, yaw=22, pitch=5, hidden="Finger"),
 )
-
-
-def add_finger(collection: bpy.types.Collection) -> bpy.types.Object:
-    """A closed capsule along +Z with its tip at the origin."""
-    capsule = bmesh.new()
-    # With an odd number of bands, the one at the equator stretches into the shaft.
-    bmesh.ops.create_uvsphere(capsule, u_segments=32, v_segments=17, radius=RADIUS)
-    for vertex in capsule.verts:
-        vertex.co.z += LENGTH - RADIUS if vertex.co.z > 0 else RADIUS
-    mesh = bpy.data.meshes.new("Finger")
-    capsule.to_mesh(mesh)
-    mesh.shade_smooth()
-    mesh.materials.append(flat_material("Glove", (0.2, 0.38, 0.62, 1)))
-    finger = bpy.data.objects.new("Finger", mesh)
-    collection.objects.link(finger)
-    return finger
 
 
 def animate_presses(finger: bpy.types.Object, face: bpy.types.Object) -> None:

@@ -9,16 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import bpy
-from mathutils import Euler, Vector
 from PIL import Image
 
-_LENS, _SENSOR = 100, 36  # mm
-# Suns, so that the lighting holds wherever the face is: yaw and pitch in degrees, strength, colour.
-_LIGHTS = {
-    "Key": (-30, 32, 3.0, (1, 0.96, 0.9)),
-    "Fill": (55, 0, 0.8, (0.85, 0.92, 1)),
-    "Rim": (145, 25, 1.2, (1, 1, 1)),
-}
+from muscle_rig.scene.sample.studio import LENS, LIGHTS, SENSOR, add_camera, linked, place
 
 
 @dataclass(frozen=True)
@@ -43,18 +36,15 @@ def set_stage(pixels: int = 400, samples: int = 12) -> None:
     scene.world = bpy.data.worlds.new("Studio")
     _use_nodes(scene.world)
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.07, 0.08, 0.1, 1)
-    for name, (yaw, pitch, strength, colour) in _LIGHTS.items():
+    for name, (yaw, pitch, strength, colour) in LIGHTS.items():  # suns hold wherever the face is
         sun = bpy.data.lights.new(name, "SUN")
         sun.energy, sun.color, sun.angle = strength, colour, math.radians(25)
-        _place(_link(sun), (0, 0, 0), 1, yaw, pitch)
-
-    camera = bpy.data.cameras.new("Camera")
-    camera.lens, camera.sensor_width, camera.clip_start = _LENS, _SENSOR, 0.01
-    scene.camera = _link(camera)
+        place(linked(sun, scene.collection), (0, 0, 0), 1, yaw, pitch)
+    scene.camera = add_camera(scene.collection)
 
 
 def aim(shot: Shot) -> None:
-    _place(bpy.context.scene.camera, shot.target, shot.width * _LENS / _SENSOR, shot.yaw, shot.pitch)
+    place(bpy.context.scene.camera, shot.target, shot.width * LENS / SENSOR, shot.yaw, shot.pitch)
 
 
 def render(shot: Shot, frames: Iterable[int]) -> list[Image.Image]:
@@ -93,16 +83,3 @@ def _without_standard_output() -> Iterator[None]:
 def _use_nodes(data: bpy.types.ID) -> None:
     if data.node_tree is None:  # before Blender 5.0
         data.use_nodes = True
-
-
-def _link(data: bpy.types.ID) -> bpy.types.Object:
-    obj = bpy.data.objects.new(data.name, data)
-    bpy.context.scene.collection.objects.link(obj)
-    return obj
-
-
-def _place(obj: bpy.types.Object, target: tuple[float, ...], distance: float, yaw: float, pitch: float) -> None:
-    """Point a camera or a light at the target."""
-    turn = Euler((math.radians(90 - pitch), 0, math.radians(yaw)))
-    obj.rotation_euler = turn
-    obj.location = Vector(target) + turn.to_matrix() @ Vector((0, 0, distance))

@@ -15,7 +15,9 @@ from ...core.capture.performance import HEAD, LEFT_EYE, RIGHT_EYE, Performance
 from ...core.errors import RigError
 from ...core.face.survey import Role
 from ..blender.channels import Channel
+from ..face.binding import Binding
 from ..face.placement import lineage
+from ..face.poses import read_pose
 from ..face.skinning import deformation, deformer, parent_bone, world_matrix
 from ..rig.rigged import Rigged
 
@@ -27,33 +29,80 @@ _EYES = {
 _TURNED = 1.0  # mm: a key that moves an eyeball this far turns it
 
 
-class Turns:
+class HeadTurns:
     """A bone gets its rotation from rest. An object gets delta transforms, so that it keeps the artist's own."""
 
-    def __init__(self, rigged: Rigged, performance: Performance, settings: Any) -> None:
+    def __init__(self, parts: list[Object], binding: Binding, to_canonical: Floats) -> None:
         self.curves: dict[Channel, Floats] = {}
-        self.warnings: list[str] = []
-        self._rigged, self._binding = rigged, rigged.built.binding
-        head = rigged.parts[self._binding.head_part]
-        bone = self._binding.head_bone
+        self._parts, self._binding, self._to_canonical = parts, binding, to_canonical
+        head, bone = parts[binding.head_part], binding.head_bone
         self._armature, self._head_bone = (deformer(head), bone) if bone else parent_bone(head)
         self._motions: dict[Object, Floats] = {}  # of the objects, canonical, (F, 4, 4)
-        if settings.head:
-            self._turn_head(performance.rotations(HEAD), settings.head_control)
-        for eye, (role, control, label) in _EYES.items() if settings.eyes else ():
-            self._turn_eye(performance.rotations(eye), role, getattr(settings, control), label)
+
+    def head_curves(self, rotations: Floats, control: str = "") -> dict[Channel, Floats]:
+        """rotations: canonical, (F, 3, 3). control: the name of the bone to turn, if not the head's own."""
+        self._turn_head(rotations, control)
+        self._move_objects()
+        return self.curves
+
+    def to_world(self) -> Floats:
+        """From the canonical frame, as the head is now."""
+        pose = read_pose(self._parts, self._binding, bpy.context.evaluated_depsgraph_get())
+        return pose.to_world @ np.linalg.inv(self._to_canonical)
+
+    def _turn_head(self, rotations: Floats, control: str) -> None:
+        if self._armature or control:
+            self._turn_bone(self._armature, control or self._head_bone, rotations)
+        else:
+            roots = [part for part in self._parts if not set(lineage(part)[1:]) & set(self._parts)]
+            self._motions = dict.fromkeys(roots, _about(_NECK, rotations))
+
+    def _move_objects(self) -> None:
         for obj, motions in self._motions.items():
             self._move_object(obj, motions)
 
-    def _turn_head(self, rotations: Floats | None, control: str) -> None:
-        parts = self._rigged.parts
-        if rotations is None:
+    def _turn_bone(self, armature: Object | None, name: str, rotations: Floats) -> None:
+        bone = armature.pose.bones.get(name) if armature else None
+        if armature is None or bone is None:
+            raise RigError(f'The skeleton of "{self._parts[0].name}" has no bone "{name}". Choose another.')
+        head = world_matrix(self._armature or armature) @ deformation(self._armature, self._head_bone)
+        axes = np.linalg.solve(head @ np.array(bone.bone.matrix_local), self.to_world())[:3, :3]
+        self._add(bone, dict(_rotation_curves(bone, "rotation", axes @ rotations @ np.linalg.inv(axes))))
+
+    def _move_object(self, obj: Object, motions: Floats) -> None:
+        if obj.rotation_mode == "AXIS_ANGLE":
+            raise RigError(f'"{obj.name}" has no delta rotation in Axis Angle mode. Choose another rotation mode.')
+        turn = obj.rotation_quaternion.normalized() if obj.rotation_mode == "QUATERNION" else obj.rotation_euler
+        placed = np.array(Matrix.LocRotScale(obj.location, turn, obj.scale))
+        to_parent = placed @ np.linalg.inv(self._to_canonical @ self._binding.to_face[self._parts.index(obj)])
+        motions = to_parent @ motions @ np.linalg.inv(to_parent)
+        shifts = (motions @ placed[:, 3] - placed[:, 3])[:, :3]
+        curves = {Channel(obj, "delta_location", axis): shifts[:, axis] for axis in range(3)}
+        self._add(obj, curves | dict(_rotation_curves(obj, "delta_rotation", motions[:, :3, :3])))
+
+    def _add(self, mover: Object | PoseBone, curves: dict[Channel, Floats]) -> None:
+        held = (c.enabled and c.influence and getattr(c, "target", None) and _turns(c) for c in mover.constraints)
+        if any(held) or any(channel.driver() for channel in curves):
+            raise RigError(
+                f'A constraint or a driver turns "{mover.name}", so keyframes would not. '
+                "Mute it, or name the bone that the animator turns as its control."
+            )
+        self.curves |= curves
+
+
+class Turns(HeadTurns):
+    """Of the head and the eyes, as a capture's settings ask."""
+
+    def __init__(self, rigged: Rigged, performance: Performance, settings: Any) -> None:
+        super().__init__(rigged.parts, rigged.built.binding, rigged.built.rig.survey.to_canonical)
+        self._rigged, self.warnings = rigged, list[str]()
+        if settings.head and (rotations := performance.rotations(HEAD)) is not None:
+            self._turn_head(rotations, settings.head_control)
+        elif settings.head:
             self.warnings.append("The take does not turn the head.")
-        elif self._armature or control:
-            self._turn_bone(self._armature, control or self._head_bone, rotations)
-        else:
-            roots = [part for part in parts if not set(lineage(part)[1:]) & set(parts)]
-            self._motions = dict.fromkeys(roots, _about(_NECK, rotations))
+        for eye, (role, control, label) in _EYES.items() if settings.eyes else ():
+            self._turn_eye(performance.rotations(eye), role, getattr(settings, control), label)
+        self._move_objects()
 
     def _turn_eye(self, rotations: Floats | None, role: Role, control: str, label: str) -> None:
         survey = self._rigged.built.rig.survey
@@ -96,35 +145,6 @@ class Turns:
         survey = self._rigged.built.rig.survey
         roles = np.split(survey.roles[survey.welded], self._binding.starts[1:-1])
         return next((part for part, found in enumerate(roles) if np.mean(found == role) > 0.9), None)
-
-    def _turn_bone(self, armature: Object | None, name: str, rotations: Floats) -> None:
-        bone = armature.pose.bones.get(name) if armature else None
-        if armature is None or bone is None:
-            raise RigError(f'The skeleton of "{self._rigged.face.name}" has no bone "{name}". Choose another.')
-        head = world_matrix(self._armature or armature) @ deformation(self._armature, self._head_bone)
-        to_world = self._rigged.to_world(bpy.context.evaluated_depsgraph_get())
-        axes = np.linalg.solve(head @ np.array(bone.bone.matrix_local), to_world)[:3, :3]
-        self._add(bone, dict(_rotation_curves(bone, "rotation", axes @ rotations @ np.linalg.inv(axes))))
-
-    def _move_object(self, obj: Object, motions: Floats) -> None:
-        if obj.rotation_mode == "AXIS_ANGLE":
-            raise RigError(f'"{obj.name}" has no delta rotation in Axis Angle mode. Choose another rotation mode.')
-        turn = obj.rotation_quaternion.normalized() if obj.rotation_mode == "QUATERNION" else obj.rotation_euler
-        placed = np.array(Matrix.LocRotScale(obj.location, turn, obj.scale))
-        to_parent = placed @ self._rigged.from_canonical()[self._rigged.parts.index(obj)]
-        motions = to_parent @ motions @ np.linalg.inv(to_parent)
-        shifts = (motions @ placed[:, 3] - placed[:, 3])[:, :3]
-        curves = {Channel(obj, "delta_location", axis): shifts[:, axis] for axis in range(3)}
-        self._add(obj, curves | dict(_rotation_curves(obj, "delta_rotation", motions[:, :3, :3])))
-
-    def _add(self, mover: Object | PoseBone, curves: dict[Channel, Floats]) -> None:
-        held = (c.enabled and c.influence and getattr(c, "target", None) and _turns(c) for c in mover.constraints)
-        if any(held) or any(channel.driver() for channel in curves):
-            raise RigError(
-                f'A constraint or a driver turns "{mover.name}", so keyframes would not. '
-                "Mute it, or name the bone that the animator turns as its control."
-            )
-        self.curves |= curves
 
 
 def _turns(constraint: Any) -> bool:

@@ -11,9 +11,9 @@ from ..blender.colours import flat_material
 from ..blender.meshes import new_keyed_object
 
 SKIN_COLOUR = (0.56, 0.33, 0.24, 1)
-_LIP_COLOUR = (0.42, 0.13, 0.12, 1)
+LIP_COLOUR = (0.42, 0.13, 0.12, 1)
 # From the middle of the pupil outward, in eyeball radii.
-_EYE_COLOURS = {
+EYE_COLOURS = {
     0.13: (0.002, 0.002, 0.002, 1),
     0.16: (0.16, 0.08, 0.025, 1),
     0.36: (0.03, 0.02, 0.012, 1),
@@ -21,25 +21,25 @@ _EYE_COLOURS = {
 }
 
 
-def add_sample_face() -> bpy.types.Object:
-    """Link it into the active collection."""
+def add_sample_face(collection: bpy.types.Collection | None = None) -> bpy.types.Object:
+    """Link it into the collection, or the active one."""
     head = read_head()
     face = new_keyed_object("Face", head.vertices, head.quads.tolist(), head.keys)
-    bpy.context.collection.objects.link(face)
+    (collection or bpy.context.collection).objects.link(face)
     mesh = face.data
-    for name, vectors in (("lips", head.lips[:, None] * (1, 0, 0)), ("from_pupil", _from_pupil(head))):
+    for name, vectors in (("lips", head.lips[:, None] * (1, 0, 0)), ("from_pupil", from_pupil(head))):
         mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", vectors.ravel())
 
-    eye = _graded_material("Eye", "from_pupil", _EYE_COLOURS, roughness=0.12)
-    eye.diffuse_color = _EYE_COLOURS[max(_EYE_COLOURS)]  # solid shading shows one colour
+    eye = _graded_material("Eye", "from_pupil", EYE_COLOURS, roughness=0.12)
+    eye.diffuse_color = EYE_COLOURS[max(EYE_COLOURS)]  # solid shading shows one colour
     teeth = flat_material("Teeth", (0.8, 0.76, 0.66, 1), roughness=0.3)
     materials = {
-        "skin": _graded_material("Skin", "lips", {0.1: SKIN_COLOUR, 0.9: _LIP_COLOUR}, roughness=0.45),
+        "skin": _graded_material("Skin", "lips", {0.1: SKIN_COLOUR, 0.9: LIP_COLOUR}, roughness=0.45),
         "left eye": eye,
         "right eye": eye,
         "upper teeth": teeth,
         "lower teeth": teeth,
-        "tongue": flat_material("Tongue", _LIP_COLOUR, roughness=0.3),
+        "tongue": flat_material("Tongue", LIP_COLOUR, roughness=0.3),
     }
     for part in PARTS:
         mesh.materials.append(materials[part])
@@ -49,7 +49,7 @@ def add_sample_face() -> bpy.types.Object:
     return face
 
 
-def _from_pupil(head: Head) -> Floats:
+def from_pupil(head: Head) -> Floats:
     """Each eyeball vertex's offset from the line of its gaze, in radii, (V, 3)."""
     offsets = np.zeros_like(head.vertices)
     for part in ("left eye", "right eye"):
