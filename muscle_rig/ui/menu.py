@@ -4,9 +4,9 @@ import bpy
 from bpy.types import Context
 
 _GROUPS = (
-    ("run_all", "build", "precompute", "simulate"),
+    ("try_it", "run_all", "build", "precompute", "simulate"),
     ("check_face", "edit_feature_points", "reset_feature_points", "add_part"),
-    ("show_anatomy", "show_heat_map", "shot_report"),
+    ("compare", "show_anatomy", "show_heat_map", "shot_report"),
     ("edit_muscle", "add_muscle", "mirror_muscle", "delete_muscle", "save_template", "load_template"),
     ("transfer", "mirror_feature_points", "save_feature_points", "load_feature_points"),
     ("fit_scan",),
@@ -36,4 +36,4 @@ def draw_entry(menu: bpy.types.Menu, _: Context) -> None:
 
 
 def draw_sample_face(menu: bpy.types.Menu, _: Context) -> None:
-    menu.layout.operator("muscle_rig.add_sample_face", icon="USER")
+    menu.layout.operator("muscle_rig.add_sample_face", icon="USER").staged = True

@@ -5,10 +5,13 @@ from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
 from ..operators import base
+from ..operators.overlays.views import COMPARISONS
 from ..scene.face.shape_keys import key_blocks
 from ..scene.live import following
+from ..scene.overlays import before_and_after
 from ..scene.playback import display
 from ..scene.rig.rigged import is_rigged, properties
+from ..scene.sample import acting
 from ..scene.session import session
 from ..scene.simulation import status
 from .base import SidebarPanel, paragraph
@@ -30,17 +33,31 @@ class MainPanel(SidebarPanel):
             face = base.active_face(context)
         except RigError as error:
             paragraph(layout, str(error), "INFO")
-            layout.operator("muscle_rig.add_sample_face", icon="ADD")
+            layout.operator("muscle_rig.add_sample_face", icon="ADD").staged = True
             return
         layout.label(text=face.name, icon="USER", translate=False)
         if not is_rigged(face) and not key_blocks(face):
             paragraph(layout, "It has no shape keys. Give it some under Transfer, or try the sample face.", "INFO")
-            layout.operator("muscle_rig.add_sample_face", icon="ADD")
+            layout.operator("muscle_rig.add_sample_face", icon="ADD").staged = True
             return
+        if is_rigged(face):
+            _draw_comparison(layout, face)
+        if not acting.has_acting(face):
+            layout.operator("muscle_rig.try_it", icon="ACTION")
         _draw_steps(layout, face)
         if is_rigged(face):
             draw_findings(layout, status.frame_findings(face, context.scene))
             _draw_rig(layout, face)
+
+
+def _draw_comparison(layout: UILayout, face: Object) -> None:
+    column, shown = layout.column(align=True), before_and_after.shown(face)
+    row = column.row(align=True)
+    for mode, text, _ in COMPARISONS[1:]:
+        is_on = mode == shown
+        row.operator("muscle_rig.compare", text=text, depress=is_on).mode = before_and_after.OFF if is_on else mode
+    if slider := before_and_after.wipe_property(face):
+        column.prop(*slider, text="Simulated", slider=True)
 
 
 def _draw_steps(layout: UILayout, face: Object) -> None:

@@ -103,6 +103,12 @@ def finished():
 def first_rig():
     yield from open_sidebar()
     yield from click("add_sample_face")
+    assert face().data.shape_keys.animation_data and face().muscle_rig.colliders
+    for data in face(), face().data.shape_keys:
+        data.animation_data_clear()
+    for key in face().data.shape_keys.key_blocks:
+        key.value = 0
+    face().muscle_rig.colliders, face().muscle_rig.preset = None, "DEFAULT"
     face().modifiers.clear()
     face().muscle_rig.quality, window().scene.frame_end = "DRAFT", PUCKER
     keyframe(1, 0)
@@ -121,6 +127,11 @@ def first_rig():
     assert not face().modifiers
     yield from press("Z", ctrl=True, shift=True)
     assert correction() > VISIBLE
+
+    yield from click("compare")
+    assert "Before and After" in bpy.data.objects and correction() > VISIBLE
+    yield from press("Z", ctrl=True)
+    assert "Before and After" not in bpy.data.objects
 
     keyframe(PUCKER, 0.8)
     yield from until(lambda: correction() < 1e-6, 10)

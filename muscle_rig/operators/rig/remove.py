@@ -4,6 +4,7 @@ from bpy.types import Context, Object
 
 from ...core.errors import RigError
 from ...scene.blender.helpers import hand_over_active
+from ...scene.overlays import before_and_after
 from ...scene.rig.rigged import load_rigged
 from ...scene.simulation.installation import clear_frames, uninstall
 from ..base import FaceOperator
@@ -23,6 +24,7 @@ class Remove(FaceOperator):
 
     def apply(self, context: Context, face: Object) -> None:
         hand_over_active(face)
+        before_and_after.hide(face)
         uninstall(face)
 
 
