@@ -108,7 +108,7 @@ def first_rig():
         data.animation_data_clear()
     for key in face().data.shape_keys.key_blocks:
         key.value = 0
-    face().muscle_rig.colliders, face().muscle_rig.preset = None, "DEFAULT"
+    face().muscle_rig.colliders = None
     face().modifiers.clear()
     face().muscle_rig.quality, window().scene.frame_end = "DRAFT", PUCKER
     keyframe(1, 0)

@@ -15,6 +15,7 @@ from time import perf_counter, thread_time
 from typing import Any
 
 import bpy
+import psutil
 
 PACKAGE = "bl_ext.user_default.muscle_rig"
 SETTLING_SECONDS = 5  # after the result, while the add-on checks the frames
@@ -43,6 +44,11 @@ class Stopwatch:
         self.gap, self._turned_at = max(self.gap, perf_counter() - self._turned_at), perf_counter()
 
 
+def processor_seconds() -> float:
+    """Of Blender and all of its workers so far."""
+    return sum(sum(own.cpu_times()[:4]) for own in (psutil.Process(), *psutil.Process().children()))
+
+
 def first_minute(delay: float) -> Iterator[None]:
     enabled = perf_counter()  # its timers start with ours
     session = import_module(f"{PACKAGE}.scene.session").session
@@ -56,12 +62,14 @@ def first_minute(delay: float) -> Iterator[None]:
     while perf_counter() < enabled + delay:
         yield
 
-    watch, pressed, shown, task = Stopwatch(), perf_counter(), 0.0, ""
+    watch, pressed, used, shown, task = Stopwatch(), perf_counter(), processor_seconds(), 0.0, ""
+    frame_store = import_module(f"{PACKAGE}.scene.playback.frame_store")
     watch.watch(import_module(f"{PACKAGE}.operators.base"), "_advance", lambda: session.running.progress.task)
     bpy.ops.muscle_rig.run_all("INVOKE_DEFAULT")
     while session.running:
-        if not shown and face.muscle_rig.tet_count:
+        if not shown and frame_store.load_index(face).slots:
             shown = perf_counter()
+            print(f"  First frame: {processor_seconds() - used:.1f} s on the processor since the press")
         if task != (task := session.running.progress.task.split()[0]):
             print(f"  {perf_counter() - pressed:5.1f} s  {session.running.progress.task}")
         yield

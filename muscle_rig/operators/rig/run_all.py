@@ -8,6 +8,7 @@ from bpy.types import Object
 from ...core.errors import RigError
 from ...core.progress import Progress, Steps, together, within
 from ...core.worker.process import Runner
+from ...scene.face.lightening import lightened
 from ...scene.rig.precomputing import precomputed
 from ...scene.session import session
 from ...scene.simulation.shot import Shot
@@ -40,15 +41,14 @@ class RunAll(OverFrames, Building):
         def simulating() -> Steps[None]:
             nonlocal is_installed
             with closing(within(0.35, 1, shot.simulate(morphs, run, watched))) as steps:
-                for progress in steps:
-                    yield progress
-                    if watched is not None and shot.is_solved(watched):
-                        self.install(made, rigged, morphs)
-                        is_installed = True
-                        yield progress  # both at once would freeze the window
-                        shot.install()
+                with lightened(rigged.parts):  # without a graphics card, drawing would take the solver's cores
+                    for progress in steps:
                         yield progress
-                        break
+                        if watched is not None and shot.is_solved(watched):
+                            self.install(made, rigged, morphs)
+                            is_installed = True
+                            shot.install()
+                            break
                 yield from together(steps, wrinkling())
 
         try:
