@@ -16,7 +16,7 @@ from ..scene.rig.rigged import check_editable, check_local, check_rigged, check_
 from ..scene.session import Running, session
 
 _MOST_FRAMES = 100_000  # in one run
-_TICK_SECONDS, _WAIT_SECONDS = 0.1, 0.02  # of work at a stretch, and between two
+_TICK_SECONDS, _WAIT_SECONDS = 0.2, 0.02  # of work at a stretch, and between two
 _NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER", "WINDOW")
 
 
