@@ -1,4 +1,4 @@
-"""The staged sample face and Try It."""
+"""The staged sample face, Try It, and what keeps the first Build and Simulate short."""
 
 from dataclasses import replace
 
@@ -12,7 +12,12 @@ from characters import HEAD, drive, keys_of, rigged_head
 from muscle_rig.core.capture.gestures import find_gestures
 from muscle_rig.core.face.sample_head import read_head
 from muscle_rig.core.face.surveying import survey_face
+from muscle_rig.core.worker import kernels
+from muscle_rig.core.worker.process import in_worker
+from muscle_rig.scene.face.lightening import lightened
 from muscle_rig.scene.face.parts import find_parts
+from muscle_rig.scene.rig import compiling
+from muscle_rig.scene.session import session
 from operators.shots import evaluated, ops, snapshot
 from sample_scenes.objects import activate
 from tools.shared_data import keyed_face
@@ -112,3 +117,23 @@ def test_try_it_refuses_keys_that_it_cannot_keyframe_and_changes_nothing(scene):
     with pytest.raises(RuntimeError, match="Mute their drivers"):
         ops.try_it()
     assert snapshot() == before
+
+
+def test_work_waits_for_the_compiler_and_says_that_it_runs_once(scene):
+    assert not session.compilers, "a Blender without a window starts none"
+    share = (kernels.SURVEY,)
+    kernels._stamp(*share).unlink(missing_ok=True)
+    session.compilers[share] = in_worker(kernels.compile_groups, share)
+    assert {progress.task for progress in compiling.compiled(*share)} == {"Compiling, only this once"}
+    assert kernels.is_cached(*share)
+
+
+def test_a_subdivision_stays_on_while_something_may_follow_it(scene):
+    ops.add_sample_face()
+    face, other = bpy.context.object, bpy.data.objects.new("Other", None)
+    other.parent, subdivision = face, face.modifiers[0]
+    with lightened([face]):
+        assert not subdivision.show_viewport
+    other.constraints.new("SHRINKWRAP").target = face
+    with lightened([face]):
+        assert subdivision.show_viewport

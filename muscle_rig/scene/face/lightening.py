@@ -14,7 +14,7 @@ from .deformations import skin_stage
 def unfollowed(parts: Sequence[Object]) -> list[Object]:
     """Those whose surface no other object can be following."""
     users = bpy.data.user_map(subset=parts, value_types={"OBJECT", "NODETREE"})
-    return [part for part in parts if all(user in parts or _is_ours(user) for user in users[part])]
+    return [part for part in parts if all(user in parts or _is_ours(user) or _only_rides(user) for user in users[part])]
 
 
 @contextmanager
@@ -33,6 +33,14 @@ def lightened(parts: Sequence[Object]) -> Iterator[None]:
 
 def _is_ours(data: ID) -> bool:
     return data.name.startswith(PREFIX) or is_display(data)
+
+
+def _only_rides(data: ID) -> bool:
+    return (
+        isinstance(data, Object)
+        and data.parent_type == "OBJECT"
+        and not (data.modifiers or data.constraints or data.pose)
+    )
 
 
 def _show(modifiers: list[tuple[Object, str]], is_shown: bool) -> None:
