@@ -58,3 +58,7 @@ def main() -> None:
 
         face.modifiers.new("Subdivision", "SUBSURF").levels = 2
         print_updates(face)
+
+
+if __name__ == "__main__":
+    main()

@@ -11,6 +11,7 @@ from ...core.worker.process import Runner
 from ...scene.bake import properties as bake_properties
 from ...scene.bake.animation import bake_animation
 from ...scene.bake.correctives import bake_correctives
+from ...scene.overlays import before_and_after
 from ...scene.playback import baked_keys, dependents
 from ...scene.rig.precomputing import precomputed
 from ...scene.rig.rigged import check_rigged, is_rigged, load_morphs, load_rigged, properties
@@ -66,6 +67,7 @@ class ShowBake(FaceOperator):
     def apply(self, context: Context, face: Object) -> None:
         if self.show and properties(face).bake_is_stale:
             raise RigError(STALE_BAKE)
+        before_and_after.hide(face)  # its plain copy would have the baked keys too
         baked_keys.show_bake(face, self.show)
 
 

@@ -10,7 +10,7 @@ from ...core.arrays import Bools, Floats
 from ...core.errors import RigError
 from ..blender.channels import Channel
 from ..blender.keyframes import is_played, remove_curves
-from ..blender.meshes import basis, group_weights, mesh_of
+from ..blender.meshes import basis, group_weights, is_display, mesh_of
 from ..controls.actions import plays_plainly
 from ..controls.dense_curves import fill_curve, replace_curves
 from ..face.shape_keys import BAKED
@@ -61,6 +61,8 @@ def check_bakeable(rigged: Rigged, key_count: int) -> None:
     parts = [part for part, _ in _moved_parts(rigged)]
     check_writable(parts)
     for part in parts:
+        if any(is_display(child) and child.data == part.data for child in rigged.face.children):
+            raise RigError("The plain keys are shown with the simulation. Turn off Side by Side or Wipe first.")
         if mesh_of(part).users - mesh_of(part).use_fake_user > 1:
             raise RigError(f'"{part.name}" shares its mesh. Use Object > Relations > Make Single User first.')
         if part.show_only_shape_key:
