@@ -74,7 +74,7 @@ class Environment:
 
 
 def fetch_sample_face(own: Environment) -> None:
-    if not SAMPLE_FACE.exists():
+    if not SAMPLE_FACE.exists() or SAMPLE_FACE.stat().st_mtime < (ROOT / "tools" / "sample_head.py").stat().st_mtime:
         print("Downloading the sample face.", flush=True)
         own.pip("download", "--no-deps", "--dest", DOWNLOADS, SAMPLE_FACE_PACKAGE)
         if own.run("-m", "tools.sample_head"):

@@ -43,9 +43,8 @@ def head_in(wheel: Path) -> Head:
     border = np.intersect1d(quads[kept], quads[~kept])
     vertices[border] -= heights[border, None] * _CUT_NORMAL
     used, renumbered = np.unique(quads[kept], return_inverse=True)
-    return Head(
-        vertices[used], renumbered.reshape(-1, 4), {n: key[used] for n, key in keys.items()}, parts[kept], lips[used]
-    )
+    keys, parts, uvs = {name: key[used] for name, key in keys.items()}, parts[kept], uvs[corners[kept, :, 1]]
+    return Head(vertices[used], renumbered.reshape(-1, 4), keys, parts, uvs, lips[used])
 
 
 def _read_obj(path: zipfile.Path) -> tuple[Floats, Floats, dict[str, Ints]]:

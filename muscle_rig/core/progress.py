@@ -47,6 +47,12 @@ def together(steps: Steps[Result], others: Steps[Other]) -> Steps[tuple[Result, 
     return results[0], results[1]
 
 
+def pause(progress: Progress) -> Steps[None]:
+    """Before a long step, so that it is not added to others: a button's work rests when its progress stands still."""
+    yield progress
+    yield progress
+
+
 def finish(steps: Steps[Result]) -> Result:
     """Run the work to its end."""
     while True:

@@ -12,7 +12,12 @@ from .base import FacePanel, paragraph
 EXPORT_SETTINGS: dict[str, dict[str, object]] = {
     "abc": {},
     "gltf": {"export_animation_mode": "ACTIVE_ACTIONS", "export_apply": False},
-    "fbx": {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0.0},
+    "fbx": {
+        "bake_anim_use_all_actions": False,
+        "bake_anim_use_nla_strips": False,
+        "bake_anim_simplify_factor": 0.0,
+        "use_mesh_modifiers": False,
+    },
     "usd": {"export_animation": True, "export_shapekeys": False, "export_armatures": False},
 }
 

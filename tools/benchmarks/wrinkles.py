@@ -18,8 +18,10 @@ from tools.benchmarks.common import timed
 FRAMES, ROUNDS = 120, 5
 
 
-def update_seconds(frames: range) -> float:
-    return float(np.median([timed(bpy.context.scene.frame_set, frame)[1] for frame in frames]))
+def update(face: bpy.types.Object, frame: int) -> int:
+    """Blender puts off a Subdivision that is last until somebody asks for the mesh."""
+    bpy.context.scene.frame_set(frame)
+    return len(face.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices)
 
 
 def print_updates(face: bpy.types.Object) -> None:
@@ -27,7 +29,7 @@ def print_updates(face: bpy.types.Object) -> None:
     for number, amount in np.ndindex(seconds.shape):
         face.muscle_rig.wrinkles = amount
         with session.unwatched():  # Blender's own work alone
-            seconds[number, amount] = update_seconds(range(1 + number, FRAMES, 10))
+            seconds[number, amount] = np.median([timed(update, face, f)[1] for f in range(1 + number, FRAMES, 10)])
     without, with_them = np.median(seconds, axis=0)
     print(f"An update: {without * 1e3:.0f} ms, and {with_them * 1e3:.0f} ms wrinkled ({with_them / without:.2f} times)")
 

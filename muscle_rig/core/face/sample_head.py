@@ -19,6 +19,7 @@ class Head:
     quads: Ints  # (Q, 4)
     keys: dict[str, Floats]  # displacements, (V, 3)
     parts: Ints  # (Q,): an index into PARTS
+    uvs: Floats  # (Q, 4, 2): MakeHuman's, so its skins fit
     lips: Floats  # (V,): 1 on the red of the lips and inside the mouth, 0 elsewhere
 
 

@@ -6,6 +6,7 @@ from mathutils import Vector
 
 from ...core.errors import RigError
 from ...scene.blender.helpers import hand_over_active
+from ...scene.face.deformations import skin_stage
 from ...scene.overlays import anatomy, before_and_after, heat_map
 from ...scene.playback import baked_keys
 from ...scene.playback.display import find_modifier
@@ -39,6 +40,8 @@ class ShowCorrection(FaceOperator):
     def apply(self, context: Context, face: Object) -> None:
         for modifier in filter(None, map(find_modifier, own_parts(face))):
             modifier.show_viewport = self.show
+        for modifier in (modifier for part in own_parts(face) for modifier in part.modifiers if skin_stage(modifier)):
+            modifier.show_viewport = self.show and modifier.show_render
 
 
 class Compare(FaceOperator):

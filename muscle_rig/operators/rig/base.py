@@ -12,7 +12,7 @@ from ...core.anatomy import memory, template_file
 from ...core.anatomy.morphs import Morphs
 from ...core.anatomy.rig import TET_COUNTS
 from ...core.anatomy.template import MuscleTemplate
-from ...core.progress import Progress, Steps, Stopped, within
+from ...core.progress import Progress, Steps, Stopped, pause, within
 from ...core.worker import jobs, kernels
 from ...core.worker.process import Runner
 from ...scene.data.rig_formats import BINDING, SURVEY
@@ -64,7 +64,7 @@ class Building(LongOperator):
         wrinkles = yield from within(0.9, 1, skin.renewal(made.rigged, run))
         self.install(made, made.rigged, None)
         with suppress(Stopped):  # too late: this step is only so that the window is not frozen for both at once
-            yield Progress(1.0, "Finishing")
+            yield from pause(Progress(1.0, "Finishing"))
         skin.install(made.rigged, wrinkles)
 
     def work_for_button(self, face: Object) -> Steps[None]:

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Object
 
 from ...core.errors import RigError
-from ...core.progress import Progress, Steps, together, within
+from ...core.progress import Progress, Steps, pause, together, within
 from ...core.worker.process import Runner
 from ...scene.face.lightening import lightened
 from ...scene.rig.precomputing import precomputed
@@ -34,7 +34,7 @@ class RunAll(OverFrames, Building):
             nonlocal wrinkles
             wrinkles = yield from skin.renewal(rigged, run)
             if is_installed:
-                yield Progress(1.0, "Adding the wrinkles")
+                yield from pause(Progress(1.0, "Adding the wrinkles"))
                 skin.install(rigged, wrinkles)
                 wrinkles = None
 
@@ -45,11 +45,13 @@ class RunAll(OverFrames, Building):
                     for progress in steps:
                         yield progress
                         if watched is not None and shot.is_solved(watched):
+                            yield from pause(progress)
                             self.install(made, rigged, morphs)
                             is_installed = True
                             shot.install()
                             break
                 yield from together(steps, wrinkling())
+            yield from pause(Progress(1.0, "Finishing"))
 
         try:
             yield from until_stopped(simulating(), lambda: shot.solved_count)

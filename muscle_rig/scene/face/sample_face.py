@@ -27,6 +27,7 @@ def add_sample_face(collection: bpy.types.Collection | None = None) -> bpy.types
     face = new_keyed_object("Face", head.vertices, head.quads.tolist(), head.keys)
     (collection or bpy.context.collection).objects.link(face)
     mesh = face.data
+    mesh.uv_layers.new().uv.foreach_set("vector", head.uvs.astype(np.float32).ravel())
     for name, vectors in (("lips", head.lips[:, None] * (1, 0, 0)), ("from_pupil", from_pupil(head))):
         mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", vectors.ravel())
 

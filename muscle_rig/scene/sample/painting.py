@@ -9,6 +9,7 @@ from ...core.face.sample_head import PARTS, Head
 from ..face.sample_face import EYE_COLOURS, LIP_COLOUR, from_pupil
 
 _PIXELS = 384
+_UV_MAP = "Paint"  # its own, since both brows share their pixels
 # The skin's image has a brow, seen from the front, above a strip that goes from the skin's colour to the lips'.
 _BROW_LOW, _BROW_SIZE, _STRIP = np.array([0.0, -0.012]), 0.07, 0.1
 _BROW_DEPTH = 0.03  # skin further back has none
@@ -28,7 +29,8 @@ def paint(face: Object, head: Head) -> None:
     uvs = np.where(is_brow[:, None, None], on_brow, on_strip)
     is_eye = np.isin(head.parts, [PARTS.index("left eye"), PARTS.index("right eye")])
     uvs[is_eye] = 0.5 + from_pupil(head)[head.quads[is_eye]][..., ::2] / 2
-    mesh.uv_layers.new().uv.foreach_set("vector", uvs.astype(np.float32).ravel())
+    mesh.uv_layers.active = mesh.uv_layers.new(name=_UV_MAP)  # the one that Solid shading uses
+    mesh.uv_layers.active.uv.foreach_set("vector", uvs.astype(np.float32).ravel())
     v, u = (np.indices((_PIXELS, _PIXELS)) + 0.5) / _PIXELS
     _use_image(mesh.materials[PARTS.index("skin")], _skin(u, v))
     _use_image(mesh.materials[PARTS.index("left eye")], _eye(2 * u - 1, 2 * v - 1))
@@ -63,4 +65,7 @@ def _use_image(material: Material, colours: Floats) -> None:
     shader, texture = next(n for n in tree.nodes if n.type == "BSDF_PRINCIPLED"), tree.nodes.new("ShaderNodeTexImage")
     texture.image, texture.extension, texture.location = image, "EXTEND", (-600, 300)
     tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
+    uvs = tree.nodes.new("ShaderNodeUVMap")
+    uvs.uv_map, uvs.location = _UV_MAP, (-800, 300)
+    tree.links.new(uvs.outputs[0], texture.inputs["Vector"])
     tree.nodes.active = texture

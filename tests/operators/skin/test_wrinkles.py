@@ -121,6 +121,17 @@ def test_motion_blur_sees_the_lines_deepen(wrinkled):
     assert 0.05 < early < 0.85 * late
 
 
+def test_the_plain_keys_are_shown_without_them(wrinkled):
+    subdivide(wrinkled)
+    simulated = evaluated(wrinkled)
+    ops.show_correction(show=False)
+    plain = evaluated(wrinkled)
+    ops.show_correction(show=True)
+    assert size(evaluated(wrinkled) - simulated) < EXACT
+    ops.remove()
+    assert size(evaluated(wrinkled) - plain) < EXACT
+
+
 def test_no_frame_depends_on_them(wrinkled):
     data = wrinkled.muscle_rig
     data.wrinkles, data.wrinkle_seed = 2, 3
