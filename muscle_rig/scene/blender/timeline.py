@@ -69,13 +69,9 @@ def stand_in(
         other.unit_settings.scale_length = scene.unit_settings.scale_length
         other.render.simplify_subdivision, other.render.use_simplify = 0, bool(coarse)
         other.collection.objects.link(viewer)
-        driver = viewer.driver_add("location", 0).driver
-        driver.type = "SUM"
-        # Blender evaluates whatever a visible object depends on: here each mesh, and each object's own properties.
-        for obj in objects:
-            constraint, read = viewer.constraints.new("SHRINKWRAP"), driver.variables.new().targets[0]
-            constraint.target, constraint.influence = obj, 0
-            read.id, read.data_path = obj, "pass_index"
+        # Editing a driver sets the context's scene to its frame again, which drops all that is not keyframed yet.
+        with bpy.context.temp_override(scene=other):
+            _depend(viewer, objects)
         with session.unwatched():
             needed = {data.original for data in at(time_of(scene)).ids if isinstance(data, Object)} if coarse else set()
             if any(map(has_levels, needed.difference(coarse))):
@@ -84,6 +80,16 @@ def stand_in(
     finally:
         bpy.data.objects.remove(viewer)
         bpy.data.scenes.remove(other)
+
+
+def _depend(viewer: Object, objects: Iterable[Object]) -> None:
+    """Blender evaluates whatever a visible object depends on: here each mesh, and each object's own properties."""
+    driver = viewer.driver_add("location", 0).driver
+    driver.type = "SUM"
+    for obj in objects:
+        constraint, read = viewer.constraints.new("SHRINKWRAP"), driver.variables.new().targets[0]
+        constraint.target, constraint.influence = obj, 0
+        read.id, read.data_path = obj, "pass_index"
 
 
 def has_levels(obj: Object) -> bool:
