@@ -125,6 +125,7 @@ def release(data: ID | None) -> None:
     held = [value for value in data.values() if isinstance(value, ID)]
     if isinstance(data, NodeTree):
         held += [node.inputs["Object"].default_value for node in data.nodes if node.type == "OBJECT_INFO"]  # type: ignore[attr-defined]
+        held += [node.image for node in data.nodes if node.type == "TEX_IMAGE"]  # type: ignore[attr-defined]
     elif isinstance(data, Object):
         held.append(data.data)
     elif isinstance(data, Mesh):

@@ -52,6 +52,7 @@ def new_displacement(sharp: Image, soft: Image) -> NodeTree:
 
 
 def new_shader(sharp: Image, soft: Image) -> NodeTree:
+    """No custom property may hold the images: EEVEE takes a user from those at each compile, until they are lost."""
     tree: Any = bpy.data.node_groups.new(SHADER, "ShaderNodeTree")
     _declare_shader_sockets(tree)
     nodes, inputs = _Relief(tree), tree.nodes.new("NodeGroupInput").outputs
@@ -61,8 +62,8 @@ def new_shader(sharp: Image, soft: Image) -> NodeTree:
         for name in (SPOT, DEPTHS, OUTWARD, STRAIN, CUTS)
     )
     sharp_colour, soft_colour = (
-        nodes.node("ShaderNodeTexImage", {"Vector": spot}, image=image, interpolation="Cubic", extension="EXTEND")
-        for image in (sharp, soft)
+        nodes.node("ShaderNodeTexImage", {0: spot}, name=name, image=image, interpolation="Cubic", extension="EXTEND")
+        for name, image in (("sharp", sharp), ("soft", soft))
     )
     has_sharp, has_soft = nodes.carried(spot, cuts)
     lacking = nodes.math("SUBTRACT", 1, has_sharp), nodes.math("MULTIPLY", has_soft, -1)
@@ -83,7 +84,6 @@ def new_shader(sharp: Image, soft: Image) -> NodeTree:
     sunk = nodes.math("MULTIPLY", nodes.height(sharp_colour, soft_colour, depths, (-1, 0.5)), inputs["Shade"])
     colour = nodes.blend(colour, nodes.vector("MULTIPLY", colour, _FURROW), nodes.ramp(sunk, 0, _FURROW_DEPTH))
     nodes.finish(colour, bumped, stretch, compression, blood)
-    tree["sharp"], tree["soft"] = sharp, soft
     return tree
 
 

@@ -53,7 +53,7 @@ def groups_of(part: Object) -> Iterator[Any]:
 def follow_relief(part: Object) -> None:
     """The groups in its materials show the pattern that the part has now."""
     for group in groups_of(part):
-        if group.node_tree.get("sharp") != _pictures(part)[0] and not group.id_data.library:
+        if group.node_tree.nodes["sharp"].image != _pictures(part)[0] and not group.id_data.library:
             earlier, group.node_tree = group.node_tree, _shader_for(part)
             storage.release(earlier)
 
@@ -80,5 +80,5 @@ def _pictures(part: Object | None) -> list[Any]:
 def _shader_for(part: Object | None) -> NodeTree:
     sharp, soft = _pictures(part)
     groups = (tree for tree in bpy.data.node_groups if tree.get(SKIN_STAGE) == _SHADING and not tree.library)
-    known = next((tree for tree in groups if tree.get("sharp") == sharp), None)
+    known = next((tree for tree in groups if tree.nodes["sharp"].image == sharp), None)
     return known or modifiers.stamped(new_shader(sharp, soft), _SHADING, "")

@@ -170,7 +170,8 @@ def test_a_seed_or_a_painted_spacing_redraws_the_lines_and_leaves_nothing_behind
     ops.redraw_wrinkles()
     assert size(relief(wrinkled) - second) > 0.2
     [group] = shading.groups_of(wrinkled)
-    assert group.node_tree["sharp"] == modifiers.find(wrinkled, modifiers.DISPLACEMENT).node_group["sharp"]
+    assert group.node_tree.nodes["sharp"].image == modifiers.find(wrinkled, modifiers.DISPLACEMENT).node_group["sharp"]
+    assert not any(isinstance(value, bpy.types.ID) for value in group.node_tree.values())  # EEVEE would lose them
     assert data_counts() == counts
 
 
