@@ -57,7 +57,7 @@ def _draw_comparison(layout: UILayout, face: Object) -> None:
         is_on = mode == shown
         row.operator("muscle_rig.compare", text=text, depress=is_on).mode = before_and_after.OFF if is_on else mode
     if slider := before_and_after.wipe_property(face):
-        column.prop(*slider, text="Simulated", slider=True)
+        column.prop(*slider, text="Plain Keys", slider=True)
 
 
 def _draw_steps(layout: UILayout, face: Object) -> None:

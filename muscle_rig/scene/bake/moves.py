@@ -17,6 +17,7 @@ from ..blender.meshes import mesh_of
 from ..blender.timeline import visit_frames
 from ..controls.control_rig import ControlRig
 from ..controls.finding import control_values
+from ..face.lightening import lightened
 from ..playback.baked_keys import value_channel
 from ..rig.rigged import Rigged
 from ..session import session
@@ -40,9 +41,9 @@ class Moves:
         """Changes of the controls: in each move, (N, C); and in the scene's animation, the most telling first."""
         controls, rows = self._control_rig.controls, []
         some = frames[:: 1 + len(frames) // _MOST_FRAMES]
-        yield from within(
-            0, 0.5, visit_frames(bpy.context.scene, some, lambda _: rows.append(control_values(controls)))
-        )
+        reading = visit_frames(bpy.context.scene, some, lambda _: rows.append(control_values(controls)))
+        with lightened(self._rigged.parts):
+            yield from within(0, 0.5, reading)
         reaches = yield from within(0.5, 1, self._find(np.array(rows)))
         played = np.array(rows) - self.rest
         return reaches, played[most_varied(played / np.abs(reaches).max(axis=0).clip(1e-9), _MOST_PLAYED)]

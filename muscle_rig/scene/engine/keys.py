@@ -14,6 +14,7 @@ from ..blender.channels import Channel
 from ..blender.meshes import basis, mesh_of
 from ..blender.timeline import visit_frames
 from ..controls.dense_curves import check_keyframe_count, replace_curves
+from ..face.lightening import lightened
 from ..face.shape_keys import key_blocks
 from ..playback import baked_keys, frame_store
 from ..playback.baked_keys import value_channel
@@ -44,7 +45,8 @@ def read_performance(meshes: Sequence[Object], inputs: list[Channel], frames: ra
         rows.append([channel.get() for channel in channels])
 
     if frames:
-        yield from visit_frames(bpy.context.scene, frames, read)
+        with lightened(meshes):
+            yield from visit_frames(bpy.context.scene, frames, read)
     else:
         read()
     columns = iter(np.transpose(rows)[len(inputs) :])

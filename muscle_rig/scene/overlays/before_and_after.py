@@ -106,9 +106,9 @@ class _Graph(Nodes):
     def wiped(self, parts: list[Object], to_left: Floats) -> NodeSocket:
         """to_left: (4,), from a point to its canonical x."""
         slider = self.tree.interface.new_socket(INFLUENCE, socket_type="NodeSocketFloat")
-        slider.description = "How much of the face shows the simulation"
+        slider.description = "How much of the face shows the plain keys"
         slider.subtype, slider.default_value, slider.min_value, slider.max_value = "FACTOR", 0.5, 0.0, 1.0
-        edge = self.math("MULTIPLY_ADD", self.node("NodeGroupInput", {}), -2 * _HALF_WIPE, _HALF_WIPE - to_left[3])
+        edge = self.math("MULTIPLY_ADD", self.node("NodeGroupInput", {}), 2 * _HALF_WIPE, -_HALF_WIPE - to_left[3])
         x = self.vector("DOT_PRODUCT", self.node("GeometryNodeInputPosition", {}), to_left[:3].tolist())
         halves = []
         for objects, beyond in (self._copies, "GREATER_THAN"), (parts, "LESS_THAN"):
@@ -116,9 +116,8 @@ class _Graph(Nodes):
             is_beyond = self.node("FunctionNodeCompare", {0: x, 1: edge}, operation=beyond)
             selection = self.node("GeometryNodeFieldOnDomain", {0: is_beyond}, data_type="BOOLEAN", domain="POINT")
             inputs = {"Geometry": self._joined(self._read(objects, as_instances=False)), "Selection": selection}
-            half = self.node("GeometryNodeDeleteGeometry", inputs, domain="FACE")
-            halves.append(self.node("GeometryNodeGeometryToInstance", {0: half}))
-        return self._joined(halves)
+            halves.append(self.node("GeometryNodeDeleteGeometry", inputs, domain="FACE"))
+        return self._joined(halves)  # as one mesh, since the viewport would outline two
 
     def _read(self, objects: list[Object], as_instances: bool) -> list[NodeSocket]:
         found = [self.node("GeometryNodeObjectInfo", {0: o}, "Geometry", transform_space="RELATIVE") for o in objects]

@@ -15,9 +15,8 @@ def layer_group(rigged: Rigged, layer: str) -> str:
     if (name := getattr(data, f"{layer}_group")) in rigged.face.vertex_groups:
         return name
     is_even = layer in WRINKLE_MAPS
-    name = rigged.face.vertex_groups.new(
-        name=layer.replace("_", " ").title() if is_even else f"{layer.title()} Layer"
-    ).name
+    title = layer.removeprefix("wrinkle_").title() + (" of Wrinkles" if is_even else " Layer")
+    name = rigged.face.vertex_groups.new(name=title).name
     is_skin = (survey.roles == Role.SKIN)[survey.welded]
     usual = USUAL_LEVEL if is_even else template_map(survey, layer, survey.face.neutral)[survey.welded]
     levels = np.rint(_LEVELS * usual) * is_skin

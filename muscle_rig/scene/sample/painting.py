@@ -12,6 +12,7 @@ _PIXELS = 384
 _UV_MAP = "Paint"  # its own, since both brows share their pixels
 # The skin's image has a brow, seen from the front, above a strip that goes from the skin's colour to the lips'.
 _BROW_LOW, _BROW_SIZE, _STRIP = np.array([0.0, -0.012]), 0.07, 0.1
+_SQUARE = 0.01 * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _BROW_DEPTH = 0.03  # skin further back has none
 _BROW_X = 0.008, 0.013, 0.03, 0.043, 0.058
 _BROW_Z = 0.0155, 0.0165, 0.0205, 0.0205, 0.0145
@@ -24,7 +25,8 @@ _HAIR_SPACING = 0.00035
 def paint(face: Object, head: Head) -> None:
     mesh, corners = face.data, head.vertices[head.quads]
     on_brow = (np.stack([np.abs(corners[..., 0]), corners[..., 2]], axis=-1) - _BROW_LOW) / _BROW_SIZE
-    on_strip = np.stack([head.lips[head.quads], np.full(head.quads.shape, _STRIP / 2)], axis=-1)
+    # Each polygon needs some area, or anisotropic filtering speckles it.
+    on_strip = np.dstack([head.lips[head.quads], np.full(head.quads.shape, _STRIP / 2)]) + _SQUARE
     is_brow = ((corners[..., 1] < _BROW_DEPTH) & (on_brow[..., 1] > 1.5 * _STRIP)).all(axis=1)
     uvs = np.where(is_brow[:, None, None], on_brow, on_strip)
     is_eye = np.isin(head.parts, [PARTS.index("left eye"), PARTS.index("right eye")])

@@ -13,7 +13,7 @@ from sample_scenes.before_and_after import empty_scene_with_add_on
 with empty_scene_with_add_on() as scene:
     bpy.ops.muscle_rig.add_sample_face(staged=True)
     bpy.ops.muscle_rig.run_all(quality="DRAFT", frame_start=scene.frame_current, frame_end=scene.frame_current)
-    bpy.ops.muscle_rig.simulate(frame_start=8, frame_end=8)
+    bpy.ops.muscle_rig.simulate(frame_start=4, frame_end=8)  # a bite that is half shut
 ours = [own for own in gc.get_objects() if type(own) is numba.core.registry.CPUDispatcher]
 called = {(own, types) for own in ours for types in own.signatures if own.__module__.startswith("muscle_rig")}
 listed = {pair for group in kernels.GROUPS.values() for pair in group}
