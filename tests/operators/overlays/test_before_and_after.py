@@ -15,7 +15,8 @@ from operators.shots import EXACT, PUCKER, VISIBLE, correction, evaluated, ops, 
 def drawn():
     """The vertices that the comparison draws."""
     instances = bpy.context.evaluated_depsgraph_get().object_instances
-    return 1000 * np.vstack([moved(own.matrix_world, local(own.object)) for own in instances if own.is_instance])
+    ours = (own for own in instances if own.is_instance or own.object.name == "Before and After")
+    return 1000 * np.vstack([moved(own.matrix_world, local(own.object)) for own in ours if own.object.data.vertices])
 
 
 def furthest(points, others):
