@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Object
 
 from ..core.errors import RigError
 from ..core.progress import Progress, Steps, Stopped
-from ..core.worker.process import Runner, in_worker
+from ..core.worker.process import Runner, in_process, in_worker
 from ..scene.blender.timeline import LAST_FRAME
 from ..scene.rig.rigged import check_editable, check_local, check_rigged, check_versions, face_of, own_parts
 from ..scene.session import Running, session
@@ -81,7 +81,7 @@ class LongOperator(FaceOperator):
         return self.work(face, in_worker)
 
     def apply(self, context: Context, face: Object) -> None:
-        for progress in self.work(face, lambda job, *arguments: job(*arguments)):
+        for progress in self.work(face, in_process):
             if session.on_progress:
                 session.on_progress(progress)
 

@@ -42,6 +42,10 @@ class Signature:
     def weights(self) -> dict[str, float]:
         return dict(zip(self.keys, WEIGHT_STEP * self.steps.astype(float)))
 
+    def weights_of(self, key_names: Sequence[str]) -> Floats:
+        used = self.weights()
+        return np.array([used.get(name, 0.0) for name in key_names])
+
     def digest(self) -> str:
         parts = (self.steps, self.prop_steps, self.loads, self.history)
         steps = np.concatenate([part for part in parts if part is not None])

@@ -20,7 +20,7 @@ _NOTICED = 0.03
 
 
 def blood_sites(rig: Rig) -> Ints:
-    """Rows of `rig.moved`, spread over the outer skin."""
+    """Rows of `rig.moved`, spread over the outer skin. Saved files hold their numbers, so the choice must stay."""
     survey = rig.survey
     rows = np.flatnonzero((survey.roles[rig.moved] == Role.SKIN) & ~survey.lining[rig.moved])
     points, most = survey.face.neutral[rig.moved[rows]], min(_MOST_SITES, len(rig.moved) // _VERTICES_A_SITE)

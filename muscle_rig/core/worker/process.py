@@ -31,6 +31,11 @@ class Runner(Protocol):
     def __call__(self, job: Callable[..., Steps[Result]], *arguments: Any) -> Steps[Result]: ...
 
 
+def in_process(job: Callable[..., Steps[Result]], *arguments: Any) -> Steps[Result]:
+    """The runner for whoever waits anyway."""
+    return job(*arguments)
+
+
 def in_worker(job: Callable[..., Steps[Result]], *arguments: Any, is_alone: bool = True) -> Steps[Result]:
     """Like `job(*arguments)`, but no step waits for the work. Closing the steps kills the worker.
 

@@ -38,6 +38,15 @@ def set_vertices(mesh: Mesh, points: Floats) -> None:
     cast(Any, mesh.attributes["position"]).data.foreach_set("vector", np.asarray(points, np.float32).ravel())
 
 
+def set_triangles(mesh: Mesh, corners: Ints) -> None:
+    """For a mesh that has only vertices. corners: (T, 3)."""
+    mesh.loops.add(corners.size)
+    mesh.polygons.add(len(corners))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, corners.size, 3, dtype=np.int32))
+    mesh.loops.foreach_set("vertex_index", corners.astype(np.int32).ravel())
+    mesh.update(calc_edges=True)
+
+
 def basis(part: Object) -> Floats:
     """The part with every key at 0, in its local space; (V, 3), float32."""
     keys = mesh_of(part).shape_keys

@@ -16,7 +16,7 @@ from ...core.overlays.models import Model, Substance
 from ...core.overlays.sheets import reshaped
 from ..blender import colours, storage
 from ..blender.helpers import add_helper, helpers, placed_mesh, remove_helpers
-from ..blender.meshes import set_vertices
+from ..blender.meshes import set_triangles, set_vertices
 from ..rig.rigged import Rigged, content_ids, load_morphs, load_rigged, properties
 from ..rig.settings import unpainted_settings
 from ..session import is_main_thread, session
@@ -132,10 +132,10 @@ def _mesh(name: str, view: AnatomyView) -> Mesh:
     for substance, colour in _COLOURS.items():
         mesh.materials.append(colours.flat_material(f".Muscle Rig {substance.name.lower()}", colour, _GLOSS))
     # Solid shading shows only a polygon's material; renders blend smoothly, by attributes.
-    _add_attribute(mesh, "darkness", model.darkness)
+    storage.add_attribute(mesh, "darkness", model.darkness.astype(float))
     if name == "Muscles":
-        _add_attribute(mesh, "paleness", model.paleness)
-        _add_attribute(mesh, "activation", np.zeros(len(mesh.vertices)))
+        storage.add_attribute(mesh, "paleness", model.paleness.astype(float))
+        storage.add_attribute(mesh, "activation", np.zeros(len(mesh.vertices)))
         grain = {"paleness": _COLOURS[Substance.TENDON], "darkness": _GROOVE}
         for material in mesh.materials[: colours.SHADES + 1]:
             colours.tint(material, material.diffuse_color, grain)
@@ -148,19 +148,11 @@ def _mesh(name: str, view: AnatomyView) -> Mesh:
 
 def _smooth_mesh(name: str, surface: Surface) -> Mesh:
     """As `from_pydata`, without a Python object for each number."""
-    mesh, corners = bpy.data.meshes.new(name), surface.triangles.astype(np.int32).ravel()
+    mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(surface.vertices))
-    mesh.loops.add(len(corners))
-    mesh.polygons.add(len(surface.triangles))
     set_vertices(mesh, surface.vertices)
-    mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), 3, dtype=np.int32))
-    mesh.loops.foreach_set("vertex_index", corners)
-    mesh.update(calc_edges=True)
+    set_triangles(mesh, surface.triangles)
     return mesh
-
-
-def _add_attribute(mesh: Mesh, name: str, values: Floats) -> None:
-    mesh.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", values.astype(np.float32))
 
 
 def _show_activations(mesh: Any, activations: Floats, atlas: Atlas) -> None:

@@ -34,9 +34,7 @@ def positions(rigged: Rigged, vertices: Ints, slots: Sequence[Slot]) -> Floats:
     """With the plain keys and no bones, each in its part's local space; (S, P, 3)."""
     survey = rigged.built.rig.survey
     face, welded = survey.face, survey.welded[vertices]
-    weights = [
-        [used.get(name, 0.0) for name in face.key_names] for used in (slot.signature.weights() for slot in slots)
-    ]
+    weights = [slot.signature.weights_of(face.key_names) for slot in slots]
     keyed = np.reshape(weights, (len(slots), len(face.key_names))) @ face.keys_of(welded)
     points = face.neutral[welded] + keyed.reshape(len(slots), len(vertices), 3)
     to_local = rigged.from_canonical()[rigged.built.binding.parts_of(vertices)]

@@ -38,10 +38,8 @@ def new_player(layout: Layout) -> NodeTree:
     tree: Any = bpy.data.node_groups.new(".Muscle Rig", "GeometryNodeTree")
     tree.is_modifier = True
     _declare_sockets(tree)
-    geometry = _Player(tree, layout).corrected()
-    tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
-    for number, node in enumerate(tree.nodes):
-        node.location = 200 * (number // 6), -250 * (number % 6)
+    player = _Player(tree, layout)
+    player.finish(player.corrected())
     return tree
 
 
@@ -87,7 +85,7 @@ class _Player(Nodes):
             )
         moved = {"Geometry": self.mesh, "Selection": self.math("GREATER_THAN", self.row, -1)}
         geometry = self.node("GeometryNodeSetPosition", moved | {"Offset": self.scaled(offset, self._influence())})
-        size = self.node("GeometryNodeAttributeDomainSize", {"Geometry": self.mesh}, "Point Count")
+        size = self.point_count(self.mesh)
         return self.switch(self.math("COMPARE", size, self.count, 0.5), self.mesh, geometry, "GEOMETRY")
 
     def _slots(self) -> tuple[NodeSocket, NodeSocket, NodeSocket]:
@@ -150,8 +148,4 @@ class _Player(Nodes):
 
     def _influence(self) -> NodeSocket:
         """Times the painted map, on a part that has it."""
-        painted = self.node(
-            "GeometryNodeInputNamedAttribute", {"Name": self.inputs[INFLUENCE_GROUP]}, data_type="FLOAT"
-        )
-        absent = self.math("SUBTRACT", 1, painted.node.outputs["Exists"])
-        return self.math("MULTIPLY", self.inputs[INFLUENCE], self.math("ADD", painted, absent))
+        return self.math("MULTIPLY", self.inputs[INFLUENCE], self.painted(self.inputs[INFLUENCE_GROUP], 1))

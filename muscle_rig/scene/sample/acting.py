@@ -17,6 +17,7 @@ from ..controls.actions import is_animated
 from ..controls.dense_curves import replace_curves
 from ..controls.tracing import Tracer
 from ..face.shape_keys import key_blocks
+from ..playback.baked_keys import value_channel
 from ..rig.rigged import properties
 from .finger import add_finger, pressing
 
@@ -32,13 +33,13 @@ def has_acting(face: Object) -> bool:
 def has_animated_controls(face: Object) -> bool:
     tracer = Tracer(face)
     for block in key_blocks(face):
-        tracer.follow_channel(Channel(block.id_data, block.path_from_id("value")))
+        tracer.follow_channel(value_channel(block))
     return any(is_played(channel.owner, channel.path) and not channel.driver() for channel in tracer.found)
 
 
 def correctives(face: Object) -> set[str]:
     """The keys that others of its keys drive."""
-    channels = {block.name: Channel(block.id_data, block.path_from_id("value")) for block in key_blocks(face)}
+    channels = {block.name: value_channel(block) for block in key_blocks(face)}
     return {
         name
         for name, channel in channels.items()

@@ -33,8 +33,7 @@ def new_blood(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], scen
     def causes(slot: int) -> Floats:
         if slot == STALE:
             return np.zeros((2, len(sites)))
-        used = index.slots[slot].signature.weights()
-        weights = np.array([used.get(name, 0.0) for name in rig.survey.face.key_names])
+        weights = index.slots[slot].signature.weights_of(rig.survey.face.key_names)
         return blood.causes(weights, np.einsum("pij,pj->pi", to_canonical, offsets[slot][rows]))
 
     slots, frames = index.slot_numbers(), range(index.frames[0], index.frames[-1] + 1)

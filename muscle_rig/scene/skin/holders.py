@@ -6,12 +6,12 @@ import numpy as np
 from bpy.types import Mesh
 from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Ints
 from ...core.geometry.surface import Surface
 from ...core.skin.blood import blood_sites
 from ...core.skin.folding import Folding
 from ...core.skin.gauge import Gauge
 from ..blender import storage
+from ..blender.meshes import set_triangles
 from ..rig.rigged import Rigged
 
 _FAR = 12.0  # mm from a site, where its blood ends
@@ -42,7 +42,8 @@ def new_holders(rigged: Rigged, part: int, folding: Folding) -> Holders:
     apart, sites = KDTree(rig.survey.face.neutral[rig.moved[blood_sites(rig)]]).query(gauge.rest.vertices)
 
     fineness = folding.softness[own] / np.sqrt(gauge.areas)
-    skin = _triangle_mesh(np.c_[folding.spots[own], fineness], gauge.rest.triangles)
+    skin = storage.cloud("skin", np.c_[folding.spots[own], fineness])
+    set_triangles(skin, gauge.rest.triangles)
     skin["fineness"] = np.average(fineness, weights=gauge.areas * folding.pools.weights[own].any(axis=1) + 1e-9)
     aa, ab, bb = gauge.metrics(gauge.rest.vertices).T
     for domain, columns in {
@@ -65,13 +66,3 @@ def new_holders(rigged: Rigged, part: int, folding: Folding) -> Holders:
             storage.add_attribute(skin, name, values, domain)
     table = storage.cloud("skin table", np.c_[rows + 1, np.zeros((len(rows), 2))])
     return Holders(skin, table)
-
-
-def _triangle_mesh(points: Floats, triangles: Ints) -> Mesh:
-    mesh = storage.cloud("skin", points)
-    mesh.loops.add(triangles.size)
-    mesh.loops.foreach_set("vertex_index", triangles.astype(np.int32).ravel())
-    mesh.polygons.add(len(triangles))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
-    mesh.update(calc_edges=True)
-    return mesh

@@ -14,7 +14,7 @@ from ...core.errors import RigError
 from ...core.progress import Progress, Steps, finish
 from ...core.skin import jobs
 from ...core.skin.folding import Folding, for_age
-from ...core.worker.process import Runner
+from ...core.worker.process import Runner, in_process
 from ..blender import storage
 from ..playback import display, frame_store
 from ..rig.rigged import Rigged, check_versions, is_rigged, load_rigged, own_parts, properties
@@ -88,7 +88,7 @@ def install_blood(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], 
 def renew(face: Object) -> None:
     """Here and now, for a face that has a rig."""
     rigged = load_rigged(face)
-    install(rigged, finish(renewal(rigged, lambda job, *arguments: job(*arguments))))
+    install(rigged, finish(renewal(rigged, in_process)))
 
 
 def settings_changed(face: Object, redraw: bool = False) -> None:
