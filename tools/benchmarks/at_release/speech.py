@@ -1,0 +1,22 @@
+"""Seconds for a frame of busy speech, on one core and on all."""
+
+import json
+import sys
+from pathlib import Path
+
+import numba
+
+from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.simulation import Simulation
+from tools import shared_data
+from tools.benchmarks.common import keyed_pose, rigged, timed
+
+shared_data.DATA = Path(sys.argv[1])
+rig, morphs = rigged(shared_data.ict())
+poses = [keyed_pose(rig, weights) for weights in shared_data.take("speech", rig.survey.face.key_names)[100:300]]
+simulation, figures = Simulation(rig, morphs, Settings()), {}
+for name, threads in ("all cores", numba.get_num_threads()), ("one core", 1):
+    numba.set_num_threads(threads)
+    simulation.solve(poses[0])
+    figures[name] = sum(timed(simulation.solve, pose)[1] for pose in poses) / len(poses)
+print(json.dumps(figures))
