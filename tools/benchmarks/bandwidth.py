@@ -41,7 +41,7 @@ def main() -> None:
             lambda: cells.add_gradient(u, sums),
             elements["_constants"].blocks.nbytes + elements["_corners"].nbytes + cells.inputs.blocks.nbytes,
         ),
-        "Triangular solves": (lambda: precondition(u), 2 * sum(part.nbytes for part in precondition._factor)),
+        "Triangular solves": (lambda: precondition(u), 2 * (precondition._nodes.nbytes + precondition._factors.nbytes)),
         "Two-loop recursion": (
             lambda: _step(memories, solver["_curvatures"], recent, 0.1, u, u),
             5 * len(recent) * u.nbytes,

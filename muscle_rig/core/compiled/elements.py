@@ -7,12 +7,11 @@ from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import get_num_threads, njit, prange, types
-from numba.extending import intrinsic
+from numba import get_num_threads, njit, prange
 
 from ..arrays import Floats, Ints
-from .lanes import LANES, Compiled, tangent
+from .block_code import ROW, BlockCode, run_block
+from .lanes import LANES, tangent
 
 # (displacements of the corners, (n, 3); *constants; *inputs) -> (a vector for each corner, (n, 3); *outputs)
 Formula: TypeAlias = Callable[..., tuple[Any, ...]]
@@ -44,59 +43,68 @@ class Elements:
 
     def evaluate(self, formula: Formula, displacement: Floats, inputs: Packed) -> tuple[Floats, Packed]:
         """The corners' vectors summed at the nodes, (N, 3), and the outputs. displacement: (N, 3)."""
-        return self._run(formula, displacement, inputs.blocks, inputs.shapes, False)
+        sums = np.zeros(displacement.shape, self._dtype)
+        return sums, self._run(self._compiled(formula, inputs.shapes), displacement, inputs.blocks, sums)
+
+    def add_vectors(self, formula: Formula, displacement: Floats, inputs: Packed, sums: Floats) -> None:
+        """The first part of `evaluate`, added to `sums`. The outputs are not worked out."""
+        self._run(self._compiled(formula, inputs.shapes, has_outputs=False), displacement, inputs.blocks, sums)
 
     def differential(
         self, formula: Formula, displacement: Floats, inputs: Packed, step: Floats, input_steps: Packed
     ) -> tuple[Floats, Packed]:
         """The derivative of `evaluate` along a change of the displacement and the inputs."""
-        blocks = np.concatenate([inputs.blocks, input_steps.blocks], axis=1)
-        return self._run(formula, np.hstack([displacement, step]), blocks, inputs.shapes, True)
+        blocks, sums = np.concatenate([inputs.blocks, input_steps.blocks], axis=1), np.zeros(step.shape, self._dtype)
+        compiled = self._compiled(formula, inputs.shapes, is_differential=True)
+        return sums, self._run(compiled, np.hstack([displacement, step]), blocks, sums)
 
     def add_jacobians(self, formula: Formula, displacement: Floats, inputs: Packed, slots: Ints, sums: Floats) -> None:
         """Add the derivative of corner i's vector by axis a of corner j to sums[a, slots[element, i, j]], (3,)."""
-        code, shapes = self._compiled(formula, inputs.shapes, True)
+        code = self._compiled(formula, inputs.shapes, is_differential=True, has_outputs=False)[0]
         blocks = np.concatenate([inputs.blocks, np.zeros_like(inputs.blocks)], axis=1)
         displacement = np.ascontiguousarray(displacement, self._dtype)
-        arguments = code.address, self._corners, displacement, self._constants.blocks, blocks, _size(shapes)
-        _add_jacobians(*arguments, slots, sums)
+        _add_jacobians(code.address, self._corners, displacement, self._constants.blocks, blocks, slots, sums)
 
-    def _run(
-        self, formula: Formula, at_nodes: Floats, blocks: Floats, input_shapes: Shapes, differential: bool
-    ) -> tuple[Floats, Packed]:
-        code, shapes = self._compiled(formula, input_shapes, differential)
-        outputs = np.empty((len(blocks), _size(shapes), LANES), self._dtype)
-        at_nodes = np.ascontiguousarray(at_nodes, self._dtype)
-        sums = _evaluate(
-            code.address, self._corners, at_nodes, self._constants.blocks, blocks, outputs, get_num_threads()
-        )
-        return sums, Packed(outputs, shapes)
+    def _run(self, compiled: tuple[BlockCode, Shapes], at_nodes: Floats, inputs: Floats, sums: Floats) -> Packed:
+        (code, shapes), at_nodes = compiled, np.ascontiguousarray(at_nodes, self._dtype)
+        outputs = np.empty((len(inputs), _size(shapes), LANES), self._dtype)
+        blocks = self._corners, self._constants.blocks, inputs, outputs
+        _evaluate(code.address, *blocks, at_nodes, sums, get_num_threads())
+        return Packed(outputs, shapes)
 
-    def _compiled(self, formula: Formula, input_shapes: Shapes, differential: bool) -> tuple[Compiled, Shapes]:
-        return _compile(formula, self.corners.shape[1], self._constants.shapes, input_shapes, self._dtype, differential)
+    def _compiled(
+        self, formula: Formula, input_shapes: Shapes, is_differential: bool = False, has_outputs: bool = True
+    ) -> tuple[BlockCode, Shapes]:
+        shapes = self._constants.shapes, input_shapes
+        return _compile(formula, self.corners.shape[1], *shapes, self._dtype, is_differential, has_outputs)
 
 
 @cache
 def _compile(
-    formula: Formula, corner_count: int, constant_shapes: Shapes, input_shapes: Shapes, dtype: Any, differential: bool
-) -> tuple[Compiled, Shapes]:
+    formula: Formula,
+    corner_count: int,
+    constant_shapes: Shapes,
+    input_shapes: Shapes,
+    dtype: Any,
+    is_differential: bool,
+    has_outputs: bool,
+) -> tuple[BlockCode, Shapes]:
     output_shapes: list[tuple[int, ...]] = []
 
-    def flat_formula(corners: Floats, constants: Floats, inputs: Floats) -> list[Any]:
-        if differential:
-            corners, inputs = (
-                np.array([value.carrying(step) for value, step in zip(*numbers.reshape(2, -1))], object)
-                for numbers in (corners, inputs)
-            )
+    def flat_formula(corners: Floats, constants: Floats, inputs: Floats) -> tuple[Floats, Floats]:
+        if is_differential:
+            carrying = np.frompyfunc(lambda value, step: value.carrying(step), 2, 1)
+            corners, inputs = (carrying(*np.split(numbers, 2, axis=-1)) for numbers in (corners, inputs))
         arguments = _split(np.r_[constants, inputs], constant_shapes + input_shapes)
-        vectors, *outputs = formula(corners.reshape(3, -1).T, *(argument[()] for argument in arguments))
-        output_shapes.extend(np.shape(output) for output in outputs)
-        results = [vectors.T.ravel(), [number for output in outputs for number in np.ravel(output)]]
-        return [[*map(tangent, numbers)] for numbers in results] if differential else results
+        vectors, *outputs = formula(corners, *(argument[()] for argument in arguments))
+        output_shapes.extend(np.shape(output) for output in outputs if has_outputs)
+        numbers = np.array([number for output in outputs if has_outputs for number in np.ravel(output)], object)
+        of = np.frompyfunc(tangent, 1, 1)
+        return (of(vectors), of(numbers)) if is_differential else (vectors, numbers)
 
-    copies = 1 + differential
-    sizes = 3 * corner_count * copies, _size(constant_shapes), _size(input_shapes) * copies
-    return Compiled(flat_formula, sizes, 2, dtype), tuple(output_shapes)
+    copies = 1 + is_differential
+    sizes = _size(constant_shapes), _size(input_shapes) * copies
+    return BlockCode(flat_formula, (corner_count, 3 * copies), *sizes, dtype), tuple(output_shapes)
 
 
 def _size(shapes: Shapes) -> int:
@@ -114,86 +122,69 @@ def _in_blocks(rows: Floats, dtype: Any) -> Floats:
     return np.ascontiguousarray(padded.reshape(-1, LANES, rows.shape[1]).swapaxes(1, 2))
 
 
-def _typed_call(_: Any, address: Any, arrays: Any) -> Any:
-    """Call the machine code at an address, with pointers to the data of a tuple of arrays."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointers = [
-            context.make_array(kind)(context, builder, builder.extract_value(values[1], number)).data
-            for number, kind in enumerate(arrays)
-        ]
-        function = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
-        builder.call(builder.inttoptr(values[0], function.as_pointer()), pointers)
-
-    return types.void(address, arrays), generate
-
-
-_call: Any = intrinsic(_typed_call)
-
-
-@njit(cache=True, inline="always")
-def _gather(at_nodes: Floats, corners: Ints, gathered: Floats) -> None:
-    for column in range(at_nodes.shape[1]):
-        for corner in range(len(corners)):
-            for lane in range(LANES):
-                gathered[column, corner, lane] = at_nodes[corners[corner, lane], column]
-
-
 @njit(cache=True, parallel=True, nogil=True)
 def _evaluate(
-    address: int, corners: Ints, at_nodes: Floats, constants: Floats, inputs: Floats, outputs: Floats, threads: int
-) -> Floats:
-    count = corners.shape[1]
-    sums = np.empty((threads, len(at_nodes), 3), at_nodes.dtype)
+    address: int,
+    corners: Ints,
+    constants: Floats,
+    inputs: Floats,
+    outputs: Floats,
+    at_nodes: Floats,
+    sums: Floats,
+    threads: int,
+) -> None:
+    padded, own = _padded(at_nodes), np.empty((threads, len(sums), ROW), sums.dtype)
     for thread in prange(threads):
-        own = sums[thread]
-        own.fill(0)
-        gathered = np.empty((at_nodes.shape[1], count, LANES), at_nodes.dtype)
-        vectors = np.empty((3, count, LANES), at_nodes.dtype)
+        rows = _cleared(own[thread])
         for block in range(len(corners) * thread // threads, len(corners) * (thread + 1) // threads):
-            _gather(at_nodes, corners[block], gathered)
-            _call(address, (gathered, constants[block], inputs[block], vectors, outputs[block]))
-            for corner in range(count):
-                for lane in range(LANES):
-                    node = corners[block, corner, lane]
-                    for axis in range(3):
-                        own[node, axis] += vectors[axis, corner, lane]
-    return _total(sums)
+            run_block(address, (padded, rows), (corners, constants, inputs, outputs), block)
+    _add_rows(own, sums)
 
 
 @njit(cache=True)
-def _total(sums: Floats) -> Floats:
-    rows = sums.reshape(len(sums), -1)
-    for thread in range(1, len(sums)):
-        for column in range(rows.shape[1]):
-            rows[0, column] += rows[thread, column]
-    return sums[0]
+def _padded(at_nodes: Floats) -> Floats:
+    """The last node's row is read whole too."""
+    flat, padded = at_nodes.ravel(), np.empty(at_nodes.size + 1, at_nodes.dtype)
+    for i in range(len(flat)):
+        padded[i] = flat[i]
+    return padded
+
+
+@njit(cache=True)
+def _cleared(rows: Floats) -> Floats:
+    rows.ravel()[:] = 0
+    return rows
+
+
+@njit(cache=True)
+def _add_rows(parts: Floats, sums: Floats) -> None:
+    flat = sums.ravel()
+    for part in parts.reshape(len(parts), -1):
+        for node in range(len(sums)):
+            for axis in range(3):
+                flat[3 * node + axis] += part[ROW * node + axis]
 
 
 @njit(cache=True, parallel=True, nogil=True)
 def _add_jacobians(
-    address: int,
-    corners: Ints,
-    displacement: Floats,
-    constants: Floats,
-    inputs: Floats,
-    output_size: int,
-    slots: Ints,
-    sums: Floats,
+    address: int, corners: Ints, displacement: Floats, constants: Floats, inputs: Floats, slots: Ints, sums: Floats
 ) -> None:
+    """Each element gets nodes of its own, so that their vectors are not summed."""
     count = corners.shape[1]
+    apart = np.arange(count * LANES).astype(corners.dtype)
     for moved_axis in prange(3):  # each writes a column of its own
-        gathered = np.zeros((6, count, LANES), displacement.dtype)
-        vectors = np.empty((3, count, LANES), displacement.dtype)
-        outputs = np.empty((output_size, LANES), displacement.dtype)
+        at_nodes, vectors = np.zeros((count + 1, LANES, 6), inputs.dtype), np.empty((count, LANES, ROW), inputs.dtype)
         for block in range(len(corners)):
-            _gather(displacement, corners[block], gathered)
+            for corner in range(count):
+                for lane in range(LANES):
+                    for axis in range(3):
+                        at_nodes[corner, lane, axis] = displacement[corners[block, corner, lane], axis]
             for moved in range(count):
-                gathered[3 + moved_axis, moved].fill(1)
-                _call(address, (gathered, constants[block], inputs[block], vectors, outputs))
-                gathered[3 + moved_axis, moved].fill(0)
+                at_nodes[moved, :, 3 + moved_axis].fill(1)
+                run_block(address, (at_nodes, _cleared(vectors), apart), (constants, inputs, inputs), block)
+                at_nodes[moved, :, 3 + moved_axis].fill(0)
                 for lane in range(min(LANES, len(slots) - block * LANES)):
                     for corner in range(count):
                         slot = slots[block * LANES + lane, corner, moved]
                         for axis in range(3):
-                            sums[moved_axis, slot, axis] += vectors[axis, corner, lane]
+                            sums[moved_axis, slot, axis] += vectors[corner, lane, axis]

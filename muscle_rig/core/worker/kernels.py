@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba import b1, f4, f8, i8, u4, u8
+from numba import b1, f4, f8, i8, u4
 
 from ..compiled import blends, elements
 from ..geometry import boxes, distance_field, parallel_rays, point_tree, surface, triangle_tree
@@ -21,7 +21,7 @@ from ..progress import Progress, Steps
 # Arrays in C's order, by their number of axes: doubles, singles, integers and unsigned integers.
 _D1, _D2, _D3 = f8[::1], f8[:, ::1], f8[:, :, ::1]
 _S1, _S2, _S3 = f4[::1], f4[:, ::1], f4[:, :, ::1]
-_I1, _I2, _U1, _U3 = i8[::1], i8[:, ::1], u4[::1], u4[:, :, ::1]
+_I1, _I2, _U2, _U3 = i8[::1], i8[:, ::1], u4[:, ::1], u4[:, :, ::1]
 
 SURVEY, MESHING, RAYS, SOLVER = "survey", "meshing", "rays", "solver"
 GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
@@ -45,12 +45,13 @@ GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
         (blends._blended, (_I1, _I1, _D1, _D2)),
         (blends._blended, (_I1, _I1, _D1, _S2)),
         (blends._blended, (_I1, _I1, _S1, _S2)),
-        (elements._evaluate, (i8, _U3, _S2, _S3, _S3, _S3, i8)),
+        (elements._evaluate, (i8, _U3, _S3, _S3, _S3, _S2, _S2, i8)),
         (solids._convex_distances, (_D2, _D2, _D1)),
         (distance_field._spline, (_D3, f8[::1, :], _D2, f8)),
         (pairs._openings, (_I2, _D2, _D2, _D2)),
         (penalty._add_gradient, (_I1, _I1, _D1, _D2, _D1, _D1, _D1, _D1, _S2, _S2)),
-        (preconditioner._solve, (_U1, u8[::1], _U1, _S1, _S1, _S2)),
+        (preconditioner._turns, (_I2, i8)),
+        (preconditioner._solve, (_U2, _S2, _S1, _S2)),
         (lbfgs._step, (_S3, _D1, _I1, f8, _S2, _S2)),
         (lbfgs._dot, (_S2, _S2)),
     ],

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import numba
+from muscle_rig.core.simulation import Simulation
 
 from muscle_rig.core.physics.settings import Settings
-from muscle_rig.core.simulation import Simulation
 from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged, timed
 

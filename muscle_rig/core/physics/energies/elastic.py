@@ -23,7 +23,7 @@ class Elastic:
         return float(energies.blocks.sum(dtype=float) - np.sum(self.subtracted * u, dtype=float))
 
     def add_gradient(self, u: Floats, gradient: Floats) -> None:
-        gradient += self.elements.evaluate(self.formula, self.morph + u, self.inputs)[0]
+        self.elements.add_vectors(self.formula, self.morph + u, self.inputs, gradient)
         gradient -= self.subtracted
 
     def add_hessian(self, u: Floats, hessian: Hessian) -> None:

@@ -93,7 +93,7 @@ def _logarithm(x: Number) -> Number:
 
 
 def _exponential(x: Number) -> Number:
-    return _polynomial(x, [1 / factorial(n) for n in range(20)])
+    return (_polynomial(x / 4, [1 / factorial(n) for n in range(13)]) ** 2) ** 2
 
 
 def _polynomial(x: Number, coefficients: list[float]) -> Number:
