@@ -77,3 +77,19 @@ class FrameIndex:
 
     def all_stale(self) -> "FrameIndex":
         return FrameIndex(frames=self.frames, frame_slots=np.full_like(self.frames, STALE))
+
+    def patched(self, patch: "FrameIndex") -> tuple["FrameIndex", list[int]]:
+        """With the patch's frames, conditions and span; and its slots' numbers, counting on through the patch's."""
+        holds = np.array([*(self.holds(slot, patch.conditions) for slot in self.slots), False])
+        numbers = np.r_[
+            np.where(patch.frame_slots == STALE, STALE, patch.frame_slots + len(self.slots)),
+            np.where(holds[self.frame_slots], self.frame_slots, STALE),
+        ]
+        frames, first = np.unique(np.r_[patch.frames, self.frames], return_index=True)
+        kept = np.setdiff1d(numbers[first], STALE).tolist()
+        renumbered = np.where(numbers[first] == STALE, STALE, np.searchsorted(kept, numbers[first]))
+        slots, heads = self.slots + patch.slots, None
+        if self.heads is not None or patch.heads is not None:
+            each = [np.zeros((len(one.frames), 3, 4)) if one.heads is None else one.heads for one in (patch, self)]
+            heads = np.concatenate(each)[first]
+        return FrameIndex(patch.conditions, frames, renumbered, tuple(slots[n] for n in kept), patch.span, heads), kept

@@ -16,7 +16,7 @@ from ..blender.timeline import time_stretch
 from ..face import feature_handles
 from ..overlays import anatomy, heat_map
 from ..playback import baked_keys, display, live_offsets, staleness
-from ..playback.frame_store import load_index, new_store
+from ..playback.frame_store import load_index, load_offsets, new_store
 from ..playback.player import CURRENT
 from ..rig import muscle_lines
 from ..rig.rigged import Rigged, own_parts, properties, save_rig
@@ -66,6 +66,27 @@ def install_frames(
     staleness.forget_conditions(rigged.face)
     session.of(rigged.face).doubted.difference_update(checked)
     watcher.check_later(rigged.face)
+
+
+def replace_frames(rigged: Rigged, patch: FrameIndex, offsets: Sequence[Floats], scene: Scene) -> None:
+    """Give some frames new results, which are current. The others keep their results and their states.
+
+    patch: of those frames alone, as `Plan.index(only=...)` gives it; they need not have been simulated before. Its
+    conditions and span become the shot's, and other frames that do not hold under those lose their results.
+    offsets: of each of the patch's slots, as `frame_store.localiser` or `frame_store.offsets_at` gives them.
+
+    Slots may be numbered anew. No check of other frames is started, and nothing that was read is forgotten.
+    """
+    face, frames = rigged.face, patch.frames.tolist()
+    states = staleness.states_by_frame(face) | dict.fromkeys(frames, CURRENT)
+    (index, kept), every = load_index(face).patched(patch), [*load_offsets(face), *offsets]
+    offsets = [every[number] for number in kept]
+    display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
+    skin.install_blood(rigged, index, offsets, scene)
+    display.set_states(face, staleness.states_of(index, states))
+    if baked_keys.baked_blocks(face):
+        baked_keys.show_bake(face, False)
+    session.of(face).doubted.difference_update(frames)
 
 
 def clear_frames(rigged: Rigged, scene: Scene) -> None:
