@@ -2,7 +2,17 @@
 
 from collections.abc import Callable
 from types import NoneType
-from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+
+Letter = TypeVar("Letter")
+
+
+class Mailbox(Generic[Letter]):
+    """An argument by which Blender sends a job values unasked. Such a job has no callback that answers."""
+
+    send: Callable[[Letter], None]  # in Blender, after the first step
+    receive: Callable[[], Letter]  # in the worker; it waits
+    is_empty: Callable[[], bool]  # likewise there
 
 
 class Callback(NamedTuple):
@@ -14,8 +24,9 @@ class Hints:
     def __init__(self, job: Callable[..., Any]) -> None:
         *hints, steps = get_type_hints(job).values()
         self.callbacks = {number: _callback(hint) for number, hint in enumerate(hints) if get_origin(hint) is Callable}
-        # None is sent in a function's place.
-        self.arguments = _together([int | None if n in self.callbacks else hint for n, hint in enumerate(hints)])
+        self.letters = {number: get_args(hint)[0] for number, hint in enumerate(hints) if get_origin(hint) is Mailbox}
+        self.unsent = {*self.callbacks, *self.letters}  # None is sent in their place
+        self.arguments = _together([int | None if n in self.unsent else hint for n, hint in enumerate(hints)])
         self.result = get_args(steps)[-1]
 
 

@@ -55,7 +55,7 @@ def simulate_each(
     simulation = Simulation(rig, morphs, settings)
     for done, pose in enumerate(poses):
         yield Progress(done / len(poses), f"Solving {done + 1} of {len(poses)}")
-        keep(done, _solved(rig, pose, simulation.solve(pose)))
+        keep(done, as_solved(rig, pose, simulation.solve(pose)))
     return len(poses)
 
 
@@ -75,14 +75,14 @@ def follow(
         solving, pose, shown_at = pose, None, time.monotonic()
         for attempt in simulation.attempts(solving):
             if time.monotonic() > shown_at + _SHOWING_SECONDS:
-                pose, shown_at = exchange(_solved(rig, solving, attempt), False), time.monotonic()
+                pose, shown_at = exchange(as_solved(rig, solving, attempt), False), time.monotonic()
                 if pose:
                     break
         else:
-            pose = exchange(_solved(rig, solving, attempt), True)
+            pose = exchange(as_solved(rig, solving, attempt), True)
 
 
-def _solved(rig: Rig, pose: Pose, solution: Solution) -> Solved:
+def as_solved(rig: Rig, pose: Pose, solution: Solution) -> Solved:
     offsets = solution.correction
     if not np.isfinite(offsets).all():
         raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")

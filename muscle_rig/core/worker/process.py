@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from queue import Queue, SimpleQueue
 from threading import Thread
@@ -44,7 +45,9 @@ def in_worker(job: Callable[..., Steps[Result]], *arguments: Any, is_alone: bool
     """
     hints, progress = Hints(job), Progress(0.0, "Starting")
     with closing(_Worker(job, is_alone)) as worker:
-        worker.send([None if n in hints.callbacks else value for n, value in enumerate(arguments)], hints.arguments)
+        worker.send([None if n in hints.unsent else value for n, value in enumerate(arguments)], hints.arguments)
+        for number, hint in hints.letters.items():
+            arguments[number].send = partial(worker.send, hint=hint)
         while True:
             yield progress
             for topic, arrays in worker.arrived():

@@ -10,7 +10,7 @@ from typing import IO, Any
 from .. import packing
 from ..errors import RigError
 from ..progress import Progress, Steps
-from .calls import Hints
+from .calls import Hints, Mailbox
 from .messages import GREETING, Message, read_all, write
 
 
@@ -25,11 +25,19 @@ def serve(job: Callable[..., Steps[Any]], incoming: IO[bytes], outgoing: IO[byte
         send(number, arguments, callback.arguments)
         return packing.unpack(inbox.get().arrays, callback.answer) if callback.answer else None
 
+    def stand_in(number: int) -> Any:
+        if number in hints.callbacks:
+            return partial(call_back, number)
+        mailbox = Mailbox[Any]()
+        mailbox.receive = lambda: packing.unpack(inbox.get().arrays, hints.letters[number])
+        mailbox.is_empty = inbox.empty
+        return mailbox
+
     outgoing.write(GREETING)
     Thread(target=_listen, args=(incoming, inbox), daemon=True).start()
     values = packing.unpack(inbox.get().arrays, hints.arguments)
     try:
-        steps = job(*(partial(call_back, n) if n in hints.callbacks else value for n, value in enumerate(values)))
+        steps = job(*(stand_in(n) if n in hints.unsent else value for n, value in enumerate(values)))
         while True:
             send("progress", next(steps), Progress)
     except StopIteration as stop:
