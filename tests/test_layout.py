@@ -13,7 +13,7 @@ ORDERS = {
     "core": "arrays errors progress files frame_ranges packing formats compiled geometry face anatomy physics "
     "history skin overlays cache bake capture footage fitting engine transfer worker",
     "scene": "kernel_cache preferences session blender face data rig controls playback skin overlays "
-    "scan capture sample transfer footage simulation bake engine live properties handlers",
+    "scan capture sample transfer footage standby simulation bake engine live properties handlers",
 }
 
 

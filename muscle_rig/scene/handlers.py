@@ -12,6 +12,7 @@ from .live import following
 from .rig import compiling
 from .session import session
 from .simulation import watcher
+from .standby import keeping
 
 
 def register() -> None:
@@ -24,7 +25,7 @@ def unregister() -> None:
     for handlers, handler in _handlers():
         if handler in handlers:
             handlers.remove(handler)
-    for timer in (watcher.when_idle, following.tick, plate_overlay.repaint):
+    for timer in (watcher.when_idle, following.tick, keeping.when_idle, plate_overlay.repaint):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     _before_load()
@@ -40,6 +41,7 @@ def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         session.edited_at, session.live_is_edited = time.monotonic(), True
         watcher.after_edit(scene, depsgraph)
+        keeping.after_edit()
         following.follow(scene, depsgraph)
 
 
@@ -72,12 +74,14 @@ def _before_undo(*_: object) -> None:
 def _before_load(*_: object) -> None:
     session.interrupt()
     following.stop_all()
+    keeping.stop_all()
 
 
 @persistent
 def _after_load_or_undo(*_: object) -> None:
     session.faces.clear()
     watcher.after_load()
+    keeping.after_edit()
     following.resume()
     plate_overlay.repaint_soon()
 

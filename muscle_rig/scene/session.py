@@ -14,6 +14,7 @@ from ..core.progress import Progress, Steps
 
 if TYPE_CHECKING:
     from .live.follower import Follower
+    from .standby.standby import Standby
 
 Value = TypeVar("Value")
 
@@ -54,10 +55,11 @@ class Running:
 @dataclass
 class Session:
     loaded: OrderedDict[str, Any] = field(default_factory=OrderedDict)  # stored values, by content id
-    # These three by the face's session_uid.
+    # These four by the face's session_uid.
     faces: dict[int, FaceState] = field(default_factory=lambda: defaultdict(FaceState))
     followers: dict[int, "Follower"] = field(default_factory=dict)
     live_errors: dict[int, str] = field(default_factory=dict)
+    standbys: dict[int, "Standby"] = field(default_factory=dict)
     edited_at: float = 0.0
     live_has_moved: bool = False
     live_is_edited: bool = False
