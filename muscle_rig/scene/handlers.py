@@ -7,6 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
+from .blender import undo
 from .footage import overlay as plate_overlay
 from .live import following
 from .rig import compiling
@@ -68,6 +69,7 @@ def _after_save(*_: object) -> None:
 def _before_undo(*_: object) -> None:
     """A Blender object that the work holds may then be gone without Python knowing."""
     session.interrupt()
+    undo.before_step()
 
 
 @persistent
@@ -79,6 +81,7 @@ def _before_load(*_: object) -> None:
 
 @persistent
 def _after_load_or_undo(*_: object) -> None:
+    undo.after_step()
     session.faces.clear()
     watcher.after_load()
     keeping.after_edit()

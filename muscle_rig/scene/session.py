@@ -70,6 +70,8 @@ class Session:
     compilers: dict[tuple[str, ...], Steps[int]] = field(default_factory=dict)  # by their groups of kernels
     loader: Thread | None = None  # of kernels
     pauses: int = 0
+    has_unrecorded: bool = False  # datablocks that a timer has made, and that no undo step may hold
+    is_undoing_whole: bool = False
     command_line: Any = None  # Blender's handle of ours
     diagrams: Any = None  # the Transfer panel's icons
 
