@@ -32,8 +32,9 @@ class Morphs:
 
     def derivative(self, survey: Survey, flesh: Flesh, pose: Pose, weights: Floats, bones: Floats) -> Floats:
         """The derivative of `positions` along a change of the weights, (K,), and the bones, (B, 3, 4)."""
-        unboned = np.broadcast_to(np.eye(3, 4), bones.shape)
-        derivative = self._keyed(weights, survey.jaw.motion_derivative(pose.weights, unboned, weights, 0 * bones))
+        derivative = self._keyed(weights, survey.jaw.motion_derivative(pose.weights, bones[:0], weights, bones[:0]))
+        if not len(bones):
+            return derivative
         return skinned_derivative(
             self._unskinned(survey, flesh, pose.weights), derivative, self.skin_weights, pose.bones, bones
         )

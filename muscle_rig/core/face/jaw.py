@@ -26,6 +26,8 @@ class Jaw:
 
     def motion(self, weights: Floats, bones: Floats) -> Floats:
         """The rigid motion by keys and then bones, (3, 4). bones: (B, 3, 4)."""
+        if not len(bones):
+            return self.keyed(weights)
         blended = np.eye(3, 4) + np.tensordot(self.bone_weights, bones - np.eye(3, 4), 1)
         rotation = polar(blended[:, :3])[0]
         boned = np.c_[rotation, blended @ np.r_[self.centre, 1] - rotation @ self.centre]
