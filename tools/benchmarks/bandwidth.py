@@ -10,7 +10,6 @@ from muscle_rig.core.arrays import Floats
 from muscle_rig.core.physics.energies.elastic import Elastic
 from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.physics.simulation import Simulation
-from muscle_rig.core.physics.solvers.lbfgs import _step
 from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged
 
@@ -35,17 +34,14 @@ def main() -> None:
     u, cells = simulation.solve(pose).u, simulation.model.posed(pose).terms[0]
     assert isinstance(cells, Elastic)
     solver, elements, sums = vars(simulation.solver), vars(cells.elements), np.zeros_like(u)
-    memories, precondition, recent = solver["_memories"], solver["_precondition"], np.array(solver["_recent"])
+    memories, precondition = solver["_memories"], solver["_precondition"]
     loops = {
         "Forces of the cells": (
             lambda: cells.add_gradient(u, sums),
             elements["_constants"].blocks.nbytes + elements["_corners"].nbytes + cells.inputs.blocks.nbytes,
         ),
         "Triangular solves": (lambda: precondition(u), 2 * (precondition._nodes.nbytes + precondition._factors.nbytes)),
-        "Two-loop recursion": (
-            lambda: _step(memories, solver["_curvatures"], recent, 0.1, u, u),
-            5 * len(recent) * u.nbytes,
-        ),
+        "The step from the memories": (memories.step, 2 * len(memories._recent) * u.nbytes),
     }
     for name, (work, size) in loops.items():
         seconds = _seconds(work)

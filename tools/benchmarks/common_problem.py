@@ -51,7 +51,7 @@ def common_problem() -> Problem:
 
 
 def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
-    """An iteration is an advance: one step of Newton's, or ten of L-BFGS."""
+    """An iteration is an advance: one step of Newton's, or three of L-BFGS."""
     nodes, tets, dtype = problem.nodes, problem.tets, kind.dtype
     volumes, pins = tetrahedra.volumes(nodes, tets), _PIN * problem.is_pinned
     stiffness = tetrahedra.laplacian(nodes, tets, 2 * SHEAR * volumes)
@@ -60,10 +60,10 @@ def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
     gradients = tetrahedra.shape_gradients(nodes, corners[:, cell_shapes.TETS].reshape(-1, 4))[:, 1:]
     solver, elements = kind(stiffness), Elements(corners, (gradients.reshape(*order.shape, 3, 3),), dtype)
     inputs, zeros = elements.pack(volumes[order]), np.zeros(nodes.shape, dtype)
-    springs = Springs(np.outer(pins, np.ones(3)).astype(dtype), zeros)
+    springs = Springs(np.outer(pins, np.ones(3)).astype(dtype), 0.0)
 
     def solve(start: Floats, iterations: int) -> Floats:
-        terms, u = (Elastic(elements, _energy, inputs, (start - nodes).astype(dtype), zeros, inputs), springs), zeros
+        terms, u = (Elastic(elements, _energy, inputs, (start - nodes).astype(dtype), None, inputs), springs), zeros
         solver.restart()
         for _ in range(iterations):
             u = solver.advance(terms, u)[0]

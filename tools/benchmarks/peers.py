@@ -43,10 +43,10 @@ def compare() -> None:
     problem = common_problem()
     print(f"{len(problem.tets):,} tetrahedra; {problem.is_pinned.mean():.0%} of the nodes are pinned")
     fast, exact = ours(problem, Lbfgs), ours(problem, Newton)
-    starts, answers = [], [exact(fast(problem.nodes + problem.morphs[0], 60), 3)]
+    starts, answers = [], [exact(fast(problem.nodes + problem.morphs[0], 200), 3)]
     for step in np.diff(problem.morphs, axis=0):
         starts.append(answers[-1] + step)
-        answers.append(exact(fast(starts[-1], 20), 2))
+        answers.append(exact(fast(starts[-1], 70), 2))
     own = np.zeros(0)
     for name, make in SOLVERS.items():
         try:

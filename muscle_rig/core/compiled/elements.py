@@ -46,9 +46,9 @@ class Elements:
         sums = np.zeros(displacement.shape, self._dtype)
         return sums, self._run(self._compiled(formula, inputs.shapes), displacement, inputs.blocks, sums)
 
-    def add_vectors(self, formula: Formula, displacement: Floats, inputs: Packed, sums: Floats) -> None:
-        """The first part of `evaluate`, added to `sums`. The outputs are not worked out."""
-        self._run(self._compiled(formula, inputs.shapes, has_outputs=False), displacement, inputs.blocks, sums)
+    def add_vectors(self, formula: Formula, displacement: Floats, inputs: Packed, sums: Floats, base: Floats) -> None:
+        """The first part of `evaluate` at base + displacement, added to `sums`. The outputs are not worked out."""
+        self._run(self._compiled(formula, inputs.shapes, has_outputs=False), displacement, inputs.blocks, sums, base)
 
     def differential(
         self, formula: Formula, displacement: Floats, inputs: Packed, step: Floats, input_steps: Packed
@@ -65,11 +65,15 @@ class Elements:
         displacement = np.ascontiguousarray(displacement, self._dtype)
         _add_jacobians(code.address, self._corners, displacement, self._constants.blocks, blocks, slots, sums)
 
-    def _run(self, compiled: tuple[BlockCode, Shapes], at_nodes: Floats, inputs: Floats, sums: Floats) -> Packed:
-        (code, shapes), at_nodes = compiled, np.ascontiguousarray(at_nodes, self._dtype)
+    def _run(
+        self, compiled: tuple[BlockCode, Shapes], at_nodes: Floats, inputs: Floats, sums: Floats, base: Floats | int = 0
+    ) -> Packed:
+        (code, shapes), padded = compiled, np.empty(at_nodes.size + 1, self._dtype)  # the last row is read whole too
+        padded[-1] = 0
+        np.add(base, at_nodes, out=padded[:-1].reshape(at_nodes.shape))
         outputs = np.empty((len(inputs), _size(shapes), LANES), self._dtype)
         blocks = self._corners, self._constants.blocks, inputs, outputs
-        _evaluate(code.address, *blocks, at_nodes, sums, get_num_threads())
+        _evaluate(code.address, *blocks, padded, sums, get_num_threads())
         return Packed(outputs, shapes)
 
     def _compiled(
@@ -133,21 +137,12 @@ def _evaluate(
     sums: Floats,
     threads: int,
 ) -> None:
-    padded, own = _padded(at_nodes), np.empty((threads, len(sums), ROW), sums.dtype)
+    own = np.empty((threads, len(sums), ROW), sums.dtype)
     for thread in prange(threads):
         rows = _cleared(own[thread])
         for block in range(len(corners) * thread // threads, len(corners) * (thread + 1) // threads):
-            run_block(address, (padded, rows), (corners, constants, inputs, outputs), block)
+            run_block(address, (at_nodes, rows), (corners, constants, inputs, outputs), block)
     _add_rows(own, sums)
-
-
-@njit(cache=True)
-def _padded(at_nodes: Floats) -> Floats:
-    """The last node's row is read whole too."""
-    flat, padded = at_nodes.ravel(), np.empty(at_nodes.size + 1, at_nodes.dtype)
-    for i in range(len(flat)):
-        padded[i] = flat[i]
-    return padded
 
 
 @njit(cache=True)

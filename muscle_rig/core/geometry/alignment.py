@@ -7,7 +7,9 @@ from ..arrays import Floats
 
 def similarity(linear: Floats, source: Floats, target: Floats) -> Floats:
     """The map with this linear part, (3, 3), that takes the point `source` to `target`."""
-    return np.vstack([np.c_[linear, target - linear @ source], [0, 0, 0, 1]])
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, target - linear @ source
+    return matrix
 
 
 def transformed(matrix: Floats, points: Floats) -> Floats:

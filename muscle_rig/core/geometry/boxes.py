@@ -16,7 +16,7 @@ def arrange(centres: Floats, per_leaf: int) -> tuple[Ints, Floats]:
     return KDTree(centres, per_leaf).indices, np.empty((2 << (len(centres) // per_leaf).bit_length(), 2, 3))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def refit(vertices: Floats, elements: Ints, corners: Floats, boxes: Floats) -> None:
     """Fills the elements' corners, (E, C, 3), and the boxes."""
     for box in range(len(boxes) - 1, len(boxes) // 2 - 1, -1):
@@ -34,14 +34,14 @@ def refit(vertices: Floats, elements: Ints, corners: Floats, boxes: Floats) -> N
             boxes[box, 1, axis] = max(boxes[2 * box, 1, axis], boxes[2 * box + 1, 1, axis])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 def held(leaf: int, box_count: int, element_count: int) -> tuple[int, int]:
     """The range of a leaf's elements."""
     leaves = box_count // 2
     return (leaf - leaves) * element_count // leaves, (leaf - leaves + 1) * element_count // leaves
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 def after(box: int) -> int:
     """The next box that is not inside this one; 0 when there is none."""
     box += 1
@@ -50,7 +50,7 @@ def after(box: int) -> int:
     return box if box > 1 else 0
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 def squared_distance(boxes: Floats, box: int, point: Vector) -> float:
     total = 0.0
     for axis in range(3):

@@ -1,4 +1,4 @@
-"""What parallel rays along +Y meet first: an orthographic view from the front, at any points of the picture."""
+"""What parallel rays meet first."""
 
 import numpy as np
 from numba import njit
@@ -8,48 +8,68 @@ from .surface import Surface
 
 
 def first_hits(surface: Surface, points: Floats) -> tuple[Ints, Floats, Floats]:
-    """points: (P, 2), x and z. Returns triangles (P,), barycentrics (P, 3) and y (P,); -1, 0 and inf for a miss."""
-    spots = np.ascontiguousarray(points.T)  # NumPy reduces long rows much faster than short ones
-    low = spots.min(axis=1, keepdims=True)
-    cell = max(np.ptp(spots, axis=1).max() / np.sqrt(len(points)), 1e-9)
-    spots = (spots - low) / cell
-    cells = spots.astype(np.int64)
-    columns, rows = cells.max(axis=1) + 1
-    numbers = cells[0] * rows + cells[1]
-    order = np.argsort(numbers, kind="stable")
-    starts = np.r_[0, np.cumsum(np.bincount(numbers, minlength=columns * rows))]
-    x, y, z = surface.vertices.T
-    vertices = np.stack([(x - low[0]) / cell, (z - low[1]) / cell, y], axis=1)
-    return _scan(vertices, np.ascontiguousarray(surface.triangles, np.int64), spots, order, starts, rows)
+    """An orthographic view from the front, along +Y. points: (P, 2), x and z of the picture. See `scan`."""
+    vertices, origins = np.array(surface.vertices[:, [0, 2, 1]], float, order="C"), np.full((len(points), 3), -np.inf)
+    origins[:, :2] = points
+    return scan(vertices, np.ascontiguousarray(surface.triangles, np.int64), origins, False)
 
 
-@njit(cache=True)
-def _scan(
-    vertices: Floats, triangles: Ints, spots: Floats, order: Ints, starts: Ints, rows: int
-) -> tuple[Ints, Floats, Floats]:
-    hits, barycentric, depths = np.full(len(order), -1), np.zeros((len(order), 3)), np.full(len(order), np.inf)
-    columns = (len(starts) - 1) // rows
+@njit(cache=True, error_model="numpy")
+def scan(vertices: Floats, triangles: Ints, origins: Floats, fronts_only: bool) -> tuple[Ints, Floats, Floats]:
+    """Rays along the third axis. Returns triangles (P,), barycentrics (P, 3) and places on that axis (P,).
+
+    They are -1, 0 and inf for a miss.
+    """
+    hits, barycentric, depths = np.full(len(origins), -1), np.zeros((len(origins), 3)), np.full(len(origins), np.inf)
+    low_x, low_y, scale, columns, rows, starts, order = _binned(origins)
     slack = 1e-6  # so that a ray along a shared edge cannot slip between its triangles
-    for triangle in range(len(triangles)):
+    for triangle in range(len(triangles) if len(origins) else 0):
         a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
-        ax, az, ay = vertices[a, 0], vertices[a, 1], vertices[a, 2]  # one by one: a row would be a counted view
-        bx, bz, by = vertices[b, 0], vertices[b, 1], vertices[b, 2]
-        cx, cz, cy = vertices[c, 0], vertices[c, 1], vertices[c, 2]
-        area = (bx - ax) * (cz - az) - (cx - ax) * (bz - az)
-        left, right = max(min(ax, bx, cx) - slack, 0.0), min(max(ax, bx, cx) + slack, columns - 1e-9)
-        bottom, top = max(min(az, bz, cz) - slack, 0.0), min(max(az, bz, cz) + slack, rows - 1e-9)
-        if abs(area) < 1e-14 or left > right or bottom > top:
+        ax, ay, az = vertices[a, 0], vertices[a, 1], vertices[a, 2]  # one by one: a row would be a counted view
+        bx, by, bz = vertices[b, 0] - ax, vertices[b, 1] - ay, vertices[b, 2] - az
+        cx, cy, cz = vertices[c, 0] - ax, vertices[c, 1] - ay, vertices[c, 2] - az
+        area = bx * cy - cx * by
+        if abs(area) * scale**2 < 1e-14 or (fronts_only and area > 0):
+            continue
+        left, right = (ax - low_x + min(0, bx, cx)) * scale - slack, (ax - low_x + max(0, bx, cx)) * scale + slack
+        bottom, top = (ay - low_y + min(0, by, cy)) * scale - slack, (ay - low_y + max(0, by, cy)) * scale + slack
+        left, right, bottom, top = max(left, 0), min(right, columns - 1e-9), max(bottom, 0), min(top, rows - 1e-9)
+        if not (left <= right and bottom <= top):
             continue
         for column in range(int(left), int(right) + 1):
             for slot in range(starts[column * rows + int(bottom)], starts[column * rows + int(top) + 1]):
-                point = order[slot]
-                x, z = spots[0, point] - ax, spots[1, point] - az
-                v, w = (x * (cz - az) - (cx - ax) * z) / area, ((bx - ax) * z - x * (bz - az)) / area
-                depth = ay + v * (by - ay) + w * (cy - ay)
-                if min(v, w, 1 - v - w) >= -slack and depth < depths[point]:
-                    hits[point], depths[point] = triangle, depth
-                    barycentric[point, 0], barycentric[point, 1], barycentric[point, 2] = 1 - v - w, v, w
+                ray = order[slot]
+                x, y = origins[ray, 0] - ax, origins[ray, 1] - ay
+                v, w = (x * cy - cx * y) / area, (bx * y - x * by) / area
+                depth = az + v * bz + w * cz
+                if min(v, w, 1 - v - w) >= -slack and origins[ray, 2] <= depth < depths[ray]:
+                    hits[ray], depths[ray] = triangle, depth
+                    barycentric[ray, 0], barycentric[ray, 1], barycentric[ray, 2] = 1 - v - w, v, w
     return hits, barycentric, depths
+
+
+@njit(cache=True)
+def _binned(points: Floats) -> tuple[float, float, float, int, int, Ints, Ints]:
+    """A grid's low corner, its cells to a unit, its size; and where each cell begins in an order of the points."""
+    low_x, low_y, high_x, high_y = 1e30, 1e30, -1e30, -1e30
+    for p in range(len(points)):
+        low_x, high_x = min(low_x, points[p, 0]), max(high_x, points[p, 0])
+        low_y, high_y = min(low_y, points[p, 1]), max(high_y, points[p, 1])
+    width, height = max(high_x - low_x, 0), max(high_y - low_y, 0)
+    scale = np.sqrt(len(points)) / max(width, height, 1e-9)
+    columns, rows = int(width * scale) + 1, int(height * scale) + 1
+    cells, order = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
+    starts = np.zeros(columns * rows + 2, np.int64)
+    for p in range(len(points)):
+        column, row = int((points[p, 0] - low_x) * scale), int((points[p, 1] - low_y) * scale)
+        cells[p] = min(max(column, 0), columns - 1) * rows + min(max(row, 0), rows - 1)  # even if it is not a number
+        starts[cells[p] + 2] += 1
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    for p in range(len(points)):
+        order[starts[cells[p] + 1]] = p
+        starts[cells[p] + 1] += 1
+    return low_x, low_y, scale, columns, rows, starts, order
 
 
 @njit(cache=True)

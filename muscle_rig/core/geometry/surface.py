@@ -26,7 +26,7 @@ class Surface:
 
 def unit(vectors: Floats) -> Floats:
     """The vectors at length 1; zero stays zero."""
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30)
+    return vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-30)[..., None]
 
 
 def tangents(normals: Floats) -> Floats:
@@ -40,12 +40,18 @@ def normal_sums(vertices: Floats, triangles: Ints) -> Floats:
     """At each vertex, twice the area vectors of its triangles, (V, 3)."""
     sums = np.zeros_like(vertices)
     for triangle in range(len(triangles)):
-        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
-        for axis, i, j in (0, 1, 2), (1, 2, 0), (2, 0, 1):
-            area = (vertices[b, i] - vertices[a, i]) * (vertices[c, j] - vertices[a, j])
-            area -= (vertices[b, j] - vertices[a, j]) * (vertices[c, i] - vertices[a, i])
-            for corner in a, b, c:
-                sums[corner, axis] += area
+        a, b, c = (
+            np.uint64(triangles[triangle, 0]),
+            np.uint64(triangles[triangle, 1]),
+            np.uint64(triangles[triangle, 2]),
+        )
+        ax, ay, az = vertices[a, 0], vertices[a, 1], vertices[a, 2]
+        bx, by, bz = vertices[b, 0] - ax, vertices[b, 1] - ay, vertices[b, 2] - az
+        cx, cy, cz = vertices[c, 0] - ax, vertices[c, 1] - ay, vertices[c, 2] - az
+        for corner in a, b, c:
+            sums[corner, 0] += by * cz - bz * cy
+            sums[corner, 1] += bz * cx - bx * cz
+            sums[corner, 2] += bx * cy - by * cx
     return sums
 
 
@@ -53,7 +59,7 @@ def normal_sums(vertices: Floats, triangles: Ints) -> Floats:
 def _vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
     sums = normal_sums(vertices, triangles)
     for vertex in range(len(sums)):
-        length = max(np.sqrt(sums[vertex, 0] ** 2 + sums[vertex, 1] ** 2 + sums[vertex, 2] ** 2), 1e-30)
+        scale = 1 / max(np.sqrt(sums[vertex, 0] ** 2 + sums[vertex, 1] ** 2 + sums[vertex, 2] ** 2), 1e-30)
         for axis in range(3):
-            sums[vertex, axis] /= length
+            sums[vertex, axis] *= scale
     return sums

@@ -1,6 +1,5 @@
 """The equilibrium of the flesh in one pose after another."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,12 +14,10 @@ from .contact.model import Contact, PosedContact
 from .drive import Drive
 from .model import Model
 from .settings import Settings
+from .settling import settling
 from .solvers.lbfgs import Lbfgs
 from .solvers.newton import Newton
 
-# Contact is measured anew before each advance. If that goes on for long, it is rocking between two states, and
-# measuring at a point that lags behind the flesh calms it.
-_PATIENCE, _LAG = 10, 0.7
 _NEAR = 1.5  # mm rms: the equilibrium of a pose further off than this is no better a start than the morph
 
 
@@ -49,35 +46,30 @@ class Simulation:
 
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
         """start: a u to begin from, in place of the last equilibrium."""
-        return deque(self.attempts(pose, start), maxlen=1)[0]
+        return next(self._solutions(pose, start, with_attempts=False))
 
     def attempts(self, pose: Pose, start: Floats | None = None) -> Iterator[Solution]:
         """Better and better ones; the last is the solution. If it is cut short, the next pose starts from there."""
-        problem, solver = self.model.posed(pose), self.solver
+        return self._solutions(pose, start, with_attempts=True)
+
+    def _solutions(self, pose: Pose, start: Floats | None, with_attempts: bool) -> Iterator[Solution]:
+        problem = self.model.posed(pose)
         morph, activations = problem.drive.morph, problem.drive.activations
         contact = self.contact.posed(problem.drive) if self.contact else None
         unsolved = direct_correction(self.model.rig, problem.drive, contact)
         is_near = self._is_near(morph) and not _is_neutral(problem.drive)
-        u: Floats = self._warm_start(morph, is_near) if start is None else start.astype(solver.dtype)
-        measured_at, correction, converged = u, blended(self._embedding, u), False
-        before, self._stride = self._last if is_near else None, None
-        solver.restart()
-        for advance in range(solver.most_advances):
-            measured_at = u if advance < _PATIENCE else u + _LAG * (measured_at - u)
-            terms = (*problem.terms, contact.penalty(measured_at)) if contact else problem.terms
-            next_u, telling = solver.advance(terms, u)
-            next_correction = blended(self._embedding, next_u)
-            motion = np.sqrt(((next_correction - correction) ** 2 @ np.ones(3)).max())
-            if not np.isfinite(motion):
-                break
-            u, correction, self._last = next_u, next_correction, (morph, next_u)
-            if converged := bool(telling and motion < solver.settled * self.model.settings.tolerance):
-                break
-            yield Solution(correction + unsolved, activations, False, True, u)
+        first = self._warm_start(morph, is_near) if start is None else start.astype(self.solver.dtype)
+        before, self._stride, u, converged = self._last if is_near else None, None, first, False
+        for u, converged in settling(
+            self.solver, problem.terms, contact, first, self._embedding, self.model.settings.tolerance
+        ):
+            self._last = morph, u
+            if with_attempts and not converged:
+                yield Solution(blended(self._embedding, u) + unsolved, activations, False, True, u)
         resolved = not contact or contact.resolved()
         self._last = self._last if converged and resolved else None
         self._stride = before and self._last and (morph - before[0], u - before[1])
-        yield Solution(correction + unsolved, activations, converged, resolved, u)
+        yield Solution(blended(self._embedding, u) + unsolved, activations, converged, resolved, u)
 
     def _is_near(self, morph: Floats) -> bool:
         return bool(self._last and np.mean(np.square(morph - self._last[0])) < _NEAR**2)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csr_array, diags_array
 
-from ..arrays import Floats, Sparse
+from ..arrays import Floats, Ints, Sparse
 from ..face.pose import Pose
 from ..geometry.lattice import CORNERS
 from .body import Body
@@ -41,10 +42,9 @@ class VolumeBand:
         weights = pose.weights[used, None]
         # A key that is partly on is part of a larger gesture, so it grants more than it does itself.
         further = np.sign(weights) * (1 - (1 - np.abs(weights)).clip(0) ** 2)
-        powers = np.stack([weights**_POWERS, further**_POWERS], axis=1).astype(self._cubics.dtype)
-        alone = np.einsum("kwp,kpr->kwr", powers, self._cubics[used]).reshape(-1, len(growth))
-        beyond = growth - growth.clip(alone.min(axis=0, initial=0), alone.max(axis=0, initial=0))
-        return self._spread @ (beyond * (1 - 1 / (1 + (beyond / _UNSEEN) ** 4)))
+        band = _extremes(self._cubics, used, np.hstack([weights, further], dtype=self._cubics.dtype))
+        beyond = growth - growth.clip(*band)
+        return self._spread @ (beyond * (1 - 1 / (1 + np.square(beyond / _UNSEEN) ** 2)))
 
     def smoothed(self, changes: Floats) -> Floats:
         """Values of the cells, (C,), as their regions' means."""
@@ -54,6 +54,22 @@ class VolumeBand:
         rig = self._body.rig
         morph = self._body.morphs.positions(rig.survey, rig.flesh, pose) - rig.flesh.nodes
         return self._mean @ (self._ratios(morph) - 1)
+
+
+@njit(cache=True, fastmath=True)
+def _extremes(cubics: Floats, keys: Ints, weights: Floats) -> Floats:
+    """The least and the most of 0 and these keys' cubics, each at two weights. (2, R)."""
+    extremes = np.zeros((2, cubics.shape[2]), cubics.dtype)
+    next_extremes = np.empty_like(extremes)
+    for row, key in enumerate(keys):  # a maximum taken in place would become a masked store, which is slow
+        w, v = weights[row, 0], weights[row, 1]
+        for region in range(cubics.shape[2]):
+            a, b, c = cubics[key, 0, region], cubics[key, 1, region], cubics[key, 2, region]
+            one, other = w * (a + w * (b + w * c)), v * (a + v * (b + v * c))
+            next_extremes[0, region] = min(extremes[0, region], one, other)
+            next_extremes[1, region] = max(extremes[1, region], one, other)
+        extremes, next_extremes = next_extremes, extremes
+    return extremes
 
 
 def _regions(points: Floats) -> Sparse:

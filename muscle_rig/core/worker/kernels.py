@@ -13,9 +13,10 @@ import numba
 from numba import b1, f4, f8, i8, u4
 
 from ..compiled import blends, elements
-from ..geometry import boxes, distance_field, parallel_rays, point_tree, surface, triangle_tree
-from ..physics.contact import pairs, penalty, solids
-from ..physics.solvers import lbfgs, preconditioner
+from ..geometry import boxes, distance_field, parallel_rays, point_tree, ray_bundles, surface, triangle_tree
+from ..physics import volume_band
+from ..physics.contact import pairs, penalty, seams, solids
+from ..physics.solvers import memories, preconditioner
 from ..progress import Progress, Steps
 
 # Arrays in C's order, by their number of axes: doubles, singles, integers and unsigned integers.
@@ -27,7 +28,7 @@ SURVEY, MESHING, RAYS, SOLVER = "survey", "meshing", "rays", "solver"
 GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
     SURVEY: [
         (surface._vertex_normals, (_D2, _I2)),
-        (parallel_rays._scan, (_D2, _I2, _D2, _I1, _I1, i8)),
+        (parallel_rays.scan, (_D2, _I2, _D2, b1)),
         (parallel_rays.water_levels, (_D2,)),
     ],
     MESHING: [
@@ -37,23 +38,32 @@ GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
     RAYS: [
         (triangle_tree._cast, (_D3, _D3, _D2, _D2, f8, b1)),
         (triangle_tree._nearest, (_D3, _D3, _D2, _D1)),
-        (distance_field._spline, (_S3, f8[::1, :], _D2, f8)),
+        (distance_field._spline, (_S3, _S3, f8, _D2, _D2, f8)),
     ],
     SOLVER: [
         (blends.mixed, (_D1, _S2)),
-        (blends.mixed, (_D1, _D2)),
         (blends._blended, (_I1, _I1, _D1, _D2)),
         (blends._blended, (_I1, _I1, _D1, _S2)),
         (blends._blended, (_I1, _I1, _S1, _S2)),
-        (elements._evaluate, (i8, _U3, _S3, _S3, _S3, _S2, _S2, i8)),
+        (elements._evaluate, (i8, _U3, _S3, _S3, _S3, _S1, _S2, i8)),
         (solids._convex_distances, (_D2, _D2, _D1)),
-        (distance_field._spline, (_D3, f8[::1, :], _D2, f8)),
-        (pairs._openings, (_I2, _D2, _D2, _D2)),
+        (blends._blended_rows, (_I2, _D2, _I1, _I1, _D1, i8)),
+        (blends._longest_blend, (_I1, _I1, _S1, _S2)),
+        (volume_band._extremes, (_S3, _I1, _S2)),
+        (ray_bundles._fit_normals, (_D3, _D3)),
+        (ray_bundles._cast, (_D3, _D3, _D3, _I1, i8, _D2, _D2, f8)),
+        (surface.normal_sums, (_D2, _I2)),
+        (seams._facing, (_D2, _D1)),
+        (seams._across, (_D2, _D1, _I2, _I2, _D2, _D1, _D1, _D1)),
+        (pairs._furthest, (_I1, _D2, _D2)),
+        (pairs._pairs, (_I1, _D1, _D2, _D1, _I2, _D2, _D1, f8, _D1, _D1, _D1, _D2)),
         (penalty._add_gradient, (_I1, _I1, _D1, _D2, _D1, _D1, _D1, _D1, _S2, _S2)),
         (preconditioner._turns, (_I2, i8)),
         (preconditioner._solve, (_U2, _S2, _S1, _S2)),
-        (lbfgs._step, (_S3, _D1, _I1, f8, _S2, _S2)),
-        (lbfgs._dot, (_S2, _S2)),
+        (memories._project, (_S3, _I1, _S2, _D2)),
+        (memories._shares, (_D2, _D3, _I1, f8)),
+        (memories._combine, (_S3, _I1, _D2, f8, _S2, _S1)),
+        (memories.dot, (_S2, _S2)),
     ],
 }
 # A worker for each. Build's kernels are ready first, and it runs while the solver's are compiled.

@@ -19,3 +19,11 @@ def test_off_the_grid_is_far():
     distances, gradients = tabulate(lambda points: points[:, 0], CORNERS, 2, 1.5).evaluate(np.array([[-30.0, 0, 0]]))
     assert distances == FAR
     assert not gradients.any()
+
+
+def test_a_field_part_of_the_way_to_another_is_their_mean():
+    one, other = (tabulate(lambda points, n=n: np.sin(points @ n), CORNERS, 2, 1.5) for n in np.eye(3)[:2] / 2)
+    points = np.random.default_rng(0).uniform(-5, 5, (50, 3))
+    blended = one.evaluate(points, toward=(other.values, 0.25))
+    for own, first, second in zip(blended, one.evaluate(points), other.evaluate(points)):
+        np.testing.assert_allclose(own, 0.75 * first + 0.25 * second, atol=1e-12)

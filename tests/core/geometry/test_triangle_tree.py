@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from muscle_rig.core.geometry.ray_bundles import RayBundles
 from muscle_rig.core.geometry.surface import Surface, unit
 from muscle_rig.core.geometry.triangle_tree import TriangleTree
 from shapes import ball
@@ -13,8 +14,8 @@ def hit_points(surface, hits):
 
 
 def test_rays_meet_a_ball_at_its_radius_after_it_has_moved():
-    tree, moved = TriangleTree(ball(0, 1)), ball(5, 10)
-    tree.move(moved.vertices)
+    moved = ball(5, 10)
+    tree = TriangleTree(ball(0, 1)).moved(moved.vertices)
     hits = tree.cast(5 + 30 * WAYS, -WAYS, 100, fronts_only=True)
     np.testing.assert_allclose(hits.distances, 20, atol=0.1)
     np.testing.assert_allclose(hit_points(moved, hits), 5 + (30 - hits.distances[:, None]) * WAYS, atol=1e-9)
@@ -38,3 +39,15 @@ def test_nearest_points_beat_a_dense_search(count):
     assert (hits.distances <= searched + 1e-9).all()
     assert hits.barycentric.min() >= 0
     np.testing.assert_allclose(np.linalg.norm(hit_points(soup, hits) - points, axis=1), hits.distances, atol=1e-7)
+
+
+def test_bundles_of_rays_meet_what_single_rays_do():
+    random, round_one = np.random.default_rng(0), ball(0, 10)
+    crumpled = Surface(round_one.vertices + random.normal(0, 0.8, round_one.vertices.shape), round_one.triangles)
+    outward = crumpled.vertex_normals()
+    rays = crumpled.vertices - 2.9 * outward + random.normal(0, 0.01, outward.shape), outward, 6
+    bundled = RayBundles(round_one, round_one.vertices).cast(crumpled.vertices, *rays)
+    single = TriangleTree(crumpled).cast(*rays, fronts_only=True)
+    assert 0.05 < np.mean(single.triangles >= 0) < 0.95
+    for own, expected in zip(bundled, single):
+        np.testing.assert_allclose(own, expected, atol=1e-9)

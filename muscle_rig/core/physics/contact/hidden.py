@@ -42,4 +42,4 @@ class Hidden:
             )
         sums = self._blend.T @ sums
         ways = sums[:, :3] / sums[:, 3:].clip(1e-60)
-        return ways / (1 + (np.sum(ways**2, axis=1) / (self._room**2 + 1e-18)) ** 2)[:, None] ** 0.25
+        return ways / np.sqrt(np.sqrt(1 + (ways**2 @ np.ones(3) / (self._room**2 + 1e-18)) ** 2))[:, None]

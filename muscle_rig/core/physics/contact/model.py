@@ -7,7 +7,7 @@ from scipy.sparse import bsr_array, eye_array, kron
 
 from ...anatomy.rig import Rig
 from ...arrays import Floats, Sparse
-from ...compiled.blends import blended
+from ...compiled.blends import blended, blended_rows
 from ...face.pose import Pose
 from ...geometry.samples import blend_matrix
 from ..drive import Drive
@@ -17,7 +17,7 @@ from ..settings import Settings
 from .detectors import find_detectors
 from .gaps import UNNUDGED, Detector, Gaps
 from .hidden import Hidden
-from .pairs import Pairing
+from .pairs import Pairing, Pairs
 from .penalty import Penalty
 from .probes import Probes, Sculpt
 from .props import Props
@@ -35,14 +35,15 @@ class Contact:
         self._areas = self.probes.areas * stress_scale(settings)  # every push, seal and grip is for each unit of area
         self._hidden = Hidden(self.probes, self.detectors) if settings.living else None
 
-    def posed(self, at: Drive, only: Container[str] | None = None) -> "PosedContact":
-        """only: the kinds of contact to look for, by name."""
+    def posed(self, at: Drive, only: Container[str] | None = None, with_hidden: bool = True) -> "PosedContact":
+        """only: the kinds of contact to look for, by name. with_hidden: False saves time far from teeth and bones."""
         sculpt, detectors = self.probes.sculpt(at), self.detectors | ({"props": self._props} if at.pose.props else {})
         meant = dict(zip(detectors, [*self._allowances(at.pose), np.zeros(len(self._props.probes))]))
         names = [name for name in detectors if only is None or name in only]
-        needed = {*names, *(self._hidden.teeth if self._hidden else ())}
+        hidden = self._hidden if with_hidden else None
+        needed = {*names, *(hidden.teeth if hidden else ())}
         measures, given = {name: detectors[name].posed(sculpt) for name in needed}, None
-        if hidden := self._hidden:
+        if hidden:
             keyed = sculpt.points if at.flexed is None else sculpt.points - blended(self.probes.embedding, at.flexed)
             gaps = {name: measures[name](keyed, UNNUDGED) for name in hidden.teeth + hidden.bones if name in needed}
             overlaps = {name: _overlap(detectors[name], own) for name, own in gaps.items()}
@@ -70,22 +71,24 @@ class PosedContact:
         """given: how the probes' vertices have given way by themselves."""
         self._probes, self._sculpt, self._pairings, self._given = probes, sculpt, pairings, given
         self._gaps: dict[str, Gaps] = {}
+        self._pairs: dict[str, list[Pairs]] = {}
 
     def add_given(self, correction: Floats) -> None:
         """To a correction of `rig.moved`: the part that does not go through the flesh."""
         if self._given is not None:
             correction[self._probes.rows] += self._given
 
-    def penalty(self, u: Floats) -> Penalty:
-        """Measure all gaps at u."""
+    def penalty(self, u: Floats, drift: float = 0.0) -> Penalty:
+        """Measure the gaps at u. A kind whose probes have moved by less than `drift`, mm, keeps its last ones."""
         moved = blended(self._probes.embedding, u)
         points = self._sculpt.points + moved
-        self._gaps = {name: pairing.measure(points, UNNUDGED) for name, pairing in self._pairings.items()}
-        pairs = [own for name, pairing in self._pairings.items() for own in pairing.pairs(self._gaps[name], moved)]
+        for name, pairing in self._pairings.items():
+            if not drift or pairing.drift(moved) > drift:
+                self._gaps[name] = pairing.measure(points, UNNUDGED)
+                self._pairs[name] = pairing.pairs(self._gaps[name], moved)
+        pairs = [own for name in self._pairings for own in self._pairs[name]]
         joined, shares, *columns = (np.concatenate(column) for column in zip(*pairs))
-        blend = blend_matrix(joined, shares, len(points))
-        blend.eliminate_zeros()
-        return Penalty(blend @ self._probes.embedding, *columns)
+        return Penalty(blended_rows(joined, shares, self._probes.embedding), *columns)
 
     def jacobian(self, u: Floats) -> Sparse:
         """The derivative of contact's gradient by u, (3 N, 3 N), with the gaps measured anew."""

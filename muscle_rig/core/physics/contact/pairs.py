@@ -16,6 +16,7 @@ _GRIP = 150.0  # kPa for each mm of slip
 _GRIPPED = 2.0  # mm: the overlap in the sculpt at which the grip is whole
 _NUDGE = 1e-5  # mm
 _SINKING = 0.02  # the share of the sculpt's overlap that the push leaves, and so begins earlier by
+_NO_PARTNERS = np.zeros((0, 3), np.int64), np.zeros((0, 3))
 
 
 class Pairs(NamedTuple):
@@ -39,6 +40,7 @@ class Pairing:
         self._least = detector.margin - meant
         self._pulls = self._slacks = np.zeros(len(meant))
         self._grip: list[Pairs] = []
+        self._paired_at: Floats | None = None
         if detector.seal:
             sculpted = self.measure(sculpt.points, UNNUDGED)
             overlaps = (self._least - sculpted.distances).clip(0) * sculpted.weights
@@ -49,15 +51,15 @@ class Pairing:
 
     def pairs(self, gaps: Gaps, moved: Floats) -> list[Pairs]:
         """moved: how far each probe was from the sculpt when the gaps were measured."""
-        near = np.flatnonzero(((gaps.distances < WATCHED) | (self._pulls > 0)) & (gaps.weights > 0))
-        (joined, shares), normals = self._joined(gaps, near), gaps.normals[near]
-        opened = _openings(joined, shares, normals, moved)
-        areas = self._areas[joined[:, 0]] * gaps.weights[near]
-        springs = areas * self.detector.push, areas * self._pulls[near], self._slacks[near]
-        return [
-            Pairs(joined, shares, normals, gaps.distances[near] - self._least[near] - opened, *springs),
-            *self._grip,
-        ]
+        measured = self.detector.probes, gaps.distances, gaps.normals, gaps.weights, *(gaps.partners or _NO_PARTNERS)
+        self._paired_at, springs = moved, (self._least, self.detector.push, self._pulls, self._slacks, self._areas)
+        return [Pairs(*_pairs(*measured, *springs, moved)), *self._grip]
+
+    def drift(self, moved: Floats) -> float:
+        """How far the last pairs are out of date, as mm of a probe's motion against a rough surface."""
+        if self._paired_at is None:
+            return np.inf
+        return self.detector.roughness * _furthest(self.detector.probes, moved, self._paired_at)
 
     def stiffnesses(self, points: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
         """For the push and seal, then the grip: the probes joined, (C, 4), their shares, and blocks, (C, 4, 3, 3).
@@ -102,14 +104,13 @@ class Pairing:
 
     def _gripping(self, sculpted: Gaps, weights: Floats) -> list[Pairs]:
         """Lips that are pressed together stick. Without that they would creep over each other and never settle."""
-        near = np.flatnonzero(weights)
+        if not len(near := np.flatnonzero(weights)):
+            return []
         (joined, shares), normals = self._joined(sculpted, near), sculpted.normals[near]
         stiffness, zeros = _GRIP * self._areas[joined[:, 0]] * weights[near], np.zeros(len(near))
-        forward = np.cross(normals, (1, 0, 0))
-        return [
-            Pairs(joined, shares, way, zeros, stiffness, stiffness, zeros)
-            for way in (forward, np.cross(normals, forward))
-        ]
+        forward = np.cross(normals[0], (1, 0, 0))  # a seam's normals are all one, or its opposite
+        ways = (np.tile(way, (len(near), 1)) for way in (forward, np.cross(normals[0], forward)))
+        return [Pairs(joined, shares, way, zeros, stiffness, stiffness, zeros) for way in ways]
 
     def _joined(self, gaps: Gaps, rows: Ints) -> tuple[Ints, Floats]:
         joined, shares = np.zeros((len(rows), 4), int), np.zeros((len(rows), 4))
@@ -120,11 +121,50 @@ class Pairing:
 
 
 @njit(cache=True, fastmath=True)
-def _openings(joined: Ints, shares: Floats, normals: Floats, moved: Floats) -> Floats:
-    """How much of each gap is due to the probes' motion."""
-    openings = np.zeros(len(joined))
-    for pair in range(len(joined)):
-        for end in range(4):
-            for axis in range(3):
-                openings[pair] += shares[pair, end] * normals[pair, axis] * moved[joined[pair, end], axis]
-    return openings
+def _furthest(probes: Ints, moved: Floats, before: Floats) -> float:
+    most = 0.0
+    for probe in probes:
+        x, y, z = (
+            moved[probe, 0] - before[probe, 0],
+            moved[probe, 1] - before[probe, 1],
+            moved[probe, 2] - before[probe, 2],
+        )
+        most = max(most, x * x + y * y + z * z)
+    return np.sqrt(most)
+
+
+@njit(cache=True, fastmath=True)
+def _pairs(
+    probes: Ints,
+    distances: Floats,
+    normals: Floats,
+    weights: Floats,
+    partners: Ints,
+    partner_shares: Floats,
+    least: Floats,
+    push: float,
+    pulls: Floats,
+    slacks: Floats,
+    areas: Floats,
+    moved: Floats,
+) -> tuple[Ints, Floats, Floats, Floats, Floats, Floats, Floats]:
+    """The members of Pairs. The part of a gap that is due to the probes' motion is taken out."""
+    near, count = np.empty(len(probes), np.int64), 0
+    for row in range(len(probes)):
+        near[count] = row
+        count += ((distances[row] < WATCHED) | (pulls[row] > 0)) & (weights[row] > 0)
+    joined, shares = np.zeros((count, 4), np.int64), np.zeros((count, 4))
+    ways, springs = np.empty((count, 3)), np.empty((4, count))
+    for pair in range(count):
+        row, ends = near[pair], 4 if len(partners) else 1
+        joined[pair, 0], shares[pair, 0] = probes[row], 1
+        for end in range(1, ends):
+            joined[pair, end], shares[pair, end] = partners[row, end - 1], -partner_shares[row, end - 1]
+        gap, area = distances[row] - least[row], areas[probes[row]] * weights[row]
+        for axis in range(3):
+            ways[pair, axis] = normals[row, axis]
+            for end in range(ends):
+                gap -= shares[pair, end] * normals[row, axis] * moved[joined[pair, end], axis]
+        springs[0, pair], springs[1, pair] = gap, area * push
+        springs[2, pair], springs[3, pair] = area * pulls[row], slacks[row]
+    return joined, shares, ways, springs[0], springs[1], springs[2], springs[3]

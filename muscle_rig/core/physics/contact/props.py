@@ -1,7 +1,5 @@
 """The skin against meshes of any shape that go their own way: props, and the tongue."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...arrays import Floats, Ints
@@ -14,20 +12,20 @@ from .probes import Sculpt
 
 
 class Props:
-    margin, push, seal, excess = 0.2, 12_000.0, 0.0, 1.0
+    margin, push, seal, excess, roughness = 0.2, 12_000.0, 0.0, 1.0, 1.0
     depth = 40.0  # mm: how far into the flesh they are looked for
 
     def __init__(self, probes: Ints) -> None:
         self.probes = probes
 
-    def surfaces(self, pose: Pose) -> Sequence[Surface]:
-        return pose.props
+    def solids(self, pose: Pose, skin: Floats) -> list["_Prop"]:
+        low, high = skin.min(axis=0) - self.depth, skin.max(axis=0) + self.depth
+        near = [_within(surface, low, high) for surface in pose.props]
+        return [_Prop(surface, TriangleTree(surface), self.depth) for surface in near if len(surface.triangles)]
 
     def posed(self, sculpt: Sculpt) -> Measure:
         start, outward = sculpt.points.take(self.probes, axis=0), unit(sculpt.normals.take(self.probes, axis=0))
-        low, high = start.min(axis=0) - self.depth, start.max(axis=0) + self.depth
-        near = [_within(surface, low, high) for surface in self.surfaces(sculpt.pose)]
-        props = [_Prop(surface, self.depth) for surface in near if len(surface.triangles)]
+        props = self.solids(sculpt.pose, start)
 
         def measure(points: Floats, nudge: Floats) -> Gaps:
             distances, normals = np.full(len(start), WATCHED), np.zeros_like(start)
@@ -52,26 +50,30 @@ class Tongue(Props):
         # Only the skin's triangles are known to face outward.
         if np.linalg.det((self._part.neutral - self._part.neutral.mean(axis=0))[self._triangles]).sum() < 0:
             self._triangles = self._triangles[:, ::-1]
+        self._tree = TriangleTree(Surface(self._part.neutral, self._triangles))
 
-    def surfaces(self, pose: Pose) -> Sequence[Surface]:
-        return [Surface(self._part.positions(pose), self._triangles)]
+    def solids(self, pose: Pose, skin: Floats) -> list["_Prop"]:
+        vertices = self._part.positions(pose)
+        return [_Prop(Surface(vertices, self._triangles), self._tree.moved(vertices), self.depth)]
 
 
 class _Prop:
-    def __init__(self, surface: Surface, depth: float) -> None:
-        self._corners, self._normals = surface.vertices[surface.triangles], unit(surface.area_vectors())
-        self._tree, self._depth = TriangleTree(surface), depth
+    def __init__(self, surface: Surface, tree: TriangleTree, depth: float) -> None:
+        self._surface, self._tree, self._depth = surface, tree, depth
 
     def gaps(self, points: Floats, outward: Floats) -> tuple[Ints, Floats, Floats]:
         """Which points are near or inside, their gaps, and their ways out. outward: the skin's normals."""
         # A point is inside if, going into the flesh, it would leave the prop. That serves open meshes too.
         exits = self._tree.cast(points, -outward, self._depth, False)
         inside = exits.triangles >= 0
-        inside[inside] = np.sum(self._normals[exits.triangles[inside]] * outward[inside], axis=1) < 0
+        if inside.any():
+            inside[inside] = np.sum(self._part(exits.triangles[inside]).area_vectors() * outward[inside], axis=1) < 0
         hits = self._tree.nearest(points, np.where(inside, exits.distances + 1e-3, WATCHED))
-        met = np.flatnonzero(hits.triangles >= 0)
-        offsets = points[met] - np.einsum("pc,pci->pi", hits.barycentric[met], self._corners[hits.triangles[met]])
-        normals = self._normals[hits.triangles[met]]
+        if not len(met := np.flatnonzero(hits.triangles >= 0)):
+            return met, np.zeros(0), np.zeros((0, 3))
+        part = self._part(hits.triangles[met])
+        offsets = points[met] - np.einsum("pc,pci->pi", hits.barycentric[met], part.vertices[part.triangles])
+        normals = unit(part.area_vectors())
         # Before the nearest triangle, the ray must have come in through a hole.
         signs = np.where(inside[met] & (np.sum(offsets * normals, axis=1) <= 0), -1, 1)
         gaps, ways = signs * hits.distances[met], unit(signs[:, None] * offsets + 1e-6 * normals)
@@ -79,6 +81,9 @@ class _Prop:
         past = (gaps < 0) & (np.sum(ways * outward[met], axis=1) > 0)
         gaps[past], ways[past] = -exits.distances[met[past]], -outward[met[past]]
         return met, gaps, ways
+
+    def _part(self, triangles: Ints) -> Surface:
+        return Surface(self._surface.vertices, self._surface.triangles[triangles])
 
 
 def _within(surface: Surface, low: Floats, high: Floats) -> Surface:

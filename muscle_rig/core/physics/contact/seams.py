@@ -5,25 +5,26 @@ upper comes out above the lower, and two round lips cannot slip past each other 
 """
 
 import numpy as np
+from numba import njit
 from scipy.sparse.csgraph import dijkstra
 
-from ...arrays import Bools, Floats, Sparse
+from ...arrays import Bools, Floats, Ints, Sparse
 from ...face.feature_points import FeaturePoints
+from ...geometry.parallel_rays import scan
 from ...geometry.ramps import smoothstep
-from ...geometry.surface import Surface, unit
-from ...geometry.triangle_tree import TriangleTree
+from ...geometry.surface import Surface, normal_sums, tangents, unit
 from ...geometry.winding import edge_lengths
 from .gaps import Gaps, Measure
 from .probes import Probes, Sculpt
 
 _DEEPEST = 25.0  # mm of overlap
 _FURTHEST = 4.0  # mm of gap
-_FACING = 0.0, 0.4  # the cosines between which a contact fades in
+_FACING = 0.4  # the cosine by which a contact has faded in
 _CORNER = 1.0, 6.0  # mm from the other edge, along the skin. Nearer, both lie in one cell, which cannot part them
 
 
 class Seam:
-    margin, push, seal, excess = 0.06, 5000.0, 260.0, 1.0
+    margin, push, seal, excess, roughness = 0.06, 5000.0, 260.0, 1.0, 1.0
 
     def __init__(self, probes: Probes, sides: tuple[Bools, Bools], fade: Floats, jaw_share: float) -> None:
         """sides: the vertices of the upper and the lower edge. fade: each vertex's weight."""
@@ -31,7 +32,6 @@ class Seam:
         self._vertices, corners = np.unique(around, return_inverse=True)
         self._around, self._jaw_share, self._fade = corners.reshape(-1, 3), jaw_share, fade[self._vertices]
         self._triangles = [self._around[side[around].all(axis=1)] for side in sides]
-        self._trees = [TriangleTree(Surface(probes.rest.points[self._vertices], own)) for own in self._triangles]
         upper, lower = (np.flatnonzero(probes.blend @ side.astype(float) > 0.99) for side in sides)
         self.probes = np.r_[upper, lower]
         self._blend = probes.blend[self.probes][:, self._vertices]
@@ -39,25 +39,68 @@ class Seam:
 
     def posed(self, sculpt: Sculpt) -> Measure:
         up = unit((1 - self._jaw_share) * np.array([0, 0, 1.0]) + self._jaw_share * sculpt.jaw[:, 2])
-        normals, count = self._signs[:, None] * up, len(self.probes)
+        normals, axes = np.outer(self._signs, up), np.column_stack([*tangents(up[None])[0], up])
 
         def measure(points: Floats, nudge: Floats) -> Gaps:
-            vertices = points.take(self._vertices, axis=0)
-            rising = Surface(vertices, self._around).vertex_normals() @ up
-            facing = self._fade * smoothstep(np.abs(rising), *_FACING) * np.sign(rising)
-            weights = (-self._signs * (self._blend @ facing)).clip(0)
-            distances, partners, shares = np.full(count, _FURTHEST), np.zeros((count, 3), int), np.zeros((count, 3))
-            for sign, tree, triangles in zip((-1, 1), self._trees, self._triangles):
-                rows = np.flatnonzero(weights * (self._signs == sign))
-                tree.move(vertices)
-                origins = points.take(self.probes[rows], axis=0) + (nudge + sign * _DEEPEST * up)
-                hits = tree.cast(origins, -normals.take(rows, axis=0), _DEEPEST + _FURTHEST, True)
-                distances[rows], shares[rows] = hits.distances - _DEEPEST, hits.barycentric
-                partners[rows] = triangles.take(hits.triangles, axis=0)
-            weights *= (self._signs * np.einsum("pc,pc->p", facing[partners], shares)).clip(0)
-            return Gaps(distances, normals, weights, (self._vertices[partners], shares))
+            vertices = points.take(self._vertices, axis=0) @ axes
+            facing = _facing(normal_sums(vertices, self._around), self._fade)
+            own = points.take(self.probes, axis=0) @ axes, nudge @ axes, self._signs, self._blend @ facing
+            distances, weights, partners, shares = _across(vertices, facing, *self._triangles, *own)
+            return Gaps(distances, normals, weights, (self._vertices.take(partners), shares))
 
         return measure
+
+
+@njit(cache=True, fastmath=True)
+def _facing(normals: Floats, fade: Floats) -> Floats:
+    """How far each vertex counts as facing up, or with a minus down."""
+    facing = np.empty(len(fade))
+    for vertex in range(len(fade)):
+        x, y, z = normals[vertex, 0], normals[vertex, 1], normals[vertex, 2]
+        t = min(max(z / (_FACING * np.sqrt(x * x + y * y + z * z) + 1e-30), -1), 1)
+        facing[vertex] = fade[vertex] * t * abs(t) * (3 - 2 * abs(t))
+    return facing
+
+
+@njit(cache=True)
+def _across(
+    vertices: Floats,
+    facing: Floats,
+    upper: Ints,
+    lower: Ints,
+    probes: Floats,
+    nudge: Floats,
+    signs: Floats,
+    own_facing: Floats,
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """The distances, weights, partners and shares of Gaps. The third axis is up."""
+    distances, weights = np.full(len(signs), _FURTHEST), np.zeros(len(signs))
+    partners, shares = np.zeros((len(signs), 3), np.int64), np.zeros((len(signs), 3))
+    turned, origins, rows = np.empty_like(vertices), np.empty_like(probes), np.empty(len(signs), np.int64)
+    for sign, triangles in (-1.0, upper), (1.0, lower):
+        turn, count = (1.0, -sign, -sign), 0  # so that the rays go up
+        for vertex in range(len(vertices)):
+            for axis in range(3):
+                turned[vertex, axis] = turn[axis] * vertices[vertex, axis]
+        for probe in range(len(signs)):
+            if signs[probe] == sign and sign * own_facing[probe] < 0:
+                for axis in range(3):
+                    origins[count, axis] = turn[axis] * (probes[probe, axis] + nudge[axis]) - _DEEPEST * (axis == 2)
+                rows[count] = probe
+                count += 1
+        hits, barycentric, heights = scan(turned, triangles, origins[:count], True)
+        for ray in range(count):
+            gap = heights[ray] - origins[ray, 2] - _DEEPEST
+            if gap < _FURTHEST:
+                probe, met = rows[ray], 0.0
+                for corner in range(3):
+                    partners[probe, corner], shares[probe, corner] = (
+                        triangles[hits[ray], corner],
+                        barycentric[ray, corner],
+                    )
+                    met += sign * facing[partners[probe, corner]] * shares[probe, corner]
+                distances[probe], weights[probe] = gap, abs(own_facing[probe]) * max(met, 0)
+    return distances, weights, partners, shares
 
 
 def find_seam(

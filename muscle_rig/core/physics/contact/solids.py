@@ -4,15 +4,13 @@ Each is taken as a convex solid that reaches back into the head without end. So 
 real lips do, and from however deep it starts, the way out is to the front.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numba import njit, prange
 
 from ...arrays import Floats, Ints
 from ...face.model import Face, Part
 from ...geometry.alignment import best_rotations, similarity, transformed
-from ...geometry.distance_field import DistanceField, tabulate
+from ...geometry.distance_field import DistanceField, Toward, tabulate
 from ...geometry.ramps import smoothstep
 from ...geometry.surface import Surface, unit
 from ...geometry.triangle_tree import TriangleTree
@@ -31,7 +29,7 @@ _BITE = 12.0, 3.0  # mm between the rows of teeth: from where a lip fits between
 
 
 class Solid:
-    margin, push, seal, excess = 0.12, 4000.0, 0.0, 1.0
+    margin, push, seal, excess, roughness = 0.12, 4000.0, 0.0, 1.0, 1.0
 
     def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, directions: Floats) -> None:
         """chosen: the probes that may touch it. directions: (D, 3), the normals that its sides may have."""
@@ -78,7 +76,7 @@ class Teeth(Solid):
         chosen, directions = chosen[~(probes.is_lining[chosen] & by_roots)], forward_directions()
         super().__init__(probes, chosen, face, vertices, directions)
         wedged = _convex_field(self._points, directions[toward_bite * directions[:, 2] < _WEDGE])
-        self._wedged = replace(wedged, values=np.maximum(wedged.values, self._field.values - _WEDGE_LENGTH))
+        self._wedged = np.maximum(wedged.values, self._field.values - _WEDGE_LENGTH)
         self._surface = TriangleTree(Surface(face.neutral, face.triangles[np.isin(face.triangles, vertices).all(1)]))
         heights = self._field.evaluate(probes.rest.points[self.probes])[0]
         self._sunk = np.flatnonzero(heights < 0)
@@ -98,15 +96,10 @@ class Teeth(Solid):
         if self.opposite:
             bite = self._toward_bite * (self.opposite.motion(sculpt) @ self.opposite._edge - motion @ self._edge)[2]
             shut = float(smoothstep(bite, *_BITE))
-        field = self._wedged if shut == 1 else self._field
-        if 0 < shut < 1:
-            field = replace(
-                field, values=field.values + np.multiply(shut, self._wedged.values - field.values, dtype=float)
-            )
         # Skin that lies in a hollow at rest may stay that deep in the hull, but not once it has slid onto a tooth.
         nearer = np.zeros(len(self.probes))
         nearer[self._sunk] = (self._nestled - self._hollows(sculpt.points, motion)).clip(0)
-        return field_measure(field, motion, self.probes, np.ones(len(self.probes)), nearer)
+        return field_measure(self._field, motion, self.probes, np.ones(len(self.probes)), nearer, (self._wedged, shut))
 
     def _hollows(self, points: Floats, motion: Floats) -> Floats:
         """How far the teeth are from their hull, by each probe that is inside it at rest."""
@@ -116,15 +109,20 @@ class Teeth(Solid):
 
 
 def field_measure(
-    field: DistanceField, motion: Floats, probes: Ints, weights: Floats, nearer: Floats | float = 0
+    field: DistanceField,
+    motion: Floats,
+    probes: Ints,
+    weights: Floats,
+    nearer: Floats | float = 0,
+    toward: Toward | None = None,
 ) -> Measure:
     """Gaps to a rigid body that has moved by `motion`, (3, 4), each less `nearer`."""
+    reach = WATCHED + float(np.max(nearer, initial=0))
 
     def measure(points: Floats, nudge: Floats) -> Gaps:
-        nudged = motion - np.outer(nudge, (0, 0, 0, 1))
-        distances, normals = field.evaluate(
-            points.take(probes, axis=0), nudged, WATCHED + _BURIED * bool(np.any(nearer))
-        )
+        nudged = motion.copy()
+        nudged[:, 3] -= nudge
+        distances, normals = field.evaluate(points.take(probes, axis=0), nudged, reach, toward)
         return Gaps(distances - nearer, normals, weights)
 
     return measure

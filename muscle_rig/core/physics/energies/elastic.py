@@ -15,16 +15,18 @@ class Elastic:
     formula: Formula  # gives an element's gradient and energy
     inputs: Packed
     morph: Floats  # (N, 3): X_morphed - X_rest
-    subtracted: Floats  # (N, 3)
+    subtracted: Floats | None  # (N, 3)
     morph_inputs: Packed  # from which that was found
 
     def energy(self, u: Floats) -> float:
         energies = self.elements.evaluate(self.formula, self.morph + u, self.inputs)[1]
-        return float(energies.blocks.sum(dtype=float) - np.sum(self.subtracted * u, dtype=float))
+        work = 0.0 if self.subtracted is None else np.sum(self.subtracted * u, dtype=float)
+        return float(energies.blocks.sum(dtype=float) - work)
 
     def add_gradient(self, u: Floats, gradient: Floats) -> None:
-        self.elements.add_vectors(self.formula, self.morph + u, self.inputs, gradient)
-        gradient -= self.subtracted
+        self.elements.add_vectors(self.formula, u, self.inputs, gradient, self.morph)
+        if self.subtracted is not None:
+            gradient -= self.subtracted
 
     def add_hessian(self, u: Floats, hessian: Hessian) -> None:
         slots = hessian.element_slots(self.elements.corners)

@@ -15,4 +15,6 @@ class Gravity(Unposed[Load]):
         if at.pose.gravity is None:
             return Load(None)
         share = taut(float(np.linalg.norm(at.pose.gravity)), _TAUT * np.sqrt(firmness(self.body.settings)))
-        return Load(np.outer(WEIGHT * self.body.node_volumes, share * at.pose.gravity).astype(self.body.dtype))
+        return Load(
+            np.stack([WEIGHT * share * g * self.body.node_volumes for g in at.pose.gravity], 1, dtype=self.body.dtype)
+        )

@@ -42,7 +42,7 @@ class SkinTension(Unposed[Elastic]):
         gradients = along @ tetrahedra.shape_gradients(flesh.nodes, tets).swapaxes(1, 2)
         elements = Elements(tets, (along, gradients), body.dtype)
         inputs = elements.pack(weights)
-        self._term = Elastic(elements, _energy, inputs, still, still, inputs)
+        self._term = Elastic(elements, _energy, inputs, still, None, inputs)
 
     @staticmethod
     def applies(settings: Settings) -> bool:

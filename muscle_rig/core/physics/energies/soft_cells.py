@@ -47,7 +47,7 @@ class SoftCells(Energy[_Term]):
 
     def posed(self, at: Drive) -> _Term:
         inputs, morph = self._inputs(at, self._targets(at)), at.morph.astype(self.body.dtype)
-        return _Term(self._elements, _energy, inputs, morph, np.zeros_like(morph), inputs, at)
+        return _Term(self._elements, _energy, inputs, morph, None, inputs, at)
 
     def gradient_derivative(self, term: _Term, u: Floats, change: Drive) -> Floats:
         # The band is made of maxima over the keys, so a difference is the plainest way.
@@ -71,7 +71,7 @@ class SoftCells(Energy[_Term]):
         else:
             keyed, pulled = (self._ratios(at.morph - part) for part in (at.flexed, at.flexing[1]))
             excess = self._band.excess(at.pose, keyed) + _BUNCHING * self._band.smoothed(pulled - keyed)
-        return ratios - excess / (1 + (excess / _LARGEST_REQUEST) ** 4) ** 0.25
+        return ratios - excess / np.sqrt(np.sqrt(1 + np.square(excess / _LARGEST_REQUEST) ** 2))
 
     def _ratios(self, displacement: Floats) -> Floats:
         return volume_ratios(self._elements, displacement)

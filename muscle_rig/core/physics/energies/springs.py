@@ -35,7 +35,8 @@ class Springs:
 
     def add_gradient(self, u: Floats, gradient: Floats) -> None:
         gradient += self.stiffness * u
-        gradient -= self.pull
+        if np.ndim(self.pull):
+            gradient -= self.pull
 
     def add_hessian(self, u: Floats, hessian: Hessian) -> None:
         hessian.add_diagonal(self.stiffness[:, 0])

@@ -16,7 +16,7 @@ class Newton:
     """Where the Hessian is not definite, a share of the Laplacian's diagonal is added to it, as Levenberg does."""
 
     dtype = np.float64
-    settled = 1.0  # the share of the tolerance that the last advance may move the skin
+    drift = 0.0  # tolerances by which the skin may move before contact is measured anew
     most_advances = 120
 
     def __init__(self, stiffness: Sparse) -> None:
@@ -27,6 +27,11 @@ class Newton:
 
     def restart(self) -> None:
         self._damping = 0.0
+
+    @staticmethod
+    def distance_left(motions: Sequence[float]) -> float:
+        """From the equilibrium, by how far each advance has moved the skin."""
+        return motions[-1]
 
     def advance(self, terms: Sequence[Term], u: Floats) -> tuple[Floats, bool]:
         """One step, and whether it was a whole one, whose length says how far the equilibrium is."""
