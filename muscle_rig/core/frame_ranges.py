@@ -1,8 +1,25 @@
-"""Frames in words."""
+"""Stretches of time, and frames in words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from .arrays import Bools, Floats, Ints
+
+
+class Intervals(NamedTuple):
+    """Each holds its start but not its end. They may overlap, and be endless."""
+
+    starts: Floats
+    ends: Floats
+
+    def holds(self, times: Floats | Ints) -> Bools:
+        begun, ended = (np.searchsorted(np.sort(bounds), times, "right") for bounds in self)
+        return np.greater(begun, ended)
+
+    def widened(self, before: float, after: float) -> "Intervals":
+        return Intervals(self.starts - before, self.ends + after)
 
 
 def describe_frames(frames: Sequence[int], most: int = 12) -> str:

@@ -80,6 +80,10 @@ def _live_changed(data: PropertyGroup, context: Context) -> None:
     data.id_data.update_tag()
 
 
+def _auto_simulate_changed(data: PropertyGroup, _: Context) -> None:
+    data.id_data.update_tag()
+
+
 def _setting(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
     """One that results depend on."""
     return fixed(kind, name, description, update=_changed, **more)
@@ -224,6 +228,13 @@ class MuscleRig(PropertyGroup):
         "Live",
         "Correct the face as you pose it, at frames that are not simulated. Turns on Lock Interface",
         update=_live_changed,
+    )
+    auto_simulate: fixed(
+        BoolProperty,
+        "Auto Simulate",
+        "After you change the animation, solve the frames that changed in the background, nearest the playhead first",
+        default=True,
+        update=_auto_simulate_changed,
     )
 
     preset: fixed(

@@ -2,7 +2,22 @@
 
 import bpy
 
-from . import bake, capture, face, footage, menu, muscles, overlays, scan, settings, simulation, skin, tissue, transfer
+from . import (
+    bake,
+    capture,
+    face,
+    footage,
+    menu,
+    muscles,
+    overlays,
+    scan,
+    settings,
+    simulation,
+    skin,
+    timeline,
+    tissue,
+    transfer,
+)
 from .command_line import program as command_line
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
@@ -29,9 +44,11 @@ def register() -> None:
     bpy.types.VIEW3D_MT_mesh_add.append(menu.draw_sample_face)
     command_line.register()
     transfer.register()
+    timeline.register()
 
 
 def unregister() -> None:
+    timeline.unregister()
     transfer.unregister()
     command_line.unregister()
     bpy.types.VIEW3D_MT_object.remove(menu.draw_entry)

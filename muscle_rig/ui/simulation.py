@@ -67,14 +67,15 @@ def _draw_steps(layout: UILayout, face: Object) -> None:
     button = layout.row()
     button.scale_y = 1.5
     is_built = is_rigged(face) and (face.override_library or data.quality == data.built_quality)
-    button.operator("muscle_rig.simulate" if is_built else "muscle_rig.run_all", icon="PLAY")
-    steps = layout.column(align=True)
-    for name, label, done in (
-        ("build", "1. Build", is_rigged(face)),
-        ("precompute", "2. Precompute", data.stored_morphs),
-        ("simulate", "3. Simulate", is_rigged(face) and status.is_up_to_date(face, bpy.context.scene)),
-    ):
-        steps.operator(f"muscle_rig.{name}", text=label, icon="CHECKMARK" if done else "BLANK1")
+    is_current = is_built and status.is_up_to_date(face, bpy.context.scene)
+    button.operator(
+        "muscle_rig.simulate" if is_built else "muscle_rig.run_all", icon="CHECKMARK" if is_current else "PLAY"
+    )
+    steps = layout.row(align=True)
+    for name, is_done in ("build", is_rigged(face)), ("precompute", data.stored_morphs):
+        steps.operator(f"muscle_rig.{name}", icon="CHECKMARK" if is_done else "NONE")
+    if is_rigged(face):
+        layout.prop(data, "auto_simulate")
     if doubts := sum(finding.severity != "INFO" for finding in data.findings):
         paragraph(layout, f"Things to check, under Face: {doubts}", "ERROR")
 

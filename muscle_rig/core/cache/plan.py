@@ -1,6 +1,7 @@
 """Gives frames their slots, and collects the poses that have none yet."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -19,13 +20,17 @@ class Plan:
         self.heads = {} if index.heads is None else dict(zip(index.frames.tolist(), index.heads))  # by frame
         self.warnings: list[str] = []  # about the poses
         self.signatures = [slot.signature for slot in index.slots]
-        self.slots = {number: slot for number, slot in enumerate(index.slots) if index.holds(slot, conditions)}
+        is_same = index.conditions == conditions
+        self.slots = {n: slot for n, slot in enumerate(index.slots) if is_same or index.holds(slot, conditions)}
         self.unsolved: dict[int, Pose] = {}
         self.wanted: dict[int, int] = {}  # by frame, for those that were added
         self.prop_bytes = 0  # that `unsolved` holds
         # What each frame shows for as long as the pose that it wants is unsolved.
         self._shown = {frame: n if n in self.slots else STALE for frame, n in index.slot_numbers().items()}
-        self._by_digest = {slot.signature.digest(): n for n, slot in self.slots.items() if not slot.is_outdated}
+
+    @cached_property
+    def _by_digest(self) -> dict[str, int]:
+        return {slot.signature.digest(): n for n, slot in self.slots.items() if not slot.is_outdated}
 
     def add(self, frame: int, pose: Pose) -> None:
         signature, slot = signature_of(pose, self._rig), self.slots.get(self._shown.get(frame, STALE))

@@ -3,21 +3,25 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..anatomy.lip_line import LipLine
 from ..anatomy.rig import Rig
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..errors import RigError
 from ..face.pose import History, Pose
+from ..frame_ranges import Intervals
 from ..physics import oscillators
 from ..physics.settings import Settings
 from . import rubbing, sticking, sway
 
 _MOST_FRAMES_A_SECOND = 1_000
+_MOST_NOTES = 20_000
 _STILL = 1e-3  # the share of a step beside it that a step may be, and be no motion
+
+Frames = TypeVar("Frames", int, Ints)
 
 
 class Timing(NamedTuple):
@@ -56,6 +60,7 @@ class Recall:
         self._gauges, self._settings, self._timing = gauges, settings, timing
         self.needs_props = bool(settings.friction and settings.contact and has_props)
         self.is_needed = bool(settings.inertia or settings.sticky_lips or self.needs_props)
+        self._is_looped = settings.loop and self.is_needed
         if self.is_needed and timing.seconds_apart < 1 / _MOST_FRAMES_A_SECOND:
             raise RigError(
                 f"Inertia, Sticky Lips and Friction work at up to {_MOST_FRAMES_A_SECOND:,} frames a second. "
@@ -67,11 +72,15 @@ class Recall:
         self._rubbing = ceil(rubbing.MEMORY / timing.seconds_apart) if self.needs_props else 0
         self.behind, self.ahead = max(self._swaying, self._sticking, self._rubbing), sway.AHEAD * bool(settings.inertia)
         self._notes: dict[int, Note] = {}
+        self._histories: dict[int, History] = {}
         self.jolted: set[int] = set()  # the frames at which no head could move so
 
-    def shown(self, frame: int) -> int:
+    def shown(self, frame: Frames) -> Frames:
         _, first, last = self._timing
-        return first + (frame - first) % (last + 1 - first) if self._settings.loop and self.is_needed else frame
+        return first + (frame - first) % (last + 1 - first) if self._is_looped else frame
+
+    def __contains__(self, frame: int) -> bool:
+        return frame in self._notes
 
     def note(self, frame: int, pose: Pose, to_world: Floats) -> None:
         self._notes[frame] = Note(
@@ -81,9 +90,35 @@ class Recall:
             self._gauges.markers.touch(pose) if self.needs_props else None,
         )
 
-    def forget_before(self, frame: int) -> None:
-        """Drop the notes that no history from this frame on needs."""
-        self._notes = {own: note for own, note in self._notes.items() if own >= frame - self.behind}
+    def has_moved(self, frame: int, to_world: Floats) -> bool:
+        """Whether the head was noted elsewhere."""
+        return frame in self._notes and not np.array_equal(self._notes[frame].head, to_world[:3])
+
+    def reached(self, frames: Ints, changed: Intervals) -> Bools:
+        """Which frames have a pose or a history that depends on those of the scene's frames."""
+        if not self._is_looped:
+            return changed.widened(self.ahead, self.behind).holds(frames)
+        return changed.holds(self.shown(frames[:, None] + np.arange(-self.behind, self.ahead + 1))).any(axis=1)
+
+    def forget(self, changed: Intervals) -> None:
+        """All that depends on those of the scene's frames."""
+        noted, recalled = (np.fromiter(known, int) for known in (self._notes, self._histories))
+        for frame in noted[changed.holds(self.shown(noted))].tolist():
+            del self._notes[frame]
+        for frame in recalled[self.reached(recalled, changed)].tolist():
+            del self._histories[frame]
+            self.jolted.discard(frame)
+
+    def keep_near(self, frame: int) -> None:
+        """Drop all but what the frame's history needs."""
+        near = range(frame - self.behind, frame + self.ahead + 1)
+        self._notes, self._histories = {own: self._notes[own] for own in near if own in self._notes}, {}
+
+    @property
+    def is_full(self) -> bool:
+        """A touch takes a hundred times the room of the rest."""
+        most = _MOST_NOTES // (20 if self.needs_props else 1)
+        return max(len(self._notes), len(self._histories)) > most + 2 * self.behind
 
     def missing(self, frame: int) -> list[int]:
         """Frames that its history needs a note of. Once those are made, there may be more."""
@@ -94,6 +129,11 @@ class Recall:
         return [before_touch] if before_touch not in self._notes and frame - before_touch <= self._rubbing else []
 
     def history(self, frame: int) -> History:
+        if (history := self._histories.get(frame)) is None:
+            history = self._histories[frame] = self._recalled(frame)
+        return history
+
+    def _recalled(self, frame: int) -> History:
         settings, seconds_apart, held, grips = self._settings, self._timing.seconds_apart, None, None
         if settings.sticky_lips:
             gaps = np.array([self._notes[own].lip_gaps for own in range(frame - self._sticking, frame + 1)])

@@ -5,7 +5,7 @@ import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Context, Object
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Floats
 from ...core.cache.index import FrameIndex
 from ...core.overlays.inspection import inspect
 from ...core.progress import Steps, within
@@ -58,8 +58,11 @@ class GoToFrame(FaceOperator):
         context.scene.frame_set(self.frame)
 
 
-def _worst(values: Floats, least: float) -> Ints:
-    from scipy.signal import find_peaks  # late, or it would slow Blender's start
-
-    peaks = find_peaks(np.pad(values, 1), height=least, distance=_APART)[0] - 1
-    return peaks[np.argsort(-values[peaks])[:_MOST_ROWS]]
+def _worst(values: Floats, least: float) -> list[int]:
+    """The highest peaks that are far enough apart. Of a level stretch, its first frame."""
+    padded, peaks = np.pad(values, 1), list[int]()
+    rising = np.flatnonzero((values >= least) & (values > padded[:-2]) & (values >= padded[2:]))
+    for peak in rising[np.argsort(-values[rising], kind="stable")].tolist():
+        if len(peaks) < _MOST_ROWS and all(abs(peak - other) >= _APART for other in peaks):
+            peaks.append(peak)
+    return peaks

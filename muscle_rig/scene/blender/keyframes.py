@@ -1,12 +1,15 @@
 """F-curves, in every Blender's way of holding them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import bpy
 from bpy.types import Object
 
 from . import storage
+
+_ROUNDING = 1e-5
 
 
 def remove_curves(obj: Object, prefix: str) -> None:
@@ -47,6 +50,26 @@ def all_curves(owner: Any) -> Iterator[Any]:
         for holder in (animation, *(strip for track in animation.nla_tracks for strip in track.strips)):
             for curves in _keyframed(holder):
                 yield from curves
+
+
+def action_curves(action: Any) -> Iterator[tuple[int, Any]]:
+    """Each with the number of its slot."""
+    if bpy.app.version < (4, 4):
+        return ((0, curve) for curve in action.fcurves)
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return ((bag.slot_handle, curve) for bag in bags for curve in bag.fcurves)
+
+
+def unkeyframed_values(owner: Any) -> dict[tuple[str, int], float]:
+    """Of the properties that its Action animates: those that were changed, and that the next frame will put back."""
+    scene, values = bpy.context.scene, {}
+    for curve in (curve for curves in _keyframed(owner.animation_data) for curve in curves):
+        with suppress(ValueError, IndexError):  # the curve of something that is gone
+            value = owner.path_resolve(curve.data_path)
+            value = value[curve.array_index] if hasattr(value, "__len__") else value
+            if isinstance(value, float) and abs(value - curve.evaluate(scene.frame_current_final)) > _ROUNDING:
+                values[curve.data_path, curve.array_index] = value
+    return values
 
 
 def _keyframed(animation: Any) -> Iterator[Any]:

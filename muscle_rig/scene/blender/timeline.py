@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 import numpy as np
@@ -50,13 +51,16 @@ def visit_frames(scene: Scene, frames: Sequence[int], visit: Callable[[int], Non
 
 @contextmanager
 def stand_in(
-    objects: Iterable[Object], scene: Scene, coarse: Collection[Object] = ()
+    meshes: Iterable[Object], scene: Scene, posed: Iterable[Object] = (), coarse: Collection[Object] = ()
 ) -> Iterator[Callable[[float], Depsgraph]]:
     """Evaluates these meshes at a time, hidden or not and without Simplify. It writes nothing back to them.
 
+    posed: others, of which only the place, the keys' values and the bones are wanted. Their meshes, which take nearly
+    all the time, are evaluated only if another object follows them.
     coarse: those whose Subdivision does not matter. It is left out, unless Simplify would change something else too.
     """
-    other, viewer = bpy.data.scenes.new(_STAND_IN), bpy.data.objects.new(_STAND_IN, None)
+    other, empty = bpy.data.scenes.new(_STAND_IN), bpy.data.meshes.new(_STAND_IN)
+    viewer = bpy.data.objects.new(_STAND_IN, empty)
 
     def at(time: float) -> Depsgraph:
         go_to(other, time)
@@ -71,25 +75,33 @@ def stand_in(
         other.collection.objects.link(viewer)
         # Editing a driver sets the context's scene to its frame again, which drops all that is not keyframed yet.
         with bpy.context.temp_override(scene=other):
-            _depend(viewer, objects)
+            _depend(viewer, list(meshes), list(posed))
         with session.unwatched():
             needed = {data.original for data in at(time_of(scene)).ids if isinstance(data, Object)} if coarse else set()
             if any(map(has_levels, needed.difference(coarse))):
                 other.render.use_simplify = False
             yield at
     finally:
-        bpy.data.objects.remove(viewer)
-        bpy.data.scenes.remove(other)
+        bpy.data.batch_remove([viewer, empty, other])
 
 
-def _depend(viewer: Object, objects: Iterable[Object]) -> None:
-    """Blender evaluates whatever a visible object depends on: here each mesh, and each object's own properties."""
+def _depend(viewer: Any, meshes: list[Object], posed: list[Any]) -> None:
+    """Blender evaluates whatever a visible object depends on, and no more."""
     driver = viewer.driver_add("location", 0).driver
     driver.type = "SUM"
-    for obj in objects:
-        constraint, read = viewer.constraints.new("SHRINKWRAP"), driver.variables.new().targets[0]
+    for kind, obj in [*(("SHRINKWRAP", obj) for obj in meshes), *(("COPY_TRANSFORMS", obj) for obj in posed)]:
+        constraint = viewer.constraints.new(kind)
         constraint.target, constraint.influence = obj, 0
+    for obj in meshes:  # for its own properties, which come only with its mesh
+        read = driver.variables.new().targets[0]
         read.id, read.data_path = obj, "pass_index"
+    for keys in filter(None, (obj.data.shape_keys for obj in posed)):
+        read = driver.variables.new().targets[0]
+        read.id_type = "KEY"
+        read.id, read.data_path = keys, "eval_time"
+    for armature in {m.object for obj in posed for m in obj.modifiers if m.type == "ARMATURE" and m.object}:
+        modifier = viewer.modifiers.new("", "ARMATURE")
+        modifier.object, modifier.use_bone_envelopes = armature, True  # or it would need only its own groups' bones
 
 
 def has_levels(obj: Object) -> bool:

@@ -91,7 +91,10 @@ def world_matrix(obj: Object) -> Floats:
 
 
 def is_flat(matrix: Floats) -> bool:
-    return bool(np.isfinite(matrix).all() and not np.linalg.cond(matrix[:3, :3]) <= 1e7)
+    if not np.isfinite(matrix).all():
+        return False
+    longest, _, shortest = np.linalg.svd(matrix[:3, :3], compute_uv=False)
+    return bool(not shortest or longest > 1e7 * shortest)
 
 
 def inverse(matrix: Floats, owner: Object) -> Floats:

@@ -6,15 +6,17 @@ The modifier compares the keys by itself. What it cannot see is compared here: b
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import reduce
 
+import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ...core.arrays import Ints
 from ...core.cache.index import FrameIndex
 from ...core.cache.signature import usable_neighbours
 from ...core.errors import RigError
-from ..blender.timeline import has_animated_gravity, has_scene_driver, has_time, stand_in, time_of
-from ..face.lightening import unfollowed
-from ..rig.rigged import check_versions, evaluated_for, own_parts
+from ..blender.timeline import has_time, time_of
+from ..rig.rigged import check_versions, stand_in_for
 from ..session import session
 from . import baked_keys, dependents
 from .comparison import Now
@@ -30,6 +32,14 @@ def states_by_frame(face: Object) -> dict[int, str]:
     return dict(enumerate(get_states(face), int(frames[0]))) if len(frames) else {}
 
 
+def frames_in(face: Object, state: str) -> Ints:
+    return np.flatnonzero(np.frombuffer(get_states(face).encode(), np.uint8) == ord(state)) + first_frame(face)
+
+
+def first_frame(face: Object) -> int:
+    return int(frames[0]) if len(frames := load_index(face).frames) else 0
+
+
 def state_at(face: Object, frame: int) -> str:
     frames, states = load_index(face).frames, get_states(face)
     return states[frame - frames[0]] if len(frames) and 0 <= frame - frames[0] < len(states) else UNSIMULATED
@@ -42,10 +52,9 @@ def states_of(index: FrameIndex, known: Mapping[int, str]) -> str:
     return "".join(simulated.get(frame, UNSIMULATED) for frame in span)
 
 
-def watched_frames(face: Object) -> list[int]:
+def watched_frames(face: Object) -> Ints:
     """Those that the simulation, the bake or the report has something for."""
-    indexes = load_index(face), *dependents.made_from(face).values()
-    return sorted({frame for index in indexes for frame in index.frames.tolist()})
+    return reduce(np.union1d, (index.frames for index in dependents.made_from(face).values()), load_index(face).frames)
 
 
 def forget_conditions(face: Object) -> None:
@@ -77,19 +86,18 @@ def check(face: Object, depsgraph: Depsgraph) -> bool:
     return set_states(face, states) or is_changed
 
 
-def check_times(face: Object, scene: Scene, times: Iterable[float], may_decline: bool = False) -> bool:
-    """Likewise at other times, without changing the scene's own or anything that is not keyframed.
+def check_elsewhere(face: Object, scene: Scene) -> bool:
+    """Likewise for the scene's time, where no depsgraph has the whole face."""
+    with stand_in_for(face, scene) as at:
+        return check(face, at(time_of(scene)))
 
-    may_decline: check nothing if a driver reads the scene, which would be at another time.
-    """
-    state, is_changed = session.of(face), False
-    with stand_in(evaluated_for(face), scene, unfollowed(own_parts(face))) as at:
-        for number, time in enumerate(times):
-            if number == 0:
-                state.reads_scene = has_scene_driver(at(time)) or has_animated_gravity(scene)
-            if not (may_decline and state.reads_scene):
-                is_changed |= check(face, at(time))
-    return is_changed
+
+def mark_current(face: Object, frames: Iterable[int]) -> None:
+    """They have just been read, and found to have the pose of their slots."""
+    states, first = list(get_states(face)), first_frame(face)
+    for frame in frames:
+        states[frame - first] = CURRENT
+    set_states(face, "".join(states))
 
 
 def times_around(face: Object, frame: int) -> list[float]:

@@ -1,11 +1,12 @@
 """An object's rig: finding it, loading it and replacing it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.anatomy.morphs import Morphs
 from ...core.arrays import Floats
@@ -16,15 +17,19 @@ from ...core.face.upright import gravity_change
 from ...core.geometry.alignment import transformed
 from ...core.geometry.surface import Surface
 from ..blender import storage
-from ..blender.meshes import is_display, mesh_of
-from ..blender.timeline import scene_gravity
+from ..blender.keyframes import all_curves
+from ..blender.meshes import gather, is_display, mesh_of
+from ..blender.timeline import scene_gravity, stand_in
 from ..data.rig_formats import MORPHS, RIG, WRINKLES
 from ..face.binding import Built
 from ..face.deformations import skin_stage
+from ..face.lightening import unfollowed
 from ..face.poses import is_collapsed, read_pose, read_props, read_weights
 from ..face.props import prop_objects
 from ..face.renamed_keys import former_names
 from ..session import session
+
+StandIn = AbstractContextManager[Callable[[float], Depsgraph]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Rigged:
         """And `to_world`, which is 0 while the head is scaled to nothing."""
         rig, to_canonical = self.built.rig, self.built.rig.survey.to_canonical
         data, binding = properties(self.face.evaluated_get(depsgraph)), self.built.binding
-        added = {muscle.name: muscle.extra_activation for muscle in data.muscles}
+        added = dict(zip(data.muscles.keys(), gather(data.muscles, "extra_activation", np.float32).tolist()))
         extras = np.array([added.get(name, 0.0) for name in rig.muscles.names])
         motions = np.tile(np.eye(4), (len(binding.bone_names), 1, 1))
         if is_collapsed(self.parts, binding, depsgraph):  # no bone or prop has a place beside it
@@ -108,11 +113,20 @@ def own_parts(face: Object) -> list[Object]:
     return [face, *(part for part in others if part and properties(part).face == face)]
 
 
-def evaluated_for(face: Object, with_props: bool = True) -> list[Object]:
-    """What a stand-in must evaluate for the face's pose to be read."""
+def stand_in_for(face: Object, scene: Scene, with_props: bool = True) -> StandIn:
+    """In which the face's pose can be read at any time."""
     parts = [part for part in own_parts(face) if face.hide_viewport or not part.hide_viewport]
     meshes = prop_objects(getattr(properties(face).colliders, "all_objects", ()) if with_props else ())
-    return parts + [obj for obj in meshes if obj.users_scene or not face.users_scene]  # an instance brings its own
+    props = [obj for obj in meshes if obj.users_scene or not face.users_scene]  # an instance brings its own
+    return stand_in_with(parts, props, scene)
+
+
+def stand_in_with(parts: list[Object], props: list[Object], scene: Scene) -> StandIn:
+    """parts: the face first. Its mesh is evaluated only if its own properties are animated."""
+    props = [obj for obj in props if obj not in parts]
+    if any(curve.data_path.startswith("muscle_rig.") for curve in all_curves(parts[0])):
+        return stand_in([parts[0], *props], scene, parts, unfollowed(parts))
+    return stand_in(props, scene, parts)
 
 
 def check_rigged(face: Object) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from math import isclose
 from typing import Any
 
@@ -13,7 +13,7 @@ from ...core.anatomy.layers import PAINTABLE
 from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.physics.settings import PRESETS, MuscleSettings, Settings
-from ..blender.meshes import group_weights
+from ..blender.meshes import gather, group_weights
 from ..face.shape_keys import key_blocks
 from .rigged import Rigged, is_rigged, properties
 
@@ -23,6 +23,7 @@ _MAPS = {
     "stiffness_map": "stiffness_group",
 }
 _LAYER_MAPS = {f"{layer}_map": f"{layer}_group" for layer in PAINTABLE}
+_NUMBERS = [field.name for field in fields(Settings) if isinstance(field.default, bool | float)]  # and switches
 # Wrinkles are no part of `Settings`, since no frame depends on them.
 _PRESET_VALUES = {name: vars(preset) | {"wrinkles": float(preset.living)} for name, preset in PRESETS.items()}
 _IN_PRESETS = [
@@ -40,12 +41,15 @@ def read_settings(rigged: Rigged) -> Settings:
 def unpainted_settings(rigged: Rigged) -> Settings:
     """All but the maps, which are slow to read."""
     face, data = rigged.face, properties(rigged.face)
-    muscles = {muscle.name: MuscleSettings(**_shared(muscle, MuscleSettings)) for muscle in data.muscles}
+    usual = asdict(MuscleSettings())
+    rows = np.transpose([gather(data.muscles, name, np.float32) for name in usual]).tolist()
+    changed = {name: row for name, row in zip(data.muscles.keys(), rows) if row != [*usual.values()]}
+    is_sculpted = gather(data.sculpts, "as_sculpted", np.float32).any()
     return Settings(
-        **_shared(data, Settings),
+        **{name: getattr(data, name) for name in _NUMBERS if hasattr(data, name)},
         subdivided=any(m.type == "SUBSURF" and m.show_render and _smooths(m) for m in face.modifiers),
-        as_sculpted={key: row.as_sculpted for key, row in _sculpts(rigged) if row.as_sculpted},
-        muscles={name: muscle for name, muscle in muscles.items() if muscle != MuscleSettings()},
+        as_sculpted={key: row.as_sculpted for key, row in _sculpts(rigged) if row.as_sculpted} if is_sculpted else {},
+        muscles={name: MuscleSettings(*row) for name, row in changed.items()},
     )
 
 
@@ -101,12 +105,6 @@ def _sculpts(rigged: Rigged) -> list[tuple[str, Any]]:
 
 def _smooths(subdivision: Any) -> bool:
     return subdivision.render_levels > 0 and subdivision.subdivision_type == "CATMULL_CLARK"
-
-
-def _shared(group: Any, kind: type) -> dict[str, Any]:
-    """The numbers and switches that a property group and a dataclass both have."""
-    names = [field.name for field in fields(kind) if isinstance(field.default, bool | float)]
-    return {name: getattr(group, name) for name in names if hasattr(group, name)}
 
 
 def painted(rigged: Rigged, group: str, absent: float = 1.0) -> Floats | None:

@@ -7,21 +7,23 @@ from bpy.types import Depsgraph, Scene
 
 from ...core.errors import RigError
 from ...core.progress import Progress, Steps
-from ..blender.timeline import go_to, has_animated_gravity, needs_own_scene, stand_in, time_of, visit_frames
+from ..blender.timeline import go_to, has_animated_gravity, needs_own_scene, time_of, visit_frames
 from ..face.lightening import lightened
-from ..rig.rigged import Rigged
+from ..rig.rigged import Rigged, stand_in_with
 from ..session import session
 
 
 def visit_poses(rigged: Rigged, scene: Scene, frames: Sequence[int], read: Callable[[Depsgraph], None]) -> Steps[None]:
     """A window would draw every frame that its scene goes to, so a button's work uses a stand-in where it can."""
-    with lightened(rigged.parts):
-        if session.running and _may_stand_in(rigged, scene):
-            with stand_in([*rigged.parts, *rigged.colliders()], scene) as at:
-                if not needs_own_scene(depsgraph := at(frames[0])):
+    if session.running and _may_stand_in(rigged, scene):
+        with session.unwatched():
+            with stand_in_with(rigged.parts, rigged.colliders(), scene) as at:
+                if is_enough := not needs_own_scene(depsgraph := at(frames[0])):
                     yield from _visit_unseen(depsgraph, frames, read)
-                    go_to(scene, time_of(scene))  # drops values that were not keyframed, as visiting the frames would
-                    return
+            if is_enough:
+                go_to(scene, time_of(scene))  # drops values that were not keyframed, as visiting the frames would
+                return
+    with lightened(rigged.parts):
         yield from visit_frames(scene, frames, lambda _: read(bpy.context.evaluated_depsgraph_get()))
 
 

@@ -5,27 +5,27 @@ pauses and before saving, for the panel and for a Blender without the add-on.
 """
 
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 import bpy
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import ID, Action, Depsgraph, Object, Scene
 
 from ...core.errors import RigError
 from ..blender import storage
 from ..blender.meshes import mesh_of
-from ..blender.timeline import time_of
 from ..face.placement import skeleton
 from ..overlays import anatomy, heat_map
 from ..playback import baked_keys, dependents, staleness
-from ..playback.frame_store import load_index
 from ..rig import histories
-from ..rig.rigged import load_rigged, own_parts, properties, rigged_faces
+from ..rig.rigged import own_parts, properties, rigged_faces
 from ..session import is_main_thread, is_playing, redraw, session, start_timer
-from . import render_warnings, upkeep
+from . import checking, render_warnings, upkeep
+from .checking import ledger
 
-_QUIET_SECONDS = 0.4  # after an edit, before the other frames are checked
-_CHECKING_SECONDS = 0.08  # at a stretch
+_QUIET_SECONDS, _KEYFRAME_SECONDS = 0.4, 0.05  # after an edit, and after one of keyframes, before frames are checked
+_CHECKING_SECONDS, _BREAK_SECONDS, _PLAYING_SECONDS = 0.06, 0.02, 0.25  # at a stretch; between two; and while it plays
+_READ_AHEAD = 8  # frames, while it plays
 _WRITE_TRIES, _WRITE_SECONDS = 50, 0.01
 _EDITING = ("TRANSFORM_", "SCULPT_", "PAINT_")  # modal operators
 _LOCKED = "muscle_rig_locked"  # on a scene whose Lock Interface we have turned on
@@ -33,58 +33,36 @@ _LOCKED = "muscle_rig_locked"  # on a scene whose Lock Interface we have turned 
 
 def check_all_frames(face: Object, scene: Scene) -> None:
     staleness.forget_conditions(face)
-    histories.forget(face)
-    session.of(face).unchecked = staleness.watched_frames(face)[::-1]
-    _check_waiting(face, scene, float("inf"))
+    checking.doubt_all(face)
+    checking.check_waiting(face, scene)
 
 
 def check_later(face: Object, doubt: bool = False) -> None:
-    """doubt: until then the panel lists the frames as being checked."""
-    state = session.of(face)
-    histories.forget(face)
-    state.unchecked = staleness.watched_frames(face)[::-1]
-    state.doubted = set(state.unchecked) if doubt and not bpy.app.background else state.doubted & set(state.unchecked)
-    start_timer(when_idle, _QUIET_SECONDS)
+    """All frames. doubt: they are likely to have changed."""
+    checking.doubt_all(face, doubt)
+    _wake(face)
     _lock_if_needed()
 
 
 def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not is_main_thread():
         return
-    updated = {update.id.original for update in depsgraph.updates}
-    is_animation = any(isinstance(data, Action) for data in updated)
+    updated, edited = {update.id.original for update in depsgraph.updates}, _edited(depsgraph)
     storage.put_away(data for data in updated if isinstance(data, Object))
     for face in _faces(scene, depsgraph):
         with suppress(RigError):  # the panel shows it
-            parts, collection = own_parts(face), properties(face).colliders
-            shapes = {data for part in parts for data in (part.data, mesh_of(part).shape_keys)}
-            colliders = {collection, *collection.children_recursive, *collection.all_objects} if collection else set()
-            if updated & shapes:
+            if edited & _shapes(face):
                 staleness.forget_conditions(face)
-            is_reset = _has_new_world(face, scene)
-            if is_animation or is_reset or updated & {*parts, *shapes, *colliders, skeleton(face)}:
-                check_later(face, doubt=is_animation or bool(updated & colliders))
-                if _follow(face, scene, depsgraph):
-                    session.of(face).is_tweaked = True
-                    check_later(face, doubt=True)
-                _check_dependents(face, scene, is_edit=True)
+            _take_edit(face, scene, depsgraph, updated)
     _lock_if_needed()
 
 
 def after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     for face in _faces(scene, depsgraph):
-        state, is_changed = session.of(face), False
+        is_changed = False
         with suppress(RigError):
             if is_main_thread():
-                # A script can edit and then set the frame, and Blender reports only the latter.
-                if not is_playing():
-                    staleness.forget_conditions(face)
-                if bpy.app.background or state.is_tweaked:
-                    check_later(face)
-                if is_changed := _follow(face, scene, depsgraph):
-                    check_later(face)
-                state.is_tweaked = False
-                _check_dependents(face, scene, is_edit=False)
+                is_changed = _come_to_frame(face, scene, depsgraph)
             elif bpy.context.window_manager.is_interface_locked and _may_be_wrong(face):
                 is_changed = _is_whole(face, depsgraph) and _check_in_thread(face, depsgraph)
         if is_changed and depsgraph != bpy.context.view_layer.depsgraph:
@@ -98,17 +76,23 @@ def before_save() -> None:
     for scene in list(bpy.data.scenes):
         for face in _faces(scene, bpy.context.view_layer.depsgraph if scene == bpy.context.scene else None):
             with suppress(RigError):
-                if _may_be_wrong(face) or not _is_whole(face, bpy.context.view_layer.depsgraph):
+                if ledger(face).animation and _is_whole(face, bpy.context.view_layer.depsgraph):
+                    checking.doubt_keyframes(face, scene)
+                    checking.check_again(face, [ledger(face).tweaked_at] * session.of(face).is_tweaked)
+                    if checking.is_waiting(face):
+                        checking.check_waiting(face, scene)
+                elif _may_be_wrong(face) or not _is_whole(face, bpy.context.view_layer.depsgraph):
                     check_all_frames(face, scene)
     _lock_if_needed()
 
 
-def after_load() -> None:
+def after_load(is_undo: bool = False) -> None:
+    """An undo step is recorded before its edit has been checked."""
     storage.put_away(bpy.data.objects)
     for face in rigged_faces(bpy.data.objects):
         with suppress(RigError):
             upkeep.mend(face, next(iter(face.users_scene), bpy.context.scene))
-            check_later(face)
+            check_later(face, doubt=is_undo)
 
 
 def when_idle() -> float | None:
@@ -116,26 +100,44 @@ def when_idle() -> float | None:
     window = next(iter(manager.windows), None)
     if window is None or not rigged_faces(bpy.data.objects):
         return None
-    is_busy = session.running or is_playing() or any(op.bl_idname.startswith(_EDITING) for op in window.modal_operators)
-    if is_busy or manager.is_interface_locked or any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE"))):
-        return _QUIET_SECONDS
-    render_warnings.show(manager.windows[-1])  # a render's window is in front
+    if is_busy():
+        return _KEYFRAME_SECONDS
+    if not is_playing():
+        render_warnings.show(manager.windows[-1])  # a render's window is in front
     window.view_layer.update()  # so that the update below, which no handler sees, holds our own changes alone
-    face = next(
-        (face for face in _faces(window.scene, window.view_layer.depsgraph) if session.of(face).unchecked), None
-    )
-    if face and time.monotonic() > session.edited_at + _QUIET_SECONDS:
-        if not _has_looked_back(face, window.scene):
-            return 0.02
-        with session.unwatched():
-            _check_waiting(face, window.scene, _CHECKING_SECONDS)
-            with suppress(RigError):
-                staleness.check(face, window.view_layer.depsgraph)  # with what is not keyframed yet
-            _lock_if_needed()
-            window.view_layer.update()
-        redraw()
-        return 0.02
-    return _QUIET_SECONDS
+    if not (face := next(filter(checking.is_waiting, _faces(window.scene, window.view_layer.depsgraph)), None)):
+        return _QUIET_SECONDS
+    if (wait := session.edited_at + _quiet_seconds(face) - time.monotonic()) > 0:
+        return wait
+    with bpy.context.temp_override(window=window), changing(face):
+        checking.check_waiting(face, window.scene, _CHECKING_SECONDS)
+    return _PLAYING_SECONDS if is_playing() else _BREAK_SECONDS
+
+
+def is_busy() -> bool:
+    """Whether a timer must leave the scene alone."""
+    manager = bpy.context.window_manager
+    is_editing = any(op.bl_idname.startswith(_EDITING) for window in manager.windows for op in window.modal_operators)
+    is_rendering = manager.is_interface_locked or any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE")))
+    return bool(session.running) or is_editing or is_rendering
+
+
+@contextmanager
+def changing(face: Object, frames: Iterable[int] = ()) -> Iterator[None]:
+    """For our own changes of frames, which are no edit. frames: those that get new results."""
+    scene, view_layer = bpy.context.scene, bpy.context.view_layer
+    with session.unwatched():
+        yield
+        if beside := [*frames]:  # for the gaps between frames
+            checking.check_again(face, [frame for frame in beside if len(staleness.times_around(face, frame)) > 1])
+            _wake(face)
+        view_layer.update()
+        with suppress(RigError):
+            if staleness.check(face, view_layer.depsgraph):  # with what is not keyframed yet
+                _note_tweak(face, scene)
+        _lock_if_needed()
+        view_layer.update()
+    redraw()
 
 
 def unlock_interface() -> None:
@@ -148,6 +150,87 @@ def _faces(scene: Scene, depsgraph: Depsgraph | None) -> list[Object]:
     """Its own, and those that it shows as instances or from a background scene."""
     own = set(rigged_faces(scene.objects))
     return [face for face in rigged_faces(bpy.data.objects) if face in own or _is_evaluated(face, depsgraph)]
+
+
+def _wake(face: Object) -> None:
+    if bpy.app.timers.is_registered(when_idle):
+        bpy.app.timers.unregister(when_idle)
+    start_timer(when_idle, _quiet_seconds(face))
+
+
+def _quiet_seconds(face: Object) -> float:
+    return _KEYFRAME_SECONDS if ledger(face).animation and session.of(face).doubted else _QUIET_SECONDS
+
+
+def _edited(depsgraph: Depsgraph) -> set[ID]:
+    """A mesh or a skeleton that is only animated is never said to have a new transform; one that was edited is."""
+    return {update.id.original for update in depsgraph.updates if update.is_updated_transform}
+
+
+def _shapes(face: Object) -> set[ID | None]:
+    """What its conditions are read from."""
+    armature = skeleton(face)
+    meshes = map(mesh_of, own_parts(face))
+    return {armature and armature.data, *(data for mesh in meshes for data in (mesh, mesh.shape_keys))}
+
+
+def _take_edit(face: Object, scene: Scene, depsgraph: Depsgraph, updated: set[ID]) -> None:
+    animation, collection = ledger(face).animation, properties(face).colliders
+    colliders = {collection, *collection.children_recursive, *collection.all_objects} if collection else set()
+    actions = [data for data in updated if isinstance(data, Action) and (not animation or animation.has(data))]
+    is_reset = _has_new_world(face, scene)
+    if not (actions or is_reset or updated & {*own_parts(face), *_shapes(face), *colliders, skeleton(face)}):
+        return
+    is_located = bool(animation and not is_reset) and _locate(face, scene, actions, updated)
+    if not is_located:
+        check_later(face, doubt=bool(actions or updated & colliders))
+    if _follow(face, scene, depsgraph):
+        _note_tweak(face, scene)
+        if not is_located:
+            check_later(face, doubt=True)
+    elif is_located and checking.look_back(face, scene, 0):
+        staleness.check(face, depsgraph)
+    _check_dependents(face, scene, is_edit=True)
+
+
+def _locate(face: Object, scene: Scene, actions: list[Action], updated: set[ID]) -> bool:
+    """Returns whether keyframes, or a value that waits for one, account for the update."""
+    if not (animation := ledger(face).animation):
+        return False
+    if actions:
+        is_located = checking.doubt_keyframes(face, scene, actions) or all(map(animation.is_plain, actions))
+    else:
+        is_located = animation.is_tweak(updated)
+    if is_located:
+        ledger(face).is_sampled = False
+        _wake(face)
+    return is_located
+
+
+def _note_tweak(face: Object, scene: Scene) -> None:
+    session.of(face).is_tweaked, ledger(face).tweaked_at = True, scene.frame_current
+
+
+def _come_to_frame(face: Object, scene: Scene, depsgraph: Depsgraph) -> bool:
+    """Returns whether the face changed. If a script edits and then sets the frame, only this is reported."""
+    state, is_viewport = session.of(face), depsgraph == bpy.context.view_layer.depsgraph
+    if not is_viewport or _edited(depsgraph) & _shapes(face):
+        staleness.forget_conditions(face)
+    if bpy.app.background:
+        check_later(face)
+    elif not is_playing() and checking.doubt_keyframes(face, scene):
+        _wake(face)
+    if state.is_tweaked:
+        checking.check_again(face, [ledger(face).tweaked_at])
+        _wake(face)
+    is_changed = _follow(face, scene, depsgraph)
+    if is_changed and scene.frame_current not in state.unchecked:
+        check_later(face, doubt=is_viewport)
+    if is_viewport and checking.look_back(face, scene, _READ_AHEAD * is_playing()):
+        is_changed |= staleness.check(face, depsgraph)
+    state.is_tweaked = False
+    _check_dependents(face, scene, is_edit=False)
+    return is_changed
 
 
 def _has_new_world(face: Object, scene: Scene) -> bool:
@@ -169,7 +252,7 @@ def _follow(face: Object, scene: Scene, depsgraph: Depsgraph) -> bool:
     with suppress(RigError):  # the check then finds every frame stale
         is_changed = upkeep.mend(face, scene)
     if depsgraph.mode == "RENDER" and not _is_whole(face, depsgraph) and _is_evaluated(face, depsgraph):
-        return staleness.check_times(face, scene, [time_of(scene)]) or is_changed
+        return staleness.check_elsewhere(face, scene) or is_changed
     is_changed |= staleness.check(face, depsgraph)
     heat_map.follow(face, depsgraph)
     return is_changed
@@ -182,34 +265,6 @@ def _check_in_thread(face: Object, depsgraph: Depsgraph) -> bool:
             return staleness.check(face, depsgraph)
         time.sleep(_WRITE_SECONDS)
     return staleness.check(face, depsgraph)
-
-
-def _has_looked_back(face: Object, scene: Scene) -> bool:
-    """The first frame to be checked needs dozens before it, which would freeze the window if read at once."""
-    with suppress(RigError), session.unwatched():
-        index, frame = load_index(face), session.of(face).unchecked[-1]
-        if index.slot(frame):
-            is_ready = histories.Lookback(load_rigged(face), scene, index.span).prepare(frame, _CHECKING_SECONDS)
-            bpy.context.view_layer.update()
-            return is_ready
-    return True
-
-
-def _check_waiting(face: Object, scene: Scene, seconds: float) -> None:
-    state = session.of(face)
-
-    def times() -> Iterator[float]:
-        end = None
-        while state.unchecked and (end is None or time.monotonic() < end):
-            yield from staleness.times_around(face, state.unchecked[-1])
-            state.doubted.discard(state.unchecked.pop())
-            end = end or time.monotonic() + seconds  # the first also builds the depsgraph
-
-    try:
-        staleness.check_times(face, scene, times(), may_decline=True)
-        dependents.update(face)
-    except RigError:
-        state.unchecked, state.doubted = [], set()
 
 
 def _check_dependents(face: Object, scene: Scene, is_edit: bool) -> None:
@@ -228,7 +283,7 @@ def _is_whole(face: Object, depsgraph: Depsgraph | None) -> bool:
 
 def _may_be_wrong(face: Object) -> bool:
     state = session.of(face)
-    return bool(state.unchecked or state.is_tweaked or state.is_hidden or state.reads_scene)
+    return bool(checking.is_waiting(face) or state.is_tweaked or state.is_hidden or state.reads_scene)
 
 
 def _lock_if_needed() -> None:
@@ -241,6 +296,8 @@ def _lock_if_needed() -> None:
         session.of(face).is_hidden = not _is_evaluated(face, depsgraph)
         if session.of(face).is_hidden:
             staleness.forget_conditions(face)
+            histories.forget(face)
+            ledger(face).animation = None
     if not any(_may_be_wrong(face) or properties(face).live for face in faces):
         unlock_interface()
     elif not scene.render.use_lock_interface:
