@@ -30,6 +30,11 @@ class Drive(NamedTuple):
     def with_flexing(self, flexing: Floats) -> "Drive":
         return self._replace(morph=self.morph + flexing.sum(axis=0), flexing=flexing)
 
+    def stepped(self, change: "Drive", step: float) -> "Drive":
+        """To first order, the drive of a pose that is moved along a change."""
+        fields = (None if own is None else own + step * other for own, other in zip(self[1:], change[1:]))
+        return Drive(self.pose.stepped(change.pose, step), *fields)  # type: ignore[arg-type, operator]
+
 
 def drive(rig: Rig, morphs: Morphs, settings: Settings, pose: Pose) -> Drive:
     morph = morphs.positions(rig.survey, rig.flesh, pose) - rig.flesh.nodes

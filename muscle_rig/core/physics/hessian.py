@@ -1,5 +1,7 @@
 """The energy's second derivative: a 3 by 3 block for each pair of nodes that act on each other."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import bsr_array, csc_array, tril
 
@@ -55,7 +57,10 @@ class Hessian:
         self.sums[:, slots] += blocks.data.transpose(2, 0, 1)
 
     def matrix(self) -> Sparse:
-        return self._matrix(self.sums)
+        return self.blocks(float).tocsr()
+
+    def blocks(self, dtype: Any) -> bsr_array:
+        return self._blocks(self.sums.transpose(1, 2, 0).astype(dtype, order="C"))
 
     def made_definite(self, diagonal: Floats, damping: float) -> tuple[Cholesky, float]:
         """Add `damping` times a diagonal, (N,), and more until there is a factorisation. Returns it and that share."""
@@ -75,13 +80,14 @@ class Hessian:
 
     def _factorised(self) -> Cholesky:
         if self._cholesky is None:
-            lower = csc_array(tril(self._matrix(np.arange(1.0, self.sums.size + 1).reshape(self.sums.shape))))
+            numbers = np.arange(1.0, self.sums.size + 1).reshape(self.sums.shape)
+            lower = csc_array(tril(self._blocks(numbers.transpose(1, 2, 0)).tocsr()))
             lower.sort_indices()
             self._cholesky, self._lower_entries = Cholesky(lower), lower.data.astype(np.int64) - 1
         self._cholesky.factorise(self.sums.ravel()[self._lower_entries])
         return self._cholesky
 
-    def _matrix(self, sums: Floats) -> Sparse:
+    def _blocks(self, blocks: Floats) -> bsr_array:
         rows, columns = np.divmod(self._pairs, self._count)
         starts = np.searchsorted(rows, np.arange(self._count + 1))
-        return bsr_array((sums.transpose(1, 2, 0), columns, starts), shape=(3 * self._count,) * 2).tocsr()
+        return bsr_array((blocks, columns, starts), shape=(3 * self._count,) * 2)

@@ -12,7 +12,7 @@ from .body import Body
 from .drive import Drive
 from .energies.air import Air
 from .energies.cells import Cells
-from .energies.energy import Energy
+from .energies.energy import Energy, Unposed
 from .energies.exertion import Exertion
 from .energies.fibres import FibreTension
 from .energies.friction import Friction
@@ -66,8 +66,19 @@ class Model:
         at = self.drive(pose)
         return Problem(at, [energy.posed(at) for energy in self.energies])
 
-    def gradient_derivative(self, problem: Problem, u: Floats, weights: Floats, bones: Floats) -> Floats:
-        """The derivative of the gradient at a fixed u, along a change of the weights, (K,), and bones, (B, 3, 4)."""
-        change = self._body.drive_derivative(problem.drive, weights, bones)
-        parts = (energy.gradient_derivative(term, u, change) for energy, term in zip(self.energies, problem.terms))
+    def drive_derivative(self, at: Drive, weights: Floats, bones: Floats) -> Drive:
+        """Along a change of the weights, (K,), and bones, (B, 3, 4)."""
+        return self._body.drive_derivative(at, weights, bones)
+
+    def gradient_derivative(self, problem: Problem, u: Floats, change: Drive) -> Floats:
+        """The derivative of the gradient at a fixed u, along a change of the pose."""
+        parts = (energy.gradient_derivative(term, u, change) for energy, term in self._moved_by_pose(problem))
         return sum(parts, np.zeros_like(u))
+
+    def weighted_derivatives(self, problem: Problem, u: Floats, adjoint: Floats, changes: list[Drive]) -> Floats:
+        """adjoint . `gradient_derivative` for each change, at little more than the cost of one."""
+        parts = [energy.weighted_derivative(term, u, adjoint) for energy, term in self._moved_by_pose(problem)]
+        return np.array([sum(part(change) for part in parts) for change in changes], float)
+
+    def _moved_by_pose(self, problem: Problem) -> list[tuple[Energy[Any], Term]]:
+        return [pair for pair in zip(self.energies, problem.terms) if not isinstance(pair[0], Unposed)]

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from ..arrays import Floats, Ints, Sparse
 from ..face.pose import Pose
@@ -36,24 +38,50 @@ class VolumeBand:
 
     def excess(self, pose: Pose, ratios: Floats) -> Floats:
         """How much of each cell's volume ratio in the morph, (C,), is beyond the band."""
+        beyond = self._beyond(pose, ratios)
+        return self._spread @ (beyond * (1 - 1 / (1 + np.square(beyond / _UNSEEN) ** 2)))
+
+    def derivatives(self, pose: Pose, ratios: Floats) -> tuple[LinearOperator, LinearOperator]:
+        """Those of `excess` by the ratios, (C, C), and by the weights, (C, K)."""
+        beyond, used = self._beyond(pose, ratios), np.flatnonzero(pose.weights)
+        power, regions = np.square(beyond / _UNSEEN) ** 2, np.flatnonzero(beyond)
+        spread = aslinearoperator(self._spread @ diags_array(power * (power + 5) / (1 + power) ** 2))
+        # Which key sets the limit that is passed, and at which of its two amounts. If none does, the limit is 0.
+        amounts, rates = (own.reshape(-1, 1) for own in _amounts(pose.weights[used]))
+        keys = np.repeat(used, 2)
+        cubics = self._cubics[:, :, regions][keys]
+        granted = np.einsum("kp,kpr->kr", amounts**_POWERS, cubics) * np.sign(beyond[regions])
+        rows = np.vstack([granted, 0 * regions]).argmax(axis=0)
+        [limited] = np.nonzero(rows < len(keys))
+        rows = rows[limited]
+        slopes = np.sum((_POWERS * rates * amounts ** (_POWERS - 1))[rows] * cubics[rows, :, limited], axis=1)
+        limits = csr_array((slopes, (regions[limited], keys[rows])), (len(beyond), len(pose.weights)))
+        return spread @ aslinearoperator(self._mean), spread @ aslinearoperator(-limits)
+
+    @cached_property
+    def smoothing(self) -> LinearOperator:
+        """From values of the cells to their regions' means, (C, C)."""
+        return aslinearoperator(self._spread) @ aslinearoperator(self._mean)
+
+    def _beyond(self, pose: Pose, ratios: Floats) -> Floats:
+        """For each region."""
         growth, used = self._mean @ (ratios - 1), np.flatnonzero(pose.weights)
         if (pose.bones != np.eye(3, 4)).any():  # the bones count as one more key
             growth -= (1 - self._body.settings.strict_volume) * self._growth_in(replace(pose, weights=0 * pose.weights))
-        weights = pose.weights[used, None]
-        # A key that is partly on is part of a larger gesture, so it grants more than it does itself.
-        further = np.sign(weights) * (1 - (1 - np.abs(weights)).clip(0) ** 2)
-        band = _extremes(self._cubics, used, np.hstack([weights, further], dtype=self._cubics.dtype))
-        beyond = growth - growth.clip(*band)
-        return self._spread @ (beyond * (1 - 1 / (1 + np.square(beyond / _UNSEEN) ** 2)))
-
-    def smoothed(self, changes: Floats) -> Floats:
-        """Values of the cells, (C,), as their regions' means."""
-        return self._spread @ (self._mean @ changes)
+        amounts = _amounts(pose.weights[used])[0].astype(self._cubics.dtype)
+        return growth - growth.clip(*_extremes(self._cubics, used, amounts))
 
     def _growth_in(self, pose: Pose) -> Floats:
         rig = self._body.rig
         morph = self._body.morphs.positions(rig.survey, rig.flesh, pose) - rig.flesh.nodes
         return self._mean @ (self._ratios(morph) - 1)
+
+
+def _amounts(weights: Floats) -> tuple[Floats, Floats]:
+    """The two at which each key's growth is granted, (U, 2), and their derivatives by its weight."""
+    # A key that is partly on is part of a larger gesture, so it grants more than it does itself.
+    left = (1 - np.abs(weights)).clip(0)
+    return np.column_stack([weights, np.sign(weights) * (1 - left**2)]), np.column_stack([0 * left + 1, 2 * left])
 
 
 @njit(cache=True, fastmath=True)

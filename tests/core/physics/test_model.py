@@ -75,7 +75,10 @@ def test_derivatives_by_the_pose_agree_with_finite_differences(kind, monkeypatch
     ahead, behind = (
         total_gradient(model.posed(replace(pose, weights=pose.weights + step * way)).terms, u) for step in (1e-5, -1e-5)
     )
-    derivative = model.gradient_derivative(model.posed(pose), u, way, 0 * pose.bones)
+    problem, adjoint = model.posed(pose), np.random.default_rng(1).normal(size=u.shape)
+    change = model.drive_derivative(problem.drive, way, 0 * pose.bones)
+    derivative = model.gradient_derivative(problem, u, change)
+    assert model.weighted_derivatives(problem, u, adjoint, [change]) == pytest.approx(np.vdot(adjoint, derivative))
     assert np.linalg.norm(derivative - (ahead - behind) / 2e-5) <= 1e-4 * np.linalg.norm(derivative)
     assert derivative.any() != issubclass(kind, Unposed)
 

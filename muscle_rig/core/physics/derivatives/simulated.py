@@ -95,9 +95,8 @@ class PosedFlesh:
     def _gradient_derivatives(self, derivatives: PoseDerivatives) -> Floats:
         """dg/dw, (D, 3 N)."""
         problem = self._face.model.posed(self._pose)
-        rows = np.array(
-            [self._face.model.gradient_derivative(problem, self._u, *derivative) for derivative in zip(*derivatives)]
-        )
+        changes = [self._face.model.drive_derivative(problem.drive, *derivative) for derivative in zip(*derivatives)]
+        rows = np.array([self._face.model.gradient_derivative(problem, self._u, change) for change in changes])
         if self._face.contact:
             contact = ContactDerivatives(
                 self._face.contact, self._face.model, self._pose, self._u, self._keys.positions

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ...anatomy.flesh import Flesh
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, Sparse
 from ...compiled.elements import Elements
 from ...geometry import tetrahedra
 from ...geometry.lattice import TETS_PER_CELL
@@ -37,6 +38,15 @@ def volume_ratios(elements: Elements, displacement: Floats) -> Floats:
     """J of each cell's flesh, (C,)."""
     no_inputs = elements.pack(np.zeros(len(elements.corners)))
     return elements.unpack(elements.evaluate(_volume_ratio, displacement, no_inputs)[1])[0]
+
+
+def volume_gradients(elements: Elements, displacement: Floats) -> Sparse:
+    """The derivatives of `volume_ratios` by the displacement, (C, 3 N)."""
+    no_inputs = elements.pack(np.zeros(len(elements.corners)))
+    [values] = elements.unpack(elements.evaluate(_volume_gradient, displacement, no_inputs)[1])
+    columns = (3 * elements.corners[..., None] + np.arange(3)).ravel()
+    starts = np.arange(0, columns.size + 1, values[0].size)
+    return csr_array((values.astype(float).ravel(), columns, starts), (len(values), displacement.size))
 
 
 def cell_corners(tets: Ints) -> tuple[Ints, Ints]:
@@ -74,3 +84,8 @@ def volume_energy(deformations: list[Floats], shares: Floats, bulk: Number, targ
 
 def _volume_ratio(corners: Floats, gradients: Floats, _shear: Floats, shares: Floats, *_: Number) -> tuple[Any, ...]:
     return 0 * corners, mean_volume(cell_deformations(corners, gradients), shares)
+
+
+def _volume_gradient(corners: Floats, gradients: Floats, _shear: Floats, shares: Floats, *_: Number) -> tuple[Any, ...]:
+    by_deformations = [cofactors(f) * share for f, share in zip(cell_deformations(corners, gradients), shares)]
+    return 0 * corners, to_corners(by_deformations, gradients)

@@ -1,20 +1,24 @@
 """Living flesh's resistance to changes of shape and volume. It is at rest in the morph, whatever the keys did to it."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.sparse import diags_array
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from ...anatomy.layers import USUAL_LEVEL
 from ...arrays import Floats
 from ...compiled.elements import Packed
+from ...face.pose import Pose
 from ...geometry import tetrahedra
 from .. import moduli
 from ..body import Body, ScalarStiffness
 from ..drive import Drive
 from ..settings import Settings
 from ..volume_band import VolumeBand
-from .cell_shapes import CellShapes, cell_deformations, to_corners, volume_energy, volume_ratios
+from .cell_shapes import CellShapes, cell_deformations, to_corners, volume_energy, volume_gradients, volume_ratios
 from .elastic import Elastic
 from .energy import Energy
 from .material import Number, cofactors, neo_hookean
@@ -23,12 +27,14 @@ _BULK_SHARE = 0.4  # of the rubber's ratio of bulk to shear modulus: flesh gives
 _BUNCHING = 0.7  # the share of its volume that flesh keeps where a flexed muscle gathers or stretches it
 _LARGEST_REQUEST = 0.6  # change of volume ratio
 _STIFFENING = 1.5  # stands in for the volume term, which a scalar matrix cannot hold
-_STEP = 1e-5
+
+_Link: TypeAlias = tuple[LinearOperator, Callable[[Drive], Floats]]  # a matrix, and the part of a change that it takes
 
 
 @dataclass(frozen=True)
 class _Term(Elastic):
     at: Drive
+    links: list[_Link] = field(default_factory=list)  # found when first needed
 
 
 class SoftCells(Energy[_Term]):
@@ -50,28 +56,69 @@ class SoftCells(Energy[_Term]):
         return _Term(self._elements, _energy, inputs, morph, None, inputs, at)
 
     def gradient_derivative(self, term: _Term, u: Floats, change: Drive) -> Floats:
-        # The band is made of maxima over the keys, so a difference is the plainest way.
-        ahead, behind = (self._targets(_stepped(term.at, change, step)) for step in (_STEP, -_STEP))
-        inputs = self._inputs(change, (ahead - behind) / (2 * _STEP))
-        return term.gradient_derivative(u, change.morph, np.zeros_like(u), inputs)
+        targets = sum(matrix @ part(change).ravel() for matrix, part in self._target_derivatives(term))
+        return term.gradient_derivative(u, change.morph, np.zeros_like(u), self._inputs(change, targets))
+
+    def weighted_derivative(self, term: _Term, u: Floats, adjoint: Floats) -> Callable[[Drive], float]:
+        elements, at, zeros = self._elements, term.morph + u, np.zeros(len(self._elements.corners))
+        # The gradient's derivatives by the morph and by the rest are both symmetric.
+        by_morph, by_rest = (
+            elements.differential(_energy, at, term.inputs, step, self._gathered(rest, zeros))[0].astype(float)
+            for step, rest in ((adjoint, 0 * u), (0 * u, adjoint))
+        )
+        pressures = elements.differential(_pressure, at, term.inputs, 0 * u, self._gathered(0 * u, zeros + 1))[1]
+        by_targets = elements.unpack(pressures)[0] * (volume_gradients(elements, at) @ adjoint.ravel())
+        rows = [(matrix.T @ by_targets, part) for matrix, part in self._target_derivatives(term)]
+        rows += [(by_morph, lambda change: change.morph), (by_rest, self._rest)]
+        return lambda change: float(sum(np.vdot(row, part(change)) for row, part in rows))
 
     def add_stiffness(self, stiffness: ScalarStiffness) -> None:
         stiffness.of_tets += _STIFFENING * self._shear_weights
 
     def _inputs(self, at: Drive, targets: Floats) -> Packed:
-        """The displacement of each cell's corners at which it is free of shear, and its target. Linear in both."""
-        keyed = at.morph if at.flexed is None else at.morph - at.flexed
-        rest = at.morph - (1 - self.body.follow[:, None]) * keyed
+        return self._gathered(self._rest(at), targets)
+
+    def _rest(self, at: Drive) -> Floats:
+        """The displacement at which the flesh is free of shear. It is linear in the drive."""
+        return at.morph - (1 - self.body.follow[:, None]) * _keyed(at)
+
+    def _gathered(self, rest: Floats, targets: Floats) -> Packed:
         return self._elements.evaluate(_gathered, rest, self._elements.pack(targets))[1]
 
     def _targets(self, at: Drive) -> Floats:
         ratios = self._ratios(at.morph)
-        if at.flexing is None:
-            excess = self._band.excess(at.pose, ratios)
-        else:
-            keyed, pulled = (self._ratios(at.morph - part) for part in (at.flexed, at.flexing[1]))
-            excess = self._band.excess(at.pose, keyed) + _BUNCHING * self._band.smoothed(pulled - keyed)
+        excess = self._excess(at, ratios)
         return ratios - excess / np.sqrt(np.sqrt(1 + np.square(excess / _LARGEST_REQUEST) ** 2))
+
+    def _excess(self, at: Drive, ratios: Floats) -> Floats:
+        if at.flexing is None:
+            return self._band.excess(at.pose, ratios)
+        keyed, pulled = self._ratios(_keyed(at)), self._ratios(_pulled(at))
+        return self._band.excess(at.pose, keyed) + _BUNCHING * (self._band.smoothing @ (pulled - keyed))
+
+    def _target_derivatives(self, term: _Term) -> list[_Link]:
+        """The derivative of the targets along a change is the sum of these."""
+        if term.links:
+            return term.links
+        at, body = term.at, self.body
+
+        def by(displacement: Floats) -> LinearOperator:
+            return aslinearoperator(volume_gradients(self._elements, displacement))
+
+        excess = self._excess(at, self._ratios(at.morph))
+        taken = aslinearoperator(diags_array(-((1 + (excess / _LARGEST_REQUEST) ** 4) ** -1.25)))
+        by_ratios, by_weights = (taken @ own for own in self._band.derivatives(at.pose, self._ratios(_keyed(at))))
+        term.links.append((by(at.morph), lambda change: change.morph))
+        term.links.append((by_ratios @ by(_keyed(at)), _keyed))
+        term.links.append((by_weights, lambda change: change.pose.weights))
+        if at.flexing is not None:
+            bunching = _BUNCHING * taken @ self._band.smoothing
+            term.links.extend([(bunching @ by(_pulled(at)), _pulled), (-bunching @ by(_keyed(at)), _keyed)])
+        if len(at.pose.bones):
+            keyless = body.drive(replace(at.pose, weights=0 * at.pose.weights))
+            by_bones = (body.settings.strict_volume - 1) * by_ratios @ by(_keyed(keyless))
+            term.links.append((by_bones, lambda change: _by_bones(body, keyless.pose, change.pose.bones)))
+        return term.links
 
     def _ratios(self, displacement: Floats) -> Floats:
         return volume_ratios(self._elements, displacement)
@@ -87,13 +134,28 @@ def _shear_moduli(body: Body) -> Floats:
     return (soft + moduli.MUSCLE * bulk) * body.shear / Settings.shear_modulus
 
 
-def _stepped(at: Drive, change: Drive, step: float) -> Drive:
-    flexing = None if at.flexing is None or change.flexing is None else at.flexing + step * change.flexing
-    return at._replace(pose=at.pose.stepped(change.pose, step), morph=at.morph + step * change.morph, flexing=flexing)
+def _keyed(at: Drive) -> Floats:
+    return at.morph if at.flexed is None else at.morph - at.flexed
+
+
+def _pulled(at: Drive) -> Floats:
+    return at.morph if at.flexing is None else at.morph - at.flexing[1]
+
+
+def _by_bones(body: Body, pose: Pose, bones: Floats) -> Floats:
+    if not bones.any():
+        return np.zeros_like(body.rig.flesh.nodes)
+    return body.morphs.derivative(body.rig.survey, body.rig.flesh, pose, 0 * pose.weights, bones)
 
 
 def _gathered(corners: Floats, *others: Number) -> tuple[Any, ...]:
     return 0 * corners, corners, others[-1]
+
+
+def _pressure(
+    corners: Floats, gradients: Floats, _shear: Floats, shares: Floats, bulk: Number, _rest: Floats, target: Number
+) -> tuple[Any, ...]:
+    return 0 * corners, volume_energy(cell_deformations(corners, gradients), shares, bulk, target)[1]
 
 
 def _energy(
