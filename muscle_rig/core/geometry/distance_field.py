@@ -95,11 +95,9 @@ def _spline(
             sheet, sheet_y, sheet_z = _sheet(own, first + i * depth * height, height, by_y, by_z)
             if share:
                 far, far_y, far_z = _sheet(other, first + i * depth * height, height, by_y, by_z)
-                sheet, sheet_y, sheet_z = (
-                    sheet + share * (far - sheet),
-                    sheet_y + share * (far_y - sheet_y),
-                    sheet_z + share * (far_z - sheet_z),
-                )
+                sheet += share * (far - sheet)
+                sheet_y += share * (far_y - sheet_y)
+                sheet_z += share * (far_z - sheet_z)
             total, along_x = total + sheet * weights[i], along_x + sheet * slopes[i]
             along_y, along_z = along_y + sheet_y * weights[i], along_z + sheet_z * weights[i]
         distances[point] = total

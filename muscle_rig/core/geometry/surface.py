@@ -40,11 +40,7 @@ def normal_sums(vertices: Floats, triangles: Ints) -> Floats:
     """At each vertex, twice the area vectors of its triangles, (V, 3)."""
     sums = np.zeros_like(vertices)
     for triangle in range(len(triangles)):
-        a, b, c = (
-            np.uint64(triangles[triangle, 0]),
-            np.uint64(triangles[triangle, 1]),
-            np.uint64(triangles[triangle, 2]),
-        )
+        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
         ax, ay, az = vertices[a, 0], vertices[a, 1], vertices[a, 2]
         bx, by, bz = vertices[b, 0] - ax, vertices[b, 1] - ay, vertices[b, 2] - az
         cx, cy, cz = vertices[c, 0] - ax, vertices[c, 1] - ay, vertices[c, 2] - az

@@ -25,7 +25,8 @@ def settling(
     tolerance: float,
 ) -> Iterator[tuple[Floats, bool]]:
     """Each u on the way, and whether it is the equilibrium. embedding: the skin's motion from u."""
-    measured_at, measurements, drift, motions, own_terms = u, 0, np.inf, [], terms
+    measured_at, measurements, drift, own_terms = u, 0, np.inf, terms
+    motions: list[float] = []
     most_drift = solver.drift * tolerance
     solver.restart()
     for _ in range(solver.most_advances):

@@ -18,6 +18,7 @@ from .settling import settling
 from .solvers.lbfgs import Lbfgs
 from .solvers.newton import Newton
 
+_COLD = 0.4  # of the tolerance: a pose that is solved from nothing is what a played one is held against
 _NEAR = 1.5  # mm rms: the equilibrium of a pose further off than this is no better a start than the morph
 
 
@@ -33,7 +34,7 @@ class Solution:
 class Simulation:
     """Solving poses in the order of a shot is faster, because each starts from the last.
 
-    The start leaves a trace in the result: usually within the tolerance, and up to 0.3 mm in extreme poses.
+    The start leaves a trace in the result, of the size of the tolerance.
     """
 
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
@@ -60,9 +61,8 @@ class Simulation:
         is_near = self._is_near(morph) and not _is_neutral(problem.drive)
         first = self._warm_start(morph, is_near) if start is None else start.astype(self.solver.dtype)
         before, self._stride, u, converged = self._last if is_near else None, None, first, False
-        for u, converged in settling(
-            self.solver, problem.terms, contact, first, self._embedding, self.model.settings.tolerance
-        ):
+        tolerance = self.model.settings.tolerance * (1 if first.any() else _COLD)
+        for u, converged in settling(self.solver, problem.terms, contact, first, self._embedding, tolerance):
             self._last = morph, u
             if with_attempts and not converged:
                 yield Solution(blended(self._embedding, u) + unsolved, activations, False, True, u)

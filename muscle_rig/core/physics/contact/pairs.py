@@ -124,12 +124,10 @@ class Pairing:
 def _furthest(probes: Ints, moved: Floats, before: Floats) -> float:
     most = 0.0
     for probe in probes:
-        x, y, z = (
-            moved[probe, 0] - before[probe, 0],
-            moved[probe, 1] - before[probe, 1],
-            moved[probe, 2] - before[probe, 2],
-        )
-        most = max(most, x * x + y * y + z * z)
+        square = 0.0
+        for axis in range(3):
+            square += (moved[probe, axis] - before[probe, axis]) ** 2
+        most = max(most, square)
     return np.sqrt(most)
 
 

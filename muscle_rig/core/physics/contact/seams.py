@@ -94,11 +94,9 @@ def _across(
             if gap < _FURTHEST:
                 probe, met = rows[ray], 0.0
                 for corner in range(3):
-                    partners[probe, corner], shares[probe, corner] = (
-                        triangles[hits[ray], corner],
-                        barycentric[ray, corner],
-                    )
-                    met += sign * facing[partners[probe, corner]] * shares[probe, corner]
+                    partner, share = triangles[hits[ray], corner], barycentric[ray, corner]
+                    partners[probe, corner], shares[probe, corner] = partner, share
+                    met += sign * facing[partner] * share
                 distances[probe], weights[probe] = gap, abs(own_facing[probe]) * max(met, 0)
     return distances, weights, partners, shares
 

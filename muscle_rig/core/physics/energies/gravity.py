@@ -15,6 +15,5 @@ class Gravity(Unposed[Load]):
         if at.pose.gravity is None:
             return Load(None)
         share = taut(float(np.linalg.norm(at.pose.gravity)), _TAUT * np.sqrt(firmness(self.body.settings)))
-        return Load(
-            np.stack([WEIGHT * share * g * self.body.node_volumes for g in at.pose.gravity], 1, dtype=self.body.dtype)
-        )
+        along_axes = [WEIGHT * share * along * self.body.node_volumes for along in at.pose.gravity]
+        return Load(np.stack(along_axes, axis=1, dtype=self.body.dtype))

@@ -48,11 +48,8 @@ class Inertia(Unposed[Load]):
         )
         levers = np.c_[places, with_jaw[:, None] * places]
         fields = np.c_[levers, shapes] * body.node_volumes[:, None]
-        return _Modes(
-            np.ascontiguousarray(-WEIGHT * fields.T, body.dtype),
-            shapes.T @ fields[:, :8],
-            oscillators.shares(frequencies),
-        )
+        forces = np.ascontiguousarray(-WEIGHT * fields.T, body.dtype)
+        return _Modes(forces, shapes.T @ fields[:, :8], oscillators.shares(frequencies))
 
 
 def vibration_modes(stiffness: Sparse, volumes: Floats, count: int) -> tuple[Floats, Floats]:

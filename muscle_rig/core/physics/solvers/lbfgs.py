@@ -10,8 +10,10 @@ from .memories import Memories, dot
 from .preconditioner import Preconditioner
 
 _ITERATIONS = 3  # in one advance
-_SLOWING, _SLOWEST = 0.35, 6.0  # advances' lengths that are still to go: more with each that was needed, up to a most
-_FASTEST = 0.6  # an advance's length, as a share of the one before
+# Slack flesh creeps to its place: as many advances' lengths as this may be left to go. On real takes, a factor of 4
+# let some frames stop outside the tolerance.
+_STILL_TO_GO = 6.0
+_FASTEST = 0.6  # of the advance before: one that is shorter than this is so by chance
 
 
 class Lbfgs:
@@ -34,13 +36,10 @@ class Lbfgs:
 
     @staticmethod
     def distance_left(motions: Sequence[float]) -> float:
-        """From the equilibrium, by how far each advance has moved the skin.
-
-        The longer it has taken, the more slowly it converges. One advance may be short by chance.
-        """
+        """From the equilibrium, by how far each advance has moved the skin."""
         if len(motions) < 2:
             return np.inf if motions[0] else 0.0
-        return min(1 + _SLOWING * len(motions), _SLOWEST) * max(motions[-1], _FASTEST * motions[-2])
+        return _STILL_TO_GO * max(motions[-1], _FASTEST * motions[-2])
 
     def advance(self, terms: Sequence[Term], u: Floats, iterations: int = _ITERATIONS) -> tuple[Floats, bool]:
         """A few iterations, and whether their length says how far the equilibrium is."""
