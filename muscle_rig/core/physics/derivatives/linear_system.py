@@ -1,42 +1,105 @@
-"""The exact Jacobian of the forces at an equilibrium, solved for many right sides with one factorisation."""
+"""Solving with the exact Jacobian of the forces. Contact makes it a little unsymmetric, as surfaces slide and turn."""
+
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
+from numba import njit, prange
+from scipy.sparse import bsr_array
+from scipy.sparse.linalg import LinearOperator, cg
 
-from ...arrays import Floats, Sparse
-from ...geometry.cholesky import Cholesky
+from ...arrays import Floats, Ints
+from .factorisation import Factorisation
 
 _TOLERANCE = 1e-3  # of a residual, as a share of its right side
-_MOST_STEPS = 25
+_MOST_STEPS = 4  # with the factorisation; one is usual
+_ITERATIONS = 50  # that cost as much as one of those steps, with their share of the factorisation
 
 
-def solve_all(matrix: Sparse, near: Cholesky, right_sides: Floats) -> tuple[Floats, bool]:
-    """matrix x = b for each row b of right_sides, (D, 3 N), by generalised conjugate residuals; and if all converged.
+class LinearSystem:
+    """Each solve returns its solution and whether that converged. If not, it is the best that was found, or 0."""
 
-    near: the factorisation of the symmetric Hessian. Without contact that is the matrix itself, and one step is exact.
-    Contact makes it a little unsymmetric, since surfaces slide and turn under the push.
-    A row that did not converge is the best that was found, or 0 if that is not finite.
-    """
-    solutions, residuals = np.zeros_like(right_sides), right_sides.copy()
-    goals, earlier = _TOLERANCE * np.linalg.norm(right_sides, axis=1), list[tuple[Floats, Floats]]()
-    for _ in range(_MOST_STEPS):
-        unsolved = np.linalg.norm(residuals, axis=1) > goals
-        if not unsolved.any():
-            break
-        steps, images = np.zeros_like(residuals), np.zeros_like(residuals)
-        solved = near.solve(residuals[unsolved].T)
-        steps[unsolved], images[unsolved] = solved.T, (matrix @ solved).T
-        for step, image in earlier:
-            shares = _dots(images, image)
-            steps -= shares * step
-            images -= shares * image
-        lengths = np.sqrt(_dots(images, images)).clip(1e-300)
-        steps, images = steps / lengths, images / lengths
-        earlier, shares = [*earlier[-5:], (steps, images)], _dots(residuals, images)
-        solutions += shares * steps
-        residuals -= shares * images
-    solutions[~np.isfinite(solutions).all(axis=1)] = 0
-    return solutions, bool((np.linalg.norm(residuals, axis=1) <= goals).all())
+    def __init__(self, matrix: bsr_array, points: Floats) -> None:
+        """matrix: of 3 by 3 blocks, in single precision. points: where its nodes are, (N, 3)."""
+        self._matrix, self._points = matrix, points
+
+    @cached_property
+    def transposed(self) -> "LinearSystem":
+        return LinearSystem(self._matrix.T, self._points)
+
+    def solve_all(self, right_sides: Floats) -> tuple[Floats, bool]:
+        """right_sides: (N, 3, D). They share one factorisation."""
+        right_sides = right_sides.astype(np.float32, order="C")
+        solutions, residuals, errors = np.zeros_like(right_sides), right_sides, _lengths(right_sides)
+        goals, parts = _TOLERANCE * errors, (self._matrix.indptr, self._matrix.indices, self._matrix.data)
+        for _ in range(_MOST_STEPS):
+            if (errors <= goals).all():
+                break
+            with np.errstate(all="ignore"):
+                tried = solutions + self._factorisation.solve(residuals)
+                left = right_sides - _products(*parts, tried)
+                is_better = (lengths := _lengths(left)) < errors
+            solutions, residuals = np.where(is_better, tried, solutions), np.where(is_better, left, residuals)
+            errors = np.where(is_better, lengths, errors)
+        return solutions, bool((errors <= goals).all())
+
+    def solve(self, right_side: Floats, precondition: Callable[[Floats], Floats] | None) -> tuple[Floats, bool]:
+        """right_side: (N, 3). Given a preconditioner, conjugate gradients are tried first, as they cost much less."""
+        if precondition and (scale := np.abs(right_side).max()) > 0:
+            matrix, scaled = self._matrix, (right_side / scale).astype(np.float32).ravel()
+            system, near = (
+                LinearOperator(matrix.shape, own, dtype=np.float32)
+                for own in (
+                    lambda x: _product(matrix.indptr, matrix.indices, matrix.data.ravel(), x),
+                    lambda x: precondition(x.reshape(-1, 3)).ravel(),
+                )
+            )
+            with np.errstate(all="ignore"):
+                found = cg(system, scaled, rtol=0.9 * _TOLERANCE, maxiter=_MOST_STEPS * _ITERATIONS, M=near)[0]
+                if np.linalg.norm(system @ found - scaled) <= _TOLERANCE * np.linalg.norm(scaled):
+                    return scale * found.reshape(-1, 3).astype(float), True
+        solutions, converged = self.solve_all(right_side[..., None])
+        return solutions[..., 0].astype(float), converged
+
+    @cached_property
+    def _factorisation(self) -> Factorisation:
+        return Factorisation(self._matrix, self._points)
 
 
-def _dots(first: Floats, second: Floats) -> Floats:
-    return np.einsum("dn,dn->d", first, second)[:, None]
+def _lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("nid,nid->d", vectors, vectors, dtype=float))
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"}, parallel=True)
+def _product(starts: Ints, columns: Ints, values: Floats, vector: Floats) -> Floats:
+    """SciPy's takes four times as long."""
+    product = np.empty(len(vector), np.float32)
+    for row in prange(len(starts) - 1):
+        x = y = z = np.float32(0)
+        for entry in range(starts[row], starts[row + 1]):
+            for axis in range(3):
+                value = vector[np.uint64(3 * columns[entry] + axis)]
+                x += values[np.uint64(9 * entry + axis)] * value
+                y += values[np.uint64(9 * entry + 3 + axis)] * value
+                z += values[np.uint64(9 * entry + 6 + axis)] * value
+        product[3 * row], product[3 * row + 1], product[3 * row + 2] = x, y, z
+    return product
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _products(starts: Ints, columns: Ints, blocks: Floats, vectors: Floats) -> Floats:
+    """The same for many, (N, 3, D), one to a vector lane."""
+    products = np.zeros(vectors.shape, np.float32)
+    for row in range(len(starts) - 1):
+        for entry in range(starts[row], starts[row + 1]):
+            x, y, z = vectors[columns[entry], 0], vectors[columns[entry], 1], vectors[columns[entry], 2]
+            for axis in range(3):
+                own, a, b, c = (
+                    products[row, axis],
+                    blocks[entry, axis, 0],
+                    blocks[entry, axis, 1],
+                    blocks[entry, axis, 2],
+                )
+                for lane in range(len(own)):
+                    own[lane] += a * x[lane] + b * y[lane] + c * z[lane]
+    return products

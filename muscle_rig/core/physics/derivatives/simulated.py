@@ -1,6 +1,5 @@
 """The simulated face and its derivatives, by differentiating the equilibrium g(u, w) = 0: du/dw = -(dg/du)^-1 dg/dw."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,21 +7,21 @@ import numpy as np
 
 from ...anatomy.morphs import Morphs
 from ...anatomy.rig import Rig
-from ...arrays import Floats, Sparse
+from ...arrays import Floats
 from ...face.pose import Pose
-from ...geometry.cholesky import Cholesky
+from ..drive import Drive
 from ..hessian import Hessian
-from ..model import Model
+from ..model import Problem
 from ..settings import Settings
-from ..simulation import Simulation, Solution, direct_correction
+from ..simulation import Simulation, Solution
 from ..solvers.lbfgs import Lbfgs
 from ..solvers.newton import Newton
+from ..solvers.preconditioner import Preconditioner
 from .contact import ContactDerivatives
-from .linear_system import solve_all
+from .linear_system import LinearSystem
 from .models import PoseDerivatives, PosedKeys
 
 _SINGLE_PRECISION = 1e-3  # mm: the finest tolerance that the fast solver can meet
-_STEP = 1e-6
 
 
 class SimulatedFace:
@@ -33,12 +32,17 @@ class SimulatedFace:
         coarse = replace(settings, tolerance=max(settings.tolerance, _SINGLE_PRECISION))
         self._fast = Simulation(rig, morphs, coarse, Lbfgs)
         self._fine = Simulation(rig, morphs, settings, Newton) if settings.tolerance < _SINGLE_PRECISION else None
-        self.contact = (self._fine or self._fast).contact
-        self.model = self._fine.model if self._fine else Model(rig, morphs, settings, np.float64)
+        self.model, self.contact = (self._fine or self._fast).model, (self._fine or self._fast).contact
+        self.hessian = Hessian(len(rig.flesh.nodes))  # its pattern serves for every pose
 
     def at(self, pose: Pose) -> "PosedFlesh":
         solution = self._fast.solve(pose)
         return PosedFlesh(self, pose, self._fine.solve(pose, solution.u) if self._fine else solution)
+
+    @cached_property
+    def preconditioner(self) -> Preconditioner | None:
+        """None at a fine tolerance, which deserves the digits that a factorisation gives."""
+        return None if self._fine else Preconditioner(self.model.scalar_stiffness)
 
 
 class PosedFlesh:
@@ -50,57 +54,57 @@ class PosedFlesh:
         self.derivatives_converged = True
 
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
-        flesh, jacobian = self._face.rig.flesh, self._keys.jacobian(derivatives)
-        changes, self.derivatives_converged = solve_all(*self._system, -self._gradient_derivatives(derivatives))
-        for own, change, direct in zip(jacobian, changes, self._direct_derivatives(derivatives)):
-            own[flesh.moved] += flesh.embedding @ change.reshape(-1, 3) + direct
+        flesh, jacobian, changes = self._face.rig.flesh, self._keys.jacobian(derivatives), self._changes(derivatives)
+        forces = np.empty((len(changes), *self._u.shape), np.float32)
+        for own, force, change in zip(jacobian, forces, changes):
+            force[:] = -self._face.model.gradient_derivative(self._problem, self._u, change)
+            if self._contact:
+                gradient, given = self._contact.along(change, own)
+                force -= gradient
+                own[flesh.moved] += given
+        nodes, self.derivatives_converged = self._system.solve_all(np.moveaxis(forces, 0, 2))
+        if self._problem.drive.flexing is not None:
+            nodes += np.stack([change.flexed for change in changes], axis=2)  # type: ignore[arg-type]
+        skin = (flesh.embedding @ nodes.reshape(len(nodes), -1)).reshape(len(flesh.moved), 3, -1)
+        jacobian[:, flesh.moved] += np.moveaxis(skin, 2, 0)
         return jacobian
 
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
         """One solve, of the adjoint system, however many parameters there are."""
-        flesh, (matrix, cholesky) = self._face.rig.flesh, self._system
-        by_nodes = flesh.embedding.T @ by_positions[flesh.moved]
-        [adjoint], self.derivatives_converged = solve_all(matrix.T, cholesky, by_nodes.reshape(1, -1))
-        direct = [np.vdot(by_positions[flesh.moved], own) for own in self._direct_derivatives(derivatives)]
-        through_flesh = -self._gradient_derivatives(derivatives) @ adjoint
-        return self._keys.gradient(by_positions, derivatives) + through_flesh + direct
+        face, changes, motions = self._face, self._changes(derivatives), self._keys.jacobian(derivatives)
+        by_moved = by_positions[face.rig.moved]
+        by_nodes = face.rig.flesh.embedding.T @ by_moved
+        adjoint, self.derivatives_converged = self._system.transposed.solve(by_nodes, face.preconditioner)
+        total = np.tensordot(motions, by_positions, 2)
+        total -= face.model.weighted_derivatives(self._problem, self._u, adjoint, changes)
+        for number, (change, motion) in enumerate(zip(changes, motions)):
+            if change.flexed is not None:
+                total[number] += np.vdot(by_nodes, change.flexed)
+            if self._contact:
+                gradient, given = self._contact.along(change, motion)
+                total[number] += np.vdot(by_moved, given) - np.vdot(adjoint, gradient)
+        return total
 
     @cached_property
-    def _system(self) -> tuple[Sparse, Cholesky]:
-        """dg/du, and a factorisation of its symmetric part, made definite if it must be."""
-        face, u = self._face, self._u
-        problem, hessian = face.model.posed(self._pose), Hessian(len(u))
-        for term in problem.terms:
-            term.add_hessian(u, hessian)
-        matrix = hessian.matrix()
-        if face.contact:
-            contact = face.contact.posed(problem.drive)
-            contact.penalty(u).add_hessian(u, hessian)
-            matrix += contact.jacobian(u)
-        return matrix, hessian.made_definite(face.model.scalar_stiffness.diagonal(), 0)[0]
+    def _problem(self) -> Problem:
+        return self._face.model.posed(self._pose)
 
-    def _direct_derivatives(self, derivatives: PoseDerivatives) -> Iterator[Floats]:
-        """Those of `direct_correction`, each (R, 3). It goes through contact's searches, so they are differences."""
-        face, pose = self._face, self._pose
+    @cached_property
+    def _contact(self) -> ContactDerivatives | None:
+        face, at = self._face, self._problem.drive
+        return face.contact and ContactDerivatives(face.contact, at, self._u, self._keys.positions, face.rig.moved)
 
-        def direct(near: Pose) -> Floats:
-            at = face.model.drive(near)
-            return direct_correction(face.rig, at, face.contact.posed(at, only=()) if face.contact else None)
+    @cached_property
+    def _system(self) -> LinearSystem:
+        """dg/du."""
+        hessian = self._face.hessian
+        hessian.clear()
+        for term in self._problem.terms:
+            term.add_hessian(self._u, hessian)
+        matrix = hessian.blocks(np.float32)
+        if self._contact:
+            matrix += self._contact.by_nodes.tobsr((3, 3)).astype(np.float32)
+        return LinearSystem(matrix, self._face.rig.flesh.nodes)
 
-        here = direct(pose) if face.model.settings.living else np.zeros((len(face.rig.moved), 3))
-        for weights, bones in zip(*derivatives):
-            near = pose.stepped(replace(pose, weights=weights, bones=bones), _STEP)
-            yield (direct(near) - here) / _STEP if here.any() else here
-
-    def _gradient_derivatives(self, derivatives: PoseDerivatives) -> Floats:
-        """dg/dw, (D, 3 N)."""
-        problem = self._face.model.posed(self._pose)
-        changes = [self._face.model.drive_derivative(problem.drive, *derivative) for derivative in zip(*derivatives)]
-        rows = np.array([self._face.model.gradient_derivative(problem, self._u, change) for change in changes])
-        if self._face.contact:
-            contact = ContactDerivatives(
-                self._face.contact, self._face.model, self._pose, self._u, self._keys.positions
-            )
-            for row, *derivative in zip(rows, *derivatives, self._keys.jacobian(derivatives)):
-                row += contact.along(*derivative)
-        return rows.reshape(len(rows), -1)
+    def _changes(self, derivatives: PoseDerivatives) -> list[Drive]:
+        return [self._face.model.drive_derivative(self._problem.drive, *own) for own in zip(*derivatives)]
