@@ -46,10 +46,7 @@ class Head:
 
     def place(self, to_world: Floats) -> None:
         """to_world: what `Rigged.to_world` is to be. Nothing is keyframed."""
-        for movers in filter(None, (self._bones, self._roots)):
-            motion = to_world @ np.linalg.inv(self._to_world())
-            for mover in movers:
-                _move(mover, motion)
+        self._set(to_world)
         bpy.context.view_layer.update()
 
     def curves(self, frames: Sequence[int], placements: Sequence[Floats]) -> dict[Channel, Floats]:
@@ -59,10 +56,17 @@ class Head:
             for frame, to_world in zip(frames, placements, strict=True):
                 bpy.context.scene.frame_set(frame)
                 for channel, value in zip(channels, rows[-1] if rows else ()):
-                    channel.set(value)  # so that angles go on from the frame before, without a flip
-                self.place(to_world)
+                    if channel.get() != value:  # setting one has the mesh evaluated again
+                        channel.set(value)  # so that angles go on from the frame before, without a flip
+                self._set(to_world)
                 rows.append([channel.get() for channel in channels])
         return dict(zip(channels, np.transpose(rows)))
+
+    def _set(self, to_world: Floats) -> None:
+        for movers in filter(None, (self._bones, self._roots)):
+            motion = to_world @ np.linalg.inv(self._to_world())
+            for mover in movers:
+                _move(mover, motion)
 
     def _try(self) -> None:
         """Find out what it takes: constraints, drivers and connected bones do not let a head go everywhere."""

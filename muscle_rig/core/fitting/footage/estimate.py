@@ -22,6 +22,7 @@ class LinearSkin:
     linearised_at: Floats  # (N, 3): the positions at which the derivatives were taken
     lowest: Floats  # (C,)
     highest: Floats
+    is_exact: bool = False  # the derivatives are the model's own, not those of its plain keys
     converged: bool = True  # the solve for the derivatives
 
     @staticmethod

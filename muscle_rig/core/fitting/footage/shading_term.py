@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from ...arrays import Bools, Floats, Ints
 from ...geometry.ramps import smoothstep
-from .estimate import Linearised, State, squares
+from .estimate import Linearised, State
 from .pyramid import pyramid
 from .renderer import Look, Render
 from .window import Window
@@ -95,15 +95,24 @@ class ShadingTerm:
         look = replace(appearance.look, albedo=appearance.look.albedo * seen.exposure @ whitening)
         drawn, plate = seen.image @ whitening, window.colours @ whitening
 
-        def residuals(other: State) -> Floats:
-            image = drawn
+        def differences(image: Floats) -> list[Floats]:
+            return [level.ravel() for level in pyramid((image - plate) * weights[..., None])]
+
+        def cost(other: State) -> float:
+            levels = residuals
             if other is not state:
                 moved = window.render(other.positions, self.triangles, other.view)
                 # A pixel that the skin has left can say nothing new.
-                image = np.where((moved.seen >= 0)[..., None], moved.image(look), image)
-            return _rows(((image - plate) * weights[..., None])[..., None])[:, 0]
+                levels = differences(np.where((moved.seen >= 0)[..., None], moved.image(look), drawn))
+            return sum(float(np.square(level, dtype=float).sum()) for level in levels) / 2
 
-        return squares(residuals, state, _rows(render.jacobian(look, state.derivatives, weights)))
+        residuals, gradient, hessian = differences(drawn), np.zeros(count), np.zeros((count, count))
+        jacobian = render.jacobian(look, state.derivatives, weights).reshape(*weights.shape, -1)
+        for own, level in zip(residuals, pyramid(jacobian)):
+            rows = level.reshape(-1, count)
+            gradient += own @ rows
+            hessian += rows.T @ rows
+        return Linearised(gradient, hessian, cost)
 
 
 def _whitening(seen: Comparison, window: Window) -> Floats:
@@ -112,8 +121,3 @@ def _whitening(seen: Comparison, window: Window) -> Floats:
     covariance = (differences.T * seen.weights.ravel()) @ differences / seen.weights.sum()
     variances, hues = np.linalg.eigh(covariance)
     return hues / np.sqrt(variances + (_QUIETEST_HUE * seen.noise) ** 2)
-
-
-def _rows(image: Floats) -> Floats:
-    """The pyramid of (H, W, 3, D) as rows."""
-    return np.concatenate([level.reshape(-1, image.shape[3]) for level in pyramid(image)])

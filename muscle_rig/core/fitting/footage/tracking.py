@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import RigError
-from ...physics.derivatives.models import FaceModel
+from ...physics.derivatives.models import FaceModel, PosedFace
 from ..controls import ControlMap
 from .calibration import PIXEL_SIZE, Calibration
 from .curve_term import CurveTerm
@@ -54,7 +54,7 @@ class Fitted:
 
 
 class Tracker:
-    """Each frame starts from its neighbour, and the model's Jacobian serves for as long as the pose stays near."""
+    """Each frame starts from its neighbour. Steps follow the keys' Jacobian, or the model's where that misleads."""
 
     def __init__(self, model: FaceModel, calibration: Calibration, options: Options) -> None:
         self._model, self._calibration, self._options = model, calibration, options
@@ -94,7 +94,9 @@ class Tracker:
         else:
             controls = control_map.controls
             is_posed = frame.number == self._calibration.frame  # by the artist, to match the actor
-            state = self._anchored(control_map, is_posed * controls.amounts(controls.values), view, None)
+            amounts = is_posed * controls.amounts(controls.values)
+            skin = self._linear_skin(control_map, amounts, self._posed(control_map, amounts), False)
+            state = State(skin, amounts, view)
         if self._solves_head and min(curve_term.distances(state.positions, state.view).values(), default=0) > _STALE:
             rigid = State(LinearSkin.rigid(state.positions), np.zeros(0), state.view)
             near = Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)
@@ -107,29 +109,36 @@ class Tracker:
         if shading:
             state = refined(state, [*terms, self._shading(state, frame, 2)], self._solves_head, 8)
         for number in range(_MOST_ROUNDS):
-            foreseen, state = state.positions, self._anchored(control_map, state.amounts, state.view, state.skin)
-            if number and np.abs(state.positions - foreseen).max() < _SURPRISE:
+            posed, skin = self._posed(control_map, state.amounts), state.skin
+            positions = self._calibration.skin(posed.positions)
+            is_surprise = np.abs(positions - state.positions).max() > _SURPRISE
+            # The first round's surprise comes from a whole frame's motion. A later one shows that the Jacobian is poor.
+            if number and is_surprise and not skin.is_exact:
+                skin = self._linear_skin(control_map, state.amounts, posed, True)
+            elif np.abs(positions - skin.linearised_at).max() > _STALE:
+                skin = self._linear_skin(control_map, state.amounts, posed, False)
+            state = State(replace(skin, amounts=state.amounts, positions=positions), state.amounts, state.view)
+            if number and not is_surprise:
                 break
             fine = [self._shading(state, frame, 1)] if shading else []
             state = refined(state, [*terms, *fine], self._solves_head, 4)
+            if np.abs(state.positions - positions).max() < _SURPRISE:
+                break
         return state
 
-    def _anchored(self, control_map: ControlMap, amounts: Floats, view: View, old: LinearSkin | None) -> State:
-        """The state whose linear skin is exact at these amounts."""
-        controls, vertices = control_map.controls, self._calibration.patch.vertices
-        values = controls.rest + amounts * controls.spans
+    def _posed(self, control_map: ControlMap, amounts: Floats) -> PosedFace:
+        values = control_map.controls.rest + amounts * control_map.controls.spans
         # Colliders are placed against the head as the scene has it, which is not where the fit has it.
-        posed = self._model.at(replace(control_map.pose(values), props=(), gravity=None))
-        positions = self._calibration.skin(posed.positions)
-        if old is None or np.abs(positions - old.linearised_at).max() > _STALE:
-            derivatives = np.moveaxis(posed.jacobian(control_map.derivatives(values))[:, vertices], 0, 2).astype(
-                np.float32, "C"
-            )
-            linearised_at, converged = positions, posed.derivatives_converged
-        else:
-            derivatives, linearised_at, converged = old.derivatives, old.linearised_at, old.converged
+        return self._model.at(replace(control_map.pose(values), props=(), gravity=None))
+
+    def _linear_skin(self, control_map: ControlMap, amounts: Floats, posed: PosedFace, is_exact: bool) -> LinearSkin:
+        """is_exact: with the model's own Jacobian, not that of the plain keys."""
+        controls, positions = control_map.controls, self._calibration.skin(posed.positions)
+        source = posed if is_exact else posed.keys
+        jacobian = source.jacobian(control_map.derivatives(controls.rest + amounts * controls.spans))
+        derivatives = np.moveaxis(jacobian[:, self._calibration.patch.vertices], 0, 2).astype(np.float32, "C")
         limits = controls.amounts(controls.minimum), controls.amounts(controls.maximum)
-        return State(LinearSkin(amounts, positions, derivatives, linearised_at, *limits, converged), amounts, view)
+        return LinearSkin(amounts, positions, derivatives, positions, *limits, is_exact, source.derivatives_converged)
 
     def _shading(self, state: State, frame: Frame, coarseness: float) -> ShadingTerm:
         appearance = self._calibration.appearance

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 from scipy import ndimage
 
 from ...arrays import Bools, Floats
@@ -39,9 +40,7 @@ def cut_window(picture: Picture, curves: dict[str, Curve], view: View, skin: Flo
     corner = np.floor(pixels.min(0) - margin).clip(0, size - 1)
     width, height = np.ceil(((pixels.max(0) + margin).clip(max=size) - corner) / spacing).clip(1).astype(int)
     (across, columns), (down, rows) = (_averaging(*axis, spacing) for axis in zip(corner, (width, height), size))
-    colours = picture.colours[rows, columns]
-    spoilt = ~picture.covered[rows, columns] | (colours.min(2) > _BURNT_OUT) | ~np.isfinite(colours).all(2)
-    layers = np.dstack([np.where(spoilt[..., None], 0, colours), ~spoilt])
+    layers = _unspoilt(*(np.ascontiguousarray(own[rows, columns]) for own in (picture.colours, picture.covered)))
     shrunk = across @ (down @ layers.reshape(len(layers), -1)).reshape(height, -1, 4)
 
     openings = np.zeros((height, width), bool)
@@ -50,6 +49,20 @@ def cut_window(picture: Picture, curves: dict[str, Curve], view: View, skin: Flo
     reach = max(round(_AROUND_OPENINGS / (spacing * view.pixel_size)), 1)
     usable = (shrunk[..., 3] > 0.98) & ~ndimage.binary_dilation(openings, iterations=reach)
     return Window(shrunk[..., :3], usable, corner, spacing)
+
+
+@njit(cache=True)
+def _unspoilt(colours: Floats, covered: Bools) -> Floats:
+    """Each pixel's colour and a 1, (H, W, 4); zeros where it says nothing."""
+    layers = np.zeros((*covered.shape, 4), np.float32)
+    for row in range(len(layers)):
+        for column in range(layers.shape[1]):
+            red, green, blue = colours[row, column, 0], colours[row, column, 1], colours[row, column, 2]
+            if covered[row, column] and np.isfinite(red + green + blue) and min(red, green, blue) <= _BURNT_OUT:
+                for layer, value in enumerate((red, green, blue)):
+                    layers[row, column, layer] = value
+                layers[row, column, 3] = 1
+    return layers
 
 
 def _averaging(start: float, count: int, size: int, spacing: float) -> tuple[Floats, slice]:

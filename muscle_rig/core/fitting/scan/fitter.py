@@ -23,7 +23,9 @@ from .scan import Scan
 from .searching import Search
 
 _SIMULATION_REUSE = 0.1
-_MOST_STEPS = 20
+_MOST_STEPS, _ROUGH_STEPS = 20, 3
+_LEAST_GAIN = 0.01  # of the cost
+_LEAST_STEP, _LEAST_SIMULATED_STEP = 1e-3, 5e-3  # the simulation's own tolerance hides what finer steps would gain
 _NO_FACE = 6.0  # mm rms by surface, about twice what another person's features leave
 
 
@@ -72,6 +74,7 @@ class Fitter:
         self.patch = patch_of(survey, options.mask, whole_head=self.by_index)
         self._search = Search(self.patch, survey.features, self._descend)
         self._simulated = simulation and Posing(simulation, self.patch.vertices, _SIMULATION_REUSE)
+        self._rough = simulation and Posing(simulation, self.patch.vertices, _SIMULATION_REUSE, is_rough=True)
         self._last: Estimate | None = None
         self._done, self._count, self._settled = 0, count, True
 
@@ -92,10 +95,13 @@ class Fitter:
             step, held = pruned(estimate.quadratic(), control_map.controls.amounts(estimate.values), most)
             estimate = yield from self._descend(estimate.moved(step)[0].under(held=held))
         fits = [self._fitted(estimate)]
-        if self._simulated:
+        if self._simulated and self._rough:
             yield self._progress(0.3, "Simulating")
             posed = self._simulated.at(control_map, estimate.values)
-            estimate = yield from self._descend(replace(estimate.under(posing=self._simulated), posed=posed))
+            estimate = replace(estimate.under(posing=self._rough), posed=posed)
+            # The keys' Jacobian leads most of the way, so that the simulation's is taken once, near the end.
+            estimate = [estimate, *dogleg(estimate, _ROUGH_STEPS, _LEAST_GAIN, _LEAST_SIMULATED_STEP)][-1]
+            estimate = yield from self._descend(estimate.under(posing=self._simulated))
             fits.append(self._fitted(estimate))
         self._done += 1
         return fits
@@ -127,8 +133,8 @@ class Fitter:
 
     def _descend(self, start: Estimate, is_shown: bool = True) -> Steps[Estimate]:
         is_simulated, estimate, count = start.problem.posing is self._simulated, start, 0
-        # The simulation's own tolerance hides what finer steps would gain.
-        for count, estimate in enumerate(dogleg(start, _MOST_STEPS, 0.01, 5e-3 if is_simulated else 1e-3), 1):
+        least_step = _LEAST_SIMULATED_STEP if is_simulated else _LEAST_STEP
+        for count, estimate in enumerate(dogleg(start, _MOST_STEPS, _LEAST_GAIN, least_step), 1):
             if is_shown:
                 self._show(estimate.values, estimate.placement)
             share, model = (1 - 0.7 ** (count + 1), "simulation") if is_simulated else (0.1, "keys")

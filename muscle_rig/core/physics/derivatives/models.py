@@ -28,6 +28,10 @@ class PosedFace(Protocol):
         """All vertices of the surveyed face, (V, 3)."""
 
     @property
+    def keys(self) -> "PosedKeys":
+        """The plain keys in the same pose. Their derivatives cost next to nothing, and are often near enough."""
+
+    @property
     def derivatives_converged(self) -> bool:
         """Whether the last Jacobian or gradient was solved for to its tolerance. If not, it was only a guess."""
 
@@ -56,6 +60,10 @@ class PosedKeys:
     def __init__(self, face: Face, pose: Pose) -> None:
         self._face, self._pose = face, pose
         self.positions = face.positions(pose.weights, pose.bones)
+
+    @property
+    def keys(self) -> "PosedKeys":
+        return self
 
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
         face, pose = self._face, self._pose

@@ -48,13 +48,13 @@ class SimulatedFace:
 class PosedFlesh:
     def __init__(self, face: SimulatedFace, pose: Pose, solution: Solution) -> None:
         self._face, self._pose, self.solution = face, pose, solution
-        self._keys, self._u = PosedKeys(face.rig.survey.face, pose), solution.u.astype(float)
-        self.positions = self._keys.positions.copy()
+        self.keys, self._u = PosedKeys(face.rig.survey.face, pose), solution.u.astype(float)
+        self.positions = self.keys.positions.copy()
         self.positions[face.rig.moved] += solution.correction
         self.derivatives_converged = True
 
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
-        flesh, jacobian, changes = self._face.rig.flesh, self._keys.jacobian(derivatives), self._changes(derivatives)
+        flesh, jacobian, changes = self._face.rig.flesh, self.keys.jacobian(derivatives), self._changes(derivatives)
         forces = np.empty((len(changes), *self._u.shape), np.float32)
         for own, force, change in zip(jacobian, forces, changes):
             force[:] = -self._face.model.gradient_derivative(self._problem, self._u, change)
@@ -71,7 +71,7 @@ class PosedFlesh:
 
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
         """One solve, of the adjoint system, however many parameters there are."""
-        face, changes, motions = self._face, self._changes(derivatives), self._keys.jacobian(derivatives)
+        face, changes, motions = self._face, self._changes(derivatives), self.keys.jacobian(derivatives)
         by_moved = by_positions[face.rig.moved]
         by_nodes = face.rig.flesh.embedding.T @ by_moved
         adjoint, self.derivatives_converged = self._system.transposed.solve(by_nodes, face.preconditioner)
@@ -92,7 +92,7 @@ class PosedFlesh:
     @cached_property
     def _contact(self) -> ContactDerivatives | None:
         face, at = self._face, self._problem.drive
-        return face.contact and ContactDerivatives(face.contact, at, self._u, self._keys.positions, face.rig.moved)
+        return face.contact and ContactDerivatives(face.contact, at, self._u, self.keys.positions, face.rig.moved)
 
     @cached_property
     def _system(self) -> LinearSystem:

@@ -12,7 +12,7 @@ from ...face.pose import Pose
 from ...progress import Progress, Steps, finish
 from ..settings import Settings
 from ..simulation import Simulation
-from .models import FaceModel, PoseDerivatives, PosedFace
+from .models import FaceModel, PoseDerivatives, PosedFace, PosedKeys
 from .simulated import SimulatedFace
 
 MOST_FACTORISED = 120_000  # tetrahedra
@@ -42,7 +42,8 @@ class TwoLevels:
 class PosedTwice:
     def __init__(self, levels: TwoLevels, pose: Pose) -> None:
         self._coarse, self._pose, rig = levels.coarse, pose, levels.fine.model.rig
-        self.positions = rig.survey.face.positions(pose.weights, pose.bones)
+        self.keys = PosedKeys(rig.survey.face, pose)
+        self.positions = self.keys.positions.copy()
         self.positions[rig.moved] += levels.fine.solve(pose).correction
 
     @property
