@@ -75,7 +75,7 @@ class DifferentiableFace:
 
 
 class Equilibrium:
-    """What `DifferentiableFace.at` returns. All its derivatives share one factorisation, made when first needed."""
+    """What `DifferentiableFace.at` returns. All its derivatives share one matrix, made when first needed."""
 
     def __init__(self, model: SimulatedFace, pose: Pose, derivatives: PoseDerivatives) -> None:
         self._posed, self._derivatives, self._welded = model.at(pose), derivatives, model.rig.survey.welded

@@ -98,7 +98,7 @@ def test_the_jacobian_is_by_a_span_of_each_control_and_is_renewed_when_they_have
     control_map = ControlMap(
         Controls(zeros, spans, spans, zeros, np.arange(len(zeros)), zeros, pose_of(rig)), None, None
     )
-    posing = Posing(SimulatedFace(rig, morphs, Settings(contact=False)), slice(None), reuse=0.1)
+    posing = Posing(SimulatedFace(rig, morphs, Settings(contact=False, tolerance=1e-3)), slice(None), reuse=0.1)
     way = weights_of(rig.survey.face, mouthPucker=1)
     first, near, far = (
         posing.jacobian(control_map, amount * way * spans, posing.at(control_map, amount * way * spans))

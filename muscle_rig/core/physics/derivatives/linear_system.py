@@ -8,36 +8,36 @@ from numba import njit, prange
 from scipy.sparse import bsr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, Sparse
 from .factorisation import Factorisation
 
 _TOLERANCE = 1e-3  # of a residual, as a share of its right side
 _MOST_STEPS = 4  # with the factorisation; one is usual
-_ITERATIONS = 50  # that cost as much as one of those steps, with their share of the factorisation
+_ITERATIONS = 50  # of conjugate gradients, for each of those steps; 80 in all are usual
 
 
 class LinearSystem:
     """Each solve returns its solution and whether that converged. If not, it is the best that was found, or 0."""
 
-    def __init__(self, matrix: bsr_array, points: Floats) -> None:
-        """matrix: of 3 by 3 blocks, in single precision. points: where its nodes are, (N, 3)."""
-        self._matrix, self._points = matrix, points
+    def __init__(self, flesh: bsr_array, contact: Sparse, points: Floats) -> None:
+        """The matrix is the sum of two. flesh: symmetric, of 3 by 3 blocks of singles. points: the nodes, (N, 3)."""
+        self._flesh, self._contact, self._points = flesh, contact.astype(np.float32).tocsr(), points
 
     @cached_property
     def transposed(self) -> "LinearSystem":
-        return LinearSystem(self._matrix.T, self._points)
+        return LinearSystem(self._flesh, self._contact.T, self._points)
 
     def solve_all(self, right_sides: Floats) -> tuple[Floats, bool]:
         """right_sides: (N, 3, D). They share one factorisation."""
         right_sides = right_sides.astype(np.float32, order="C")
         solutions, residuals, errors = np.zeros_like(right_sides), right_sides, _lengths(right_sides)
-        goals, parts = _TOLERANCE * errors, (self._matrix.indptr, self._matrix.indices, self._matrix.data)
+        goals = _TOLERANCE * errors
         for _ in range(_MOST_STEPS):
             if (errors <= goals).all():
                 break
             with np.errstate(all="ignore"):
                 tried = solutions + self._factorisation.solve(residuals)
-                left = right_sides - _products(*parts, tried)
+                left = right_sides - self._times_all(tried)
                 is_better = (lengths := _lengths(left)) < errors
             solutions, residuals = np.where(is_better, tried, solutions), np.where(is_better, left, residuals)
             errors = np.where(is_better, lengths, errors)
@@ -46,14 +46,9 @@ class LinearSystem:
     def solve(self, right_side: Floats, precondition: Callable[[Floats], Floats] | None) -> tuple[Floats, bool]:
         """right_side: (N, 3). Given a preconditioner, conjugate gradients are tried first, as they cost much less."""
         if precondition and (scale := np.abs(right_side).max()) > 0:
-            matrix, scaled = self._matrix, (right_side / scale).astype(np.float32).ravel()
-            system, near = (
-                LinearOperator(matrix.shape, own, dtype=np.float32)
-                for own in (
-                    lambda x: _product(matrix.indptr, matrix.indices, matrix.data.ravel(), x),
-                    lambda x: precondition(x.reshape(-1, 3)).ravel(),
-                )
-            )
+            shape, scaled = self._flesh.shape, (right_side / scale).astype(np.float32).ravel()
+            system = LinearOperator(shape, self._times, dtype=np.float32)
+            near = LinearOperator(shape, lambda x: precondition(x.reshape(-1, 3)).ravel(), dtype=np.float32)
             with np.errstate(all="ignore"):
                 found = cg(system, scaled, rtol=0.9 * _TOLERANCE, maxiter=_MOST_STEPS * _ITERATIONS, M=near)[0]
                 if np.linalg.norm(system @ found - scaled) <= _TOLERANCE * np.linalg.norm(scaled):
@@ -63,7 +58,15 @@ class LinearSystem:
 
     @cached_property
     def _factorisation(self) -> Factorisation:
-        return Factorisation(self._matrix, self._points)
+        return Factorisation(self._flesh + self._contact.tobsr((3, 3)), self._points)
+
+    def _times(self, vector: Floats) -> Floats:
+        flesh = self._flesh
+        return _product(flesh.indptr, flesh.indices, flesh.data.ravel(), vector) + self._contact @ vector
+
+    def _times_all(self, vectors: Floats) -> Floats:
+        flesh, by_contact = self._flesh, self._contact @ vectors.reshape(-1, vectors.shape[2])
+        return _products(flesh.indptr, flesh.indices, flesh.data, vectors) + by_contact.reshape(vectors.shape)
 
 
 def _lengths(vectors: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ...arrays import Floats
 from ...face.model import Face, skinned_derivative
@@ -67,7 +68,7 @@ class PosedKeys:
 
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
         face, pose = self._face, self._pose
-        keyed = (derivatives.weights @ face.keys).reshape(len(derivatives.weights), -1, 3)
+        keyed = (csr_array(derivatives.weights) @ face.keys).toarray().reshape(len(derivatives.weights), -1, 3)
         if not len(pose.bones):
             return keyed
         unskinned = face.neutral + (pose.weights @ face.keys).reshape(-1, 3)
@@ -79,4 +80,6 @@ class PosedKeys:
         )
 
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
+        if not len(self._pose.bones):
+            return derivatives.weights @ (self._face.keys @ by_positions.ravel())
         return np.tensordot(self.jacobian(derivatives), by_positions, 2)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ...anatomy.morphs import Morphs
 from ...anatomy.rig import Rig
@@ -59,7 +60,7 @@ class PosedFlesh:
         for own, force, change in zip(jacobian, forces, changes):
             force[:] = -self._face.model.gradient_derivative(self._problem, self._u, change)
             if self._contact:
-                gradient, given = self._contact.along(change, own)
+                gradient, given = self._contact.along(change)
                 force -= gradient
                 own[flesh.moved] += given
         nodes, self.derivatives_converged = self._system.solve_all(np.moveaxis(forces, 0, 2))
@@ -71,17 +72,17 @@ class PosedFlesh:
 
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
         """One solve, of the adjoint system, however many parameters there are."""
-        face, changes, motions = self._face, self._changes(derivatives), self.keys.jacobian(derivatives)
+        face, changes = self._face, self._changes(derivatives)
         by_moved = by_positions[face.rig.moved]
         by_nodes = face.rig.flesh.embedding.T @ by_moved
         adjoint, self.derivatives_converged = self._system.transposed.solve(by_nodes, face.preconditioner)
-        total = np.tensordot(motions, by_positions, 2)
+        total = self.keys.gradient(by_positions, derivatives)
         total -= face.model.weighted_derivatives(self._problem, self._u, adjoint, changes)
-        for number, (change, motion) in enumerate(zip(changes, motions)):
+        for number, change in enumerate(changes):
             if change.flexed is not None:
                 total[number] += np.vdot(by_nodes, change.flexed)
             if self._contact:
-                gradient, given = self._contact.along(change, motion)
+                gradient, given = self._contact.along(change)
                 total[number] += np.vdot(by_moved, given) - np.vdot(adjoint, gradient)
         return total
 
@@ -92,7 +93,7 @@ class PosedFlesh:
     @cached_property
     def _contact(self) -> ContactDerivatives | None:
         face, at = self._face, self._problem.drive
-        return face.contact and ContactDerivatives(face.contact, at, self._u, self.keys.positions, face.rig.moved)
+        return face.contact and ContactDerivatives(face.contact, at, self._u, len(face.rig.moved))
 
     @cached_property
     def _system(self) -> LinearSystem:
@@ -101,10 +102,8 @@ class PosedFlesh:
         hessian.clear()
         for term in self._problem.terms:
             term.add_hessian(self._u, hessian)
-        matrix = hessian.blocks(np.float32)
-        if self._contact:
-            matrix += self._contact.by_nodes.tobsr((3, 3)).astype(np.float32)
-        return LinearSystem(matrix, self._face.rig.flesh.nodes)
+        contact = self._contact.by_nodes if self._contact else csr_array((self._u.size,) * 2)
+        return LinearSystem(hessian.blocks(np.float32), contact, self._face.rig.flesh.nodes)
 
     def _changes(self, derivatives: PoseDerivatives) -> list[Drive]:
         return [self._face.model.drive_derivative(self._problem.drive, *own) for own in zip(*derivatives)]

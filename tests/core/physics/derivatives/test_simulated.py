@@ -94,6 +94,12 @@ def test_derivatives_of_living_tissue_agree_under_weight_and_with_muscles_flexed
     assert errors(rig, morphs, contact, pose, by_keys(rig, weights), living=True).max() < limit
 
 
+def test_derivatives_of_living_tissue_by_the_jaw_agree_too(boned):
+    pose = jaw_turned(pose_of(boned[0], mouthPucker=0.6, mouthSmileLeft=0.5), 0.2)
+    derivatives = PoseDerivatives(*(own[:1] for own in by_bone(pose, 0, PIVOT)))
+    assert errors(*boned, False, pose, derivatives, 5e-5, living=True).max() < 1e-4
+
+
 def test_leaving_activation_out_is_noticed(monkeypatch):
     rig, morphs = rigged()
     monkeypatch.setattr(drive, "activation_derivatives", lambda muscles, *_: np.zeros(len(muscles.names)))
