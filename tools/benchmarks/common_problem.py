@@ -51,7 +51,6 @@ def common_problem() -> Problem:
 
 
 def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
-    """An iteration is an advance: one step of Newton's, or three of L-BFGS."""
     nodes, tets, dtype = problem.nodes, problem.tets, kind.dtype
     volumes, pins = tetrahedra.volumes(nodes, tets), _PIN * problem.is_pinned
     stiffness = tetrahedra.laplacian(nodes, tets, 2 * SHEAR * volumes)
@@ -65,6 +64,8 @@ def ours(problem: Problem, kind: type[lbfgs.Lbfgs | Newton]) -> Solve:
     def solve(start: Floats, iterations: int) -> Floats:
         terms, u = (Elastic(elements, _energy, inputs, (start - nodes).astype(dtype), None, inputs), springs), zeros
         solver.restart()
+        if isinstance(solver, lbfgs.Lbfgs):
+            return start + solver.advance(terms, u, iterations)[0]
         for _ in range(iterations):
             u = solver.advance(terms, u)[0]
         return start + u

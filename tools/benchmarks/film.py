@@ -1,4 +1,7 @@
-"""The paper's size: ICT, subdivided, with 129 keys, at every quality. With the argument `scan`, a fit at FILM too."""
+"""The paper's size: ICT, subdivided, with 129 keys, under LIVING at every quality.
+
+With the argument `scan`, a fit at FILM too; with `release`, FILM in the first release.
+"""
 
 import resource
 import sys
@@ -14,13 +17,14 @@ from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.fitting.scan.fitter import Fitter, Options
 from muscle_rig.core.fitting.scan.scan import Scan
 from muscle_rig.core.physics.derivatives.two_levels import fitting_model
-from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.physics.settings import PRESETS
 from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.core.progress import finish
 from tools import shared_data
 from tools.benchmarks.common import furthest, key_controls, keyed_pose, rigged, subdivided, timed
+from tools.benchmarks.release import COMMIT, figures_at_release
 
-KEYS = 129
+KEYS, LIVING = 129, PRESETS["LIVING"]
 FRAMES = range(120, 126)  # of the speech take; the first is solved cold, and not counted
 
 
@@ -43,7 +47,7 @@ def peak() -> str:
 
 def play(rig: rigs.Rig, morphs: Morphs, weights: Floats) -> Floats:
     """The corrections of all vertices."""
-    simulation, starting = timed(Simulation, rig, morphs, Settings())
+    simulation, starting = timed(Simulation, rig, morphs, LIVING)
     solutions, seconds = zip(*(timed(simulation.solve, keyed_pose(rig, own)) for own in weights))
     frame, settled = np.mean(seconds[1:]), sum(solution.converged for solution in solutions)
     print(f"  start {starting:.0f} s, first frame {seconds[0]:.1f} s, then {frame:.2f} s; {settled} converged")
@@ -57,12 +61,15 @@ def play(rig: rigs.Rig, morphs: Morphs, weights: Floats) -> Floats:
 def fit(rig: rigs.Rig, morphs: Morphs, weights: Floats, correction: Floats) -> None:
     survey = rig.survey
     points = (survey.face.positions(weights, np.zeros((0, 3, 4))) + correction)[survey.welded]
-    scan, model = Scan("", points, survey.face.triangles[:0]), finish(fitting_model(rig, morphs, Settings()))
+    scan, model = Scan("", points, survey.face.triangles[:0]), finish(fitting_model(rig, morphs, LIVING))
     fits = finish(Fitter(survey, model, Options(), scan, 1, lambda *_: None).fit(scan, key_controls(rig), np.eye(4)))
     print(f"Scan fit: {fits[1].rms:.3f} mm rms, where the plain keys leave {fits[0].rms:.3f}; peak {peak()}")
 
 
 def main() -> None:
+    if "release" in sys.argv:
+        then = figures_at_release("film")
+        print(f"FILM at {COMMIT}: {then['seconds']:.1f} s a frame; peak {then['GB']:.1f} GB", flush=True)
     rigged(shared_data.ict(), "DRAFT")  # compiles
     survey, surveying = timed(survey_face, large_face())
     weights, corrections = shared_data.take("speech", survey.face.key_names)[FRAMES], {}

@@ -27,9 +27,9 @@ def head_at(frame: int, degrees: float) -> Floats:
     return np.r_[np.c_[turn, NECK - turn @ NECK], [(0, 0, 0, 1)]]
 
 
-def performed(rig: Rig, rows: Floats, settings: Settings, degrees: float) -> list[Pose]:
-    recall, poses = Recall(Gauges(rig), settings, Timing(1 / RATE, FRAMES[0], FRAMES[-1]), False), []
-    for frame in FRAMES:
+def performed(rig: Rig, rows: Floats, settings: Settings, degrees: float, frames: range = FRAMES) -> list[Pose]:
+    recall, poses = Recall(Gauges(rig), settings, Timing(1 / RATE, frames[0], frames[-1]), False), []
+    for frame in frames:
         for own in recall.missing(frame) if recall.is_needed else ():
             recall.note(own, keyed_pose(rig, rows[own]), head_at(own, degrees))
         gravity = gravity_change(np.eye(4), head_at(frame, degrees), np.array([0, 0, -1])) if settings.gravity else None

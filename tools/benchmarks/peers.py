@@ -15,6 +15,7 @@ from muscle_rig.core.physics.solvers.newton import Newton
 from tools.benchmarks import bandwidth, peer_solvers, soft_body
 from tools.benchmarks.common import furthest, timed
 from tools.benchmarks.common_problem import Problem, Solve, common_problem, ours
+from tools.benchmarks.release import COMMIT, figures_at_release
 
 TOLERANCE = 0.05
 PATIENCE = 4.0  # seconds for a frame
@@ -43,10 +44,10 @@ def compare() -> None:
     problem = common_problem()
     print(f"{len(problem.tets):,} tetrahedra; {problem.is_pinned.mean():.0%} of the nodes are pinned")
     fast, exact = ours(problem, Lbfgs), ours(problem, Newton)
-    starts, answers = [], [exact(fast(problem.nodes + problem.morphs[0], 200), 3)]
+    starts, answers = [], [exact(fast(problem.nodes + problem.morphs[0], 600), 3)]
     for step in np.diff(problem.morphs, axis=0):
         starts.append(answers[-1] + step)
-        answers.append(exact(fast(starts[-1], 70), 2))
+        answers.append(exact(fast(starts[-1], 200), 2))
     own = np.zeros(0)
     for name, make in SOLVERS.items():
         try:
@@ -64,6 +65,8 @@ def compare() -> None:
             print(f", in {iterations[met].mean():.0f} iterations and {seconds[met].mean():.3f} s", end="")
             print(f": {seconds[met].sum() / own[met].sum():.1f} times ours on those", end="")
         print(flush=True)
+    then = figures_at_release("peers")["seconds"]
+    print(f"Muscle Rig at {COMMIT}: {then:.3f} s, {then / own.mean():.1f} times ours")
 
 
 if __name__ == "__main__":

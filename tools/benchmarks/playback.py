@@ -1,48 +1,68 @@
-"""The ICT face at NORMAL plays a take: the fast solver, with and without contact, against Newton's method."""
+"""The ICT face at NORMAL plays busy speech under LIVING: on one core and on all, and beside the first release."""
 
 import resource
 from dataclasses import replace
 
+import numba
 import numpy as np
 
-from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.anatomy.morphs import Morphs
+from muscle_rig.core.anatomy.rig import Rig
+from muscle_rig.core.face.pose import Pose
+from muscle_rig.core.physics.settings import PRESETS
 from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.core.physics.solvers.newton import Newton
+from muscle_rig.core.progress import finish
+from muscle_rig.core.worker.process import in_process
+from muscle_rig.core.worker.sharing import solve_each
 from tools import shared_data
-from tools.benchmarks.common import furthest, keyed_pose, rigged, timed
+from tools.benchmarks.common import furthest, rigged, timed
+from tools.benchmarks.living import performed
+from tools.benchmarks.release import COMMIT, figures_at_release
 
-FRAMES = 200
-NEWTON_EVERY = 25  # it takes seconds a frame, so it solves a sample, each from the equilibrium of the frame before
+LIVING = PRESETS["LIVING"]
+PASSES = 6  # over the frames, there and back, so that the shot is long and all of it busy
+NEWTON_EVERY = 25  # it takes seconds a frame, so it solves a sample
+
+
+def shot_seconds(rig: Rig, morphs: Morphs, poses: list[Pose], cores: int) -> float:
+    """A frame, solved as Simulate solves them, with the start."""
+    numba.set_num_threads(cores)
+    return timed(finish, solve_each(in_process, rig, morphs, LIVING, poses, lambda *_: None))[1] / len(poses)
+
+
+def compare_with_newton(rig: Rig, morphs: Morphs, poses: list[Pose]) -> None:
+    fast, newton = Simulation(rig, morphs, LIVING), Simulation(rig, morphs, LIVING, Newton)
+    truth, rows = Simulation(rig, morphs, replace(LIVING, tolerance=0.002), Newton), []
+    solution = fast.solve(poses[0])
+    newton.solve(poses[0], solution.u)
+    for frame, pose in enumerate(poses[1:], 1):
+        before, (solution, seconds) = solution, timed(fast.solve, pose)
+        if frame % NEWTON_EVERY == 0:
+            error = furthest(truth.solve(pose, solution.u).correction - solution.correction)
+            rows.append([timed(newton.solve, pose, before.u)[1], seconds, error])
+    slow, quick, errors = np.transpose(rows)
+    print(f"{fast.solver.iterations / len(poses):.1f} iterations a frame; {errors.max():.3f} mm from the equilibrium")
+    print(f"Newton: {slow.mean():.2f} s a frame, {slow.sum() / quick.sum():.0f} times the fast solver's")
 
 
 def main() -> None:
-    face = shared_data.ict()
+    face, cores = shared_data.ict(), numba.get_num_threads()
     rigged(face, "DRAFT")  # compiles
     (rig, morphs), seconds = timed(rigged, face)
     print(f"Build and Precompute: {seconds:.1f} s for {rig.tet_count:,} tetrahedra")
-    poses = [keyed_pose(rig, weights) for weights in shared_data.take("speech", face.key_names)[: FRAMES + 1]]
-    fast, bare = (Simulation(rig, morphs, Settings(contact=contact)) for contact in (True, False))
-    solutions, times = {0: fast.solve(poses[0])}, np.zeros((FRAMES + 1, 2))
-    bare.solve(poses[0])
-    for frame in range(1, FRAMES + 1):
-        solution, times[frame, 0] = timed(fast.solve, poses[frame])
-        times[frame, 1] = timed(bare.solve, poses[frame])[1]
-        if frame % NEWTON_EVERY in (0, NEWTON_EVERY - 1):
-            solutions[frame] = solution
-    with_contact, without = times[1:].mean(axis=0)
-    print(f"Fast: {with_contact:.3f} s a frame; {without:.3f} s without contact ({with_contact / without:.2f} times)")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
-
-    newton, truth = (Simulation(rig, morphs, replace(Settings(), tolerance=mm), Newton) for mm in (0.05, 0.002))
-    newton.solve(poses[0], solutions[0].u)
-    sampled, rows = range(NEWTON_EVERY, FRAMES + 1, NEWTON_EVERY), []
-    for frame in sampled:
-        solution, seconds = timed(newton.solve, poses[frame], solutions[frame - 1].u)
-        converged = truth.solve(poses[frame], solution.u).correction
-        rows.append([seconds, *(furthest(own.correction - converged) for own in (solution, solutions[frame]))])
-    seconds, errors = np.mean(rows, axis=0)[0], np.max(rows, axis=0)[1:]
-    print(f"Newton: {seconds:.2f} s a frame, {seconds / times[sampled, 0].mean():.0f} times the fast solver's on those")
-    print(f"Furthest from the converged skin: Newton {errors[0]:.3f} mm, fast {errors[1]:.3f} mm")
+    poses = performed(rig, shared_data.take("speech", face.key_names), LIVING, 0)
+    Simulation(rig, morphs, LIVING).solve(poses[0])  # compiles
+    shot = [*poses, *poses[::-1]] * (PASSES // 2)
+    then, (alone, shared) = figures_at_release("speech"), (shot_seconds(rig, morphs, shot, own) for own in (1, cores))
+    for label, seconds in ("one core", alone), ("all cores", shared):
+        print(f"On {label}: {seconds:.4f} s a frame, {1 / seconds:.1f} a second", end="; ")
+        print(f"at {COMMIT} {then[label]:.3f} s, {then[label] / seconds:.1f} times as long")
+    print(f"Shared among workers at {COMMIT}: {then['shared']:.3f} s, {then['shared'] / shared:.1f} times as long")
+    print(f"{cores} cores against one: {alone / shared:.2f} times")
+    print(f"{len(poses)} frames alone, with the start: {shot_seconds(rig, morphs, poses, cores):.4f} s a frame")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB", flush=True)
+    compare_with_newton(rig, morphs, poses)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from ..progress import Progress, Steps
 from .jobs import Solved, simulate_each
 from .process import Runner, in_worker
 
-_LEAST_POSES = 100  # for each worker, which takes seconds to start
+_LEAST_POSES = 60  # in a run: a worker takes seconds to start, and each run begins cold
 _WAIT_SECONDS = 0.01
 
 
@@ -36,14 +36,17 @@ def solve_each(
     if count < 2:
         return (yield from run(simulate_each, rig, morphs, settings, poses, keep))
 
-    def keep_from(first: int, number: int, solved: Solved) -> None:
-        keep(first + number, solved)
+    def keep_among(numbers: list[int], number: int, solved: Solved) -> None:
+        keep(numbers[number], solved)
         kept.append(number)
 
-    bounds = np.linspace(0, len(poses), count + 1).astype(int).tolist()
+    # The runs are dealt out in turn, so that no worker gets all the busy frames.
+    runs = np.array_split(np.arange(len(poses)), len(poses) // _LEAST_POSES // count * count)
     workers = [
-        in_worker(simulate_each, rig, morphs, settings, poses[first:end], partial(keep_from, first), is_alone=False)
-        for first, end in zip(bounds, bounds[1:])  # noqa: RUF007
+        in_worker(
+            simulate_each, rig, morphs, settings, [poses[n] for n in own], partial(keep_among, own), is_alone=False
+        )
+        for own in (np.concatenate(runs[worker::count]).tolist() for worker in range(count))
     ]
     with ExitStack() as stack:
         for worker in workers:
