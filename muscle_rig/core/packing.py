@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import IO, Any, Union, get_args, get_origin, get_type_hints
+from typing import IO, Any, Optional, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,6 +21,9 @@ class Record:
 
     def __init__(self, kind: type, /, **hints: Any) -> None:
         self.kind, self.hints = kind, hints
+
+    def __or__(self, other: None) -> Any:
+        return Optional[self]  # noqa: UP045
 
     def hints_for(self, value: Any) -> dict[str, Any]:
         return self.hints
@@ -81,6 +84,8 @@ def _outline(value: Any, hint: Any, arrays: Arrays) -> Any:
         if arrays[name].dtype.hasobject:
             raise TypeError("An array of Python objects cannot be packed")
         return name
+    if kind is bytes:
+        return _outline(np.frombuffer(value, np.uint8), np.ndarray, arrays)
     if kind is csr_array:
         matrix = csr_array(value)
         names = [_outline(part, np.ndarray, arrays) for part in (matrix.data, matrix.indices, matrix.indptr)]
@@ -101,6 +106,8 @@ def from_outline(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> A
     kind, arguments = _split(hint)
     if kind is np.ndarray:
         return arrays[outline]
+    if kind is bytes:
+        return arrays[outline].tobytes()
     if kind is csr_array:
         matrix = csr_array(tuple(arrays[name] for name in outline["arrays"]), shape=tuple(outline["shape"]))
         matrix.check_format()
@@ -115,6 +122,7 @@ def from_outline(outline: Any, hint: Any, arrays: Mapping[str, np.ndarray]) -> A
     return _scalar(outline, kind)
 
 
+@cache
 def _split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     """A hint's class and its arguments; those of X for `X | None`."""
     if get_origin(hint) in (Union, UnionType):
@@ -122,6 +130,7 @@ def _split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     return get_origin(hint) or hint, get_args(hint)
 
 
+@cache
 def _is_record(kind: Any) -> bool:
     return isinstance(kind, Record) or is_dataclass(kind) or hasattr(kind, "_fields")
 

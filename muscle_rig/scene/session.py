@@ -55,6 +55,7 @@ class Running:
 @dataclass
 class Session:
     loaded: OrderedDict[str, Any] = field(default_factory=OrderedDict)  # stored values, by content id
+    page_indexes: dict[str, Any] = field(default_factory=dict)  # of frame stores, likewise
     # These four by the face's session_uid.
     faces: dict[int, FaceState] = field(default_factory=lambda: defaultdict(FaceState))
     followers: dict[int, "Follower"] = field(default_factory=dict)

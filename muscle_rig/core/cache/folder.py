@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from .. import packing, physics
-from ..arrays import Floats
 from ..errors import RigError
 from ..files import written_whole
 from ..formats import DAMAGE
 from .formats import CACHED_FRAME, CONDITIONS, CachedFrame
 from .index import Conditions, Slot
+from .rounding import Offsets, Rounded, Unrounded
 from .signature import Signature
 
 _NAME = re.compile(r"frame_(-?\d+)_[0-9a-f]{16}\.npz")
@@ -54,8 +54,10 @@ class FrameCache:
             best.insert(0 if isinstance(found, CachedFrame) else len(best), found)
         return best[0] if best else Lack.MISSING
 
-    def write(self, frame: int, slot: Slot, offsets: Floats) -> None:
-        cached = CachedFrame(CACHED_FRAME.version, self._relevant(slot.signature), slot, offsets)
+    def write(self, frame: int, slot: Slot, offsets: Offsets) -> None:
+        offsets = Unrounded(offsets) if isinstance(offsets, np.ndarray) else offsets
+        either = (offsets, None) if isinstance(offsets, Rounded) else (None, offsets)
+        cached = CachedFrame(CACHED_FRAME.version, self._relevant(slot.signature), slot, *either)
         CACHED_FRAME.save(content := io.BytesIO(), cached)  # an archive that fails to write does not close
         with written_whole(self._path(frame, slot.signature)) as file:
             file.write(content.getvalue())
@@ -65,11 +67,12 @@ class FrameCache:
             # The archive's checksums notice a changed byte, and its index at the end a cut.
             with path.open("rb") as file:
                 cached = CACHED_FRAME.load(file, owner=str(path))
+            values = cached.offsets.values()
         except DAMAGE:
             return Lack.DAMAGED
         if cached.conditions != self._relevant(cached.slot.signature):
             return Lack.OTHER_RIG
-        if cached.offsets.shape != (self._vertex_count, 3) or not np.isfinite(cached.offsets).all():
+        if values.shape != (self._vertex_count, 3) or not np.isfinite(values).all():
             return Lack.DAMAGED
         return cached if cached.slot.signature.matches(signature) else Lack.OTHER_POSE
 

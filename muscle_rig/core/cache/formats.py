@@ -7,6 +7,7 @@ from ..arrays import Floats, Ints
 from ..formats import Format
 from ..packing import Arrays, Record
 from .index import Conditions, FrameIndex, Slot
+from .rounding import Rounded, Unrounded
 from .signature import Signature
 
 
@@ -15,7 +16,14 @@ class CachedFrame:
     format_version: int
     conditions: Conditions  # of the keys, only those in use
     slot: Slot
-    offsets: Floats  # (R, 3), as the frame store holds them
+    rounded: Rounded | None
+    unrounded: Unrounded | None  # if there is no other
+
+    @property
+    def offsets(self) -> Rounded | Unrounded:
+        if offsets := self.rounded or self.unrounded:
+            return offsets
+        raise ValueError("It has no offsets")
 
 
 def _slot_1_to_2(slot: Any) -> None:
@@ -45,6 +53,14 @@ def _cached_frame_2_to_3(cached: Any, _: Arrays) -> None:
     _slot_2_to_3(cached["slot"])
 
 
+def _frames_3_to_4(index: Any, _: Arrays) -> None:
+    """The index is as it was. The nodes and the offsets are not: see scene/playback/earlier_stores.py."""
+
+
+def _cached_frame_3_to_4(cached: Any, _: Arrays) -> None:
+    cached |= {"rounded": None, "unrounded": {"local": cached.pop("offsets")}}
+
+
 CONDITIONS = Record(Conditions, general=str, keys=dict[str, str], new_keys=tuple[tuple[int, str], ...])
 _SIGNATURE = Record(
     Signature,
@@ -68,10 +84,17 @@ FRAMES = Format(
         span=tuple[int, int],
         heads=Floats | None,
     ),
-    (_frames_1_to_2, _frames_2_to_3),
+    (_frames_1_to_2, _frames_2_to_3, _frames_3_to_4),
 )
 CACHED_FRAME = Format(
     "cached frame",
-    Record(CachedFrame, format_version=int, conditions=CONDITIONS, slot=_SLOT, offsets=Floats),
-    (_cached_frame_1_to_2, _cached_frame_2_to_3),
+    Record(
+        CachedFrame,
+        format_version=int,
+        conditions=CONDITIONS,
+        slot=_SLOT,
+        rounded=Record(Rounded, low=bytes, high=bytes, step=float) | None,
+        unrounded=Record(Unrounded, local=Floats) | None,
+    ),
+    (_cached_frame_1_to_2, _cached_frame_2_to_3, _cached_frame_3_to_4),
 )

@@ -1,7 +1,8 @@
 """Which solved pose each frame shows."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -78,6 +79,30 @@ class FrameIndex:
     def all_stale(self) -> "FrameIndex":
         return FrameIndex(frames=self.frames, frame_slots=np.full_like(self.frames, STALE))
 
+    def part(self, start: int, stop: int) -> tuple["FrameIndex", list[int]]:
+        """The frames in a range, without conditions or span; and the numbers that their slots have here."""
+        within = slice(*np.searchsorted(self.frames, (start, stop)))
+        numbers, heads = self.frame_slots[within], None if self.heads is None else self.heads[within]
+        kept = np.setdiff1d(numbers, STALE).tolist()
+        renumbered = np.where(numbers == STALE, STALE, np.searchsorted(kept, numbers))
+        slots = tuple(self.slots[number] for number in kept)
+        return FrameIndex(frames=self.frames[within], frame_slots=renumbered, slots=slots, heads=heads), kept
+
+    def filled(self, parts: Sequence["FrameIndex"]) -> "FrameIndex":
+        """With the slots of these parts of it, and no others."""
+        if not parts:
+            return self
+        at = np.searchsorted(self.frames, np.concatenate([part.frames for part in parts]))
+        numbers, sizes = np.concatenate([part.frame_slots for part in parts]), [len(part.frames) for part in parts]
+        firsts = np.repeat(np.cumsum([0, *(len(part.slots) for part in parts[:-1])]), sizes)
+        frame_slots, heads = np.full_like(self.frames, STALE), None
+        frame_slots[at] = np.where(numbers == STALE, STALE, numbers + firsts)
+        if any(part.heads is not None for part in parts):
+            heads = np.zeros((len(self.frames), 3, 4))
+            heads[at] = np.concatenate([part._heads_or_zeros() for part in parts])
+        slots = tuple(chain.from_iterable(part.slots for part in parts))
+        return replace(self, frame_slots=frame_slots, slots=slots, heads=heads)
+
     def patched(self, patch: "FrameIndex") -> tuple["FrameIndex", list[int]]:
         """With the patch's frames, conditions and span; and its slots' numbers, counting on through the patch's."""
         holds = np.array([*(self.holds(slot, patch.conditions) for slot in self.slots), False])
@@ -90,6 +115,8 @@ class FrameIndex:
         renumbered = np.where(numbers[first] == STALE, STALE, np.searchsorted(kept, numbers[first]))
         slots, heads = self.slots + patch.slots, None
         if self.heads is not None or patch.heads is not None:
-            each = [np.zeros((len(one.frames), 3, 4)) if one.heads is None else one.heads for one in (patch, self)]
-            heads = np.concatenate(each)[first]
+            heads = np.r_[patch._heads_or_zeros(), self._heads_or_zeros()][first]
         return FrameIndex(patch.conditions, frames, renumbered, tuple(slots[n] for n in kept), patch.span, heads), kept
+
+    def _heads_or_zeros(self) -> Floats:
+        return np.zeros((len(self.frames), 3, 4)) if self.heads is None else self.heads

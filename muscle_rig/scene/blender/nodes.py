@@ -43,6 +43,12 @@ class Nodes:
         for number, node in enumerate(self.tree.nodes):
             node.location = 200 * (number // 6), -250 * (number % 6)
 
+    def constant(self, value: float, name: str) -> NodeSocket:
+        """One that can be found again, and changed."""
+        output: Any = self.node("ShaderNodeValue", {}, name=name)
+        output.default_value = value
+        return output
+
     def math(self, operation: str, *values: NodeSocket | float, **settings: Any) -> NodeSocket:
         return self.node("ShaderNodeMath", dict(enumerate(values)), operation=operation, **settings)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Mesh, NodeTree, Object
+from bpy.types import ID, Image, Mesh, NodeTree, Object
 
 from ...core.errors import RigError
 from ...core.formats import DAMAGE, RELEASE, Format
@@ -94,6 +94,22 @@ def cloud(name: str, points: np.ndarray) -> Mesh:
     return mesh
 
 
+def packed_picture(png: bytes, name: str) -> Image:
+    image: Any = bpy.data.images.new(f"{PREFIX} {name}", 1, 1, is_data=True)
+    image.filepath_raw = f"//muscle_rig_{name}.png"  # where Unpack puts it
+    image.pack(data=png, data_len=len(png))
+    image.source, image.colorspace_settings.is_data = "FILE", True
+    image.use_half_precision = False  # EEVEE would show the steps
+    return image
+
+
+def mark_pictures_as_data() -> None:
+    """A colour configuration that has another name for data opens them as colours."""
+    for image in bpy.data.images:
+        if image.name.startswith(PREFIX) and "notes" in image and not image.colorspace_settings.is_data:
+            image.colorspace_settings.is_data = True
+
+
 def holder(mesh: Mesh) -> Object:
     """Nodes can read a mesh only through an object."""
     return bpy.data.objects.new(mesh.name, mesh)
@@ -105,7 +121,8 @@ def restore_holders(tree: Any) -> bool:
     lost = {name: socket for name, socket in sockets.items() if socket.default_value is None and tree.get(name)}
     for name, socket in lost.items():
         socket.default_value = holder(tree[name])
-    return bool(lost)
+    inner = {node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree}
+    return any([bool(lost), *(restore_holders(group) for group in inner if not group.library)])
 
 
 def put_away(objects: Iterable[Object]) -> None:
@@ -120,19 +137,25 @@ def put_away(objects: Iterable[Object]) -> None:
 
 def release(data: ID | None) -> None:
     """Delete our data, and what it holds, unless another object still uses it."""
-    if data is None or data.users or data.library:
-        return
+    candidates = {data}
+    while unused := {item for item in candidates if item is not None and not (item.users or item.library)}:
+        candidates = candidates.union(*map(_held, unused)) - unused
+        bpy.data.batch_remove(unused)
+
+
+def _held(data: Any) -> list[ID | None]:
     held = [value for value in data.values() if isinstance(value, ID)]
     if isinstance(data, NodeTree):
-        held += [node.inputs["Object"].default_value for node in data.nodes if node.type == "OBJECT_INFO"]  # type: ignore[attr-defined]
-        held += [node.image for node in data.nodes if node.type == "TEX_IMAGE"]  # type: ignore[attr-defined]
-    elif isinstance(data, Object):
-        held.append(data.data)
-    elif isinstance(data, Mesh):
-        held += data.materials
-    bpy.data.batch_remove([data])
-    for item in sorted(set(held), key=lambda item: isinstance(item, Object)):  # an object takes its mesh along
-        release(item)
+        return held + [item for node in data.nodes for item in _held_by_node(node)]
+    if isinstance(data, Object):
+        return [*held, data.data, *(getattr(modifier, "node_group", None) for modifier in data.modifiers)]
+    return [*held, *getattr(data, "materials", ())]
+
+
+def _held_by_node(node: Any) -> list[ID | None]:
+    if node.type in ("OBJECT_INFO", "INDEX_SWITCH"):
+        return [socket.default_value for socket in node.inputs if socket.type in ("OBJECT", "IMAGE")]
+    return [node.image] if node.type == "TEX_IMAGE" else [node.node_tree] if node.type == "GROUP" else []
 
 
 def _read(mesh: Mesh, format: Format) -> Any:

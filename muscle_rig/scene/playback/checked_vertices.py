@@ -9,6 +9,7 @@ from ...core.cache.index import Slot
 from ...core.face.welding import first_occurrences
 from ...core.geometry.clouds import spread_out
 from ..rig.rigged import Rigged
+from ..session import session
 
 _SPREAD = 32
 _TOLERANCE = 0.05  # mm
@@ -30,15 +31,22 @@ def choose(rigged: Rigged) -> Ints:
     return originals[np.unique(np.concatenate(chosen))]
 
 
-def positions(rigged: Rigged, vertices: Ints, slots: Sequence[Slot]) -> Floats:
-    """With the plain keys and no bones, each in its part's local space; (S, P, 3)."""
-    survey = rigged.built.rig.survey
-    face, welded = survey.face, survey.welded[vertices]
-    weights = [slot.signature.weights_of(face.key_names) for slot in slots]
-    keyed = np.reshape(weights, (len(slots), len(face.key_names))) @ face.keys_of(welded)
-    points = face.neutral[welded] + keyed.reshape(len(slots), len(vertices), 3)
-    to_local = rigged.from_canonical()[rigged.built.binding.parts_of(vertices)]
-    return np.einsum("pij,spj->spi", to_local[:, :3, :3], points) + to_local[:, :3, 3]
+def at_rest(rigged: Rigged, vertices: Ints) -> Floats:
+    """Each in its part's local space, (P, 3)."""
+    survey, to_local = rigged.built.rig.survey, _to_local(rigged, vertices)
+    return np.einsum("pij,pj->pi", to_local[:, :, :3], survey.face.neutral[survey.welded[vertices]]) + to_local[:, :, 3]
+
+
+def moves(rigged: Rigged, vertices: Ints, slots: Sequence[Slot]) -> Floats:
+    """From there, with the plain keys and no bones, in tolerances; (S, P, 3)."""
+    survey, names = rigged.built.rig.survey, rigged.built.rig.survey.face.key_names
+    made_from = rigged.built.build_id, rigged.built.keys_hash, vertices.tobytes()
+    keys = session.of(rigged.face).remember("checked", lambda: survey.face.keys_of(survey.welded[vertices]), made_from)
+    keyed = np.reshape([slot.signature.weights_of(names) for slot in slots], (len(slots), len(names))) @ keys
+    local = np.einsum(
+        "pij,spj->spi", _to_local(rigged, vertices)[:, :, :3], keyed.reshape(len(slots), len(vertices), 3)
+    )
+    return local / tolerances(rigged)[rigged.built.binding.parts_of(vertices), None]
 
 
 def tolerances(rigged: Rigged) -> Floats:
@@ -46,3 +54,7 @@ def tolerances(rigged: Rigged) -> Floats:
     to_local = rigged.from_canonical()
     millimetre = np.linalg.norm(to_local[:, :3, :3], 2, axis=(1, 2))
     return _TOLERANCE * millimetre + _ROUNDING * np.abs(to_local[:, :3, 3]).max(axis=1)
+
+
+def _to_local(rigged: Rigged, vertices: Ints) -> Floats:
+    return rigged.from_canonical()[rigged.built.binding.parts_of(vertices), :3]

@@ -7,7 +7,6 @@ from ..blender import storage
 from ..blender.meshes import mesh_of, set_vertices, vertices
 from ..rig.rigged import own_parts
 from .display import find_modifier, get_input, set_input
-from .frame_store import offsets_holder
 from .player import LIVE
 
 
@@ -21,14 +20,14 @@ def read(face: Object) -> Floats | None:
 
 
 def show(face: Object, offsets: Floats) -> None:
-    """offsets: as the frame store holds them."""
+    """offsets: as `frame_store.localiser` gives them."""
     holder = _holder(face)
     # A duplicate of the face starts with the original's holder.
     if holder and holder.get("owner") == str(face.session_uid) and len(mesh_of(holder).vertices) == len(offsets):
         set_vertices(mesh_of(holder), offsets)
         mesh_of(holder).update_tag()
         return
-    holder = offsets_holder([offsets])
+    holder = storage.holder(storage.cloud("offsets", offsets))
     holder["owner"] = str(face.session_uid)
     _attach(face, holder)
 

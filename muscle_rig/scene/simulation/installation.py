@@ -7,8 +7,8 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...core.anatomy.morphs import Morphs
-from ...core.arrays import Floats
 from ...core.cache.index import FrameIndex
+from ...core.cache.rounding import Offsets
 from ..blender import storage
 from ..blender.helpers import hand_over_active
 from ..blender.keyframes import remove_curves
@@ -16,8 +16,9 @@ from ..blender.timeline import time_stretch
 from ..face import feature_handles
 from ..overlays import anatomy, heat_map
 from ..playback import baked_keys, display, live_offsets, staleness
-from ..playback.frame_store import load_index, load_offsets, new_store
-from ..playback.player import CURRENT
+from ..playback.frame_store import load_index, load_offsets
+from ..playback.player import CURRENT, GAP_STATES, GAPS
+from ..playback.store_writing import can_patch, new_store, patched_store
 from ..rig import muscle_lines
 from ..rig.rigged import Rigged, own_parts, properties, save_rig
 from ..rig.settings import rename_sculpts
@@ -49,7 +50,7 @@ def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
 def install_frames(
     rigged: Rigged,
     index: FrameIndex,
-    offsets: Sequence[Floats],
+    offsets: Sequence[Offsets],
     states: Mapping[int, str],
     scene: Scene,
     checked: Iterable[int] = (),
@@ -59,7 +60,7 @@ def install_frames(
     checked: the frames that were just read from the scene.
     """
     display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
-    skin.install_blood(rigged, index, offsets, scene)
+    skin.install_blood(rigged, scene)
     display.set_states(rigged.face, staleness.states_of(index, states))
     if CURRENT in states.values() and baked_keys.baked_blocks(rigged.face):
         baked_keys.show_bake(rigged.face, False)
@@ -68,22 +69,30 @@ def install_frames(
     watcher.check_later(rigged.face)
 
 
-def replace_frames(rigged: Rigged, patch: FrameIndex, offsets: Sequence[Floats], scene: Scene) -> None:
+def replace_frames(rigged: Rigged, patch: FrameIndex, offsets: Sequence[Offsets], scene: Scene) -> None:
     """Give some frames new results, which are current. The others keep their results and their states.
 
     patch: of those frames alone, as `Plan.index(only=...)` gives it; they need not have been simulated before. Its
     conditions and span become the shot's, and other frames that do not hold under those lose their results.
-    offsets: of each of the patch's slots, as `frame_store.localiser` or `frame_store.offsets_at` gives them.
+    offsets: of each of the patch's slots, as `frame_store.packer`, `localiser` or `offsets_at` gives them.
 
     Slots may be numbered anew. No check of other frames is started, and nothing that was read is forgotten.
     """
     face, frames = rigged.face, patch.frames.tolist()
-    states = staleness.states_by_frame(face) | dict.fromkeys(frames, CURRENT)
-    (index, kept), every = load_index(face).patched(patch), [*load_offsets(face), *offsets]
-    offsets = [every[number] for number in kept]
-    display.show_store(rigged, new_store(rigged, index, offsets, time_stretch(scene)))
-    skin.install_blood(rigged, index, offsets, scene)
-    display.set_states(face, staleness.states_of(index, states))
+    if not frames:
+        return
+    if can_patch(rigged, patch.conditions, scene):
+        states, gaps = _states_with(face, frames)
+        display.swap_store(face, patched_store(rigged, patch, offsets))
+        skin.install_blood(rigged, scene, frames)
+        display.set_states(face, gaps, GAP_STATES)
+    else:
+        known = staleness.states_by_frame(face) | dict.fromkeys(frames, CURRENT)
+        (index, kept), every = load_index(face).patched(patch), [*load_offsets(face), *offsets]
+        display.show_store(rigged, new_store(rigged, index, [every[number] for number in kept], time_stretch(scene)))
+        skin.install_blood(rigged, scene)
+        states = staleness.states_of(index, known)
+    display.set_states(face, states)
     if baked_keys.baked_blocks(face):
         baked_keys.show_bake(face, False)
     session.of(face).doubted.difference_update(frames)
@@ -121,6 +130,23 @@ def uninstall(face: Object) -> None:
     _release_part(face)
     for store in stores:
         storage.release(store)
+
+
+def _states_with(face: Object, frames: Sequence[int]) -> tuple[str, str]:
+    """Of all frames and gaps, once these frames are current and the gaps beside them are free."""
+    earlier, free = load_index(face).frames, GAPS[True, True]
+    first, last = (earlier[0], earlier[-1]) if len(earlier) else (frames[0], frames[0])
+    before, first, last = max(first - frames[0], 0), min(first, frames[0]), max(last, frames[-1])
+    states, gaps = (
+        bytearray((filler * before + text).ljust(last - first + length, filler), "ascii")
+        for text, filler, length in (
+            (display.get_states(face), staleness.UNSIMULATED, 1),
+            (display.get_states(face, GAP_STATES), free, 2),
+        )
+    )
+    for at in (frame - first for frame in frames):
+        states[at], gaps[at], gaps[at + 1] = ord(CURRENT), ord(free), ord(free)
+    return states.decode(), gaps.decode()
 
 
 def _set_members(face: Object, others: Sequence[Object]) -> None:

@@ -6,14 +6,17 @@ from ...core.cache.formats import FRAMES
 from ..blender import storage
 from ..blender.timeline import time_stretch
 from ..playback import baked_keys, dependents, display, frame_store
+from ..playback.store_writing import new_store
 from ..rig.rigged import load_rigged, properties
 from ..rig.settings import rename_sculpts
+from ..session import session
 from ..skin import modifiers as skin_modifiers
 
 
 def mend(face: Object, scene: Scene) -> bool:
     """Returns whether the frames' nodes changed. Whatever is linked, or from a newer release, is left alone."""
     rigged, player = load_rigged(face), properties(face).frame_store
+    session.of(face).remember("pictures", storage.mark_pictures_as_data)
     if not face.library and not face.override_library:
         rename_sculpts(rigged)
         for part in rigged.parts:
@@ -25,7 +28,7 @@ def mend(face: Object, scene: Scene) -> bool:
     if player.get("build_id") != rigged.built.build_id:
         return False  # an override's frames, of a rig that its library has since replaced
     index = frame_store.load_index(face)
-    display.swap_store(face, frame_store.new_store(rigged, index, frame_store.load_offsets(face), time_stretch(scene)))
+    display.swap_store(face, new_store(rigged, index, frame_store.load_offsets(face), time_stretch(scene)))
     if baked_keys.is_bake_shown(face) and baked_keys.baked_blocks(face, baked_keys.SHOT):
         dependents.record(face, dependents.BAKE, index)  # Simulate hides a bake, so a shown one is of these frames
     return True

@@ -6,7 +6,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Image
 
 from ...core.arrays import Floats
 from ..blender.storage import PREFIX
@@ -31,12 +30,3 @@ def as_png(heights: Floats) -> bytes:
             return path.read_bytes()
     finally:
         bpy.data.images.remove(scratch)
-
-
-def packed_picture(png: bytes, name: str) -> Image:
-    image: Any = bpy.data.images.new(f"{PREFIX} {name}", 1, 1, is_data=True)
-    image.filepath_raw = f"//muscle_rig_{name}.png"  # where Unpack puts it
-    image.pack(data=png, data_len=len(png))
-    image.source, image.colorspace_settings.is_data = "FILE", True
-    image.use_half_precision = False  # EEVEE would show the steps
-    return image

@@ -9,23 +9,22 @@ from bpy.types import Object, Scene
 
 from ...core import packing
 from ...core.arrays import Floats
-from ...core.cache.index import FrameIndex
 from ...core.errors import RigError
 from ...core.progress import Progress, Steps, finish
 from ...core.skin import jobs
 from ...core.skin.folding import Folding, for_age
 from ...core.worker.process import Runner, in_process
 from ..blender import storage
-from ..playback import display, frame_store
+from ..playback import display
 from ..rig.rigged import Rigged, check_versions, is_rigged, load_rigged, own_parts, properties
 from . import modifiers, shading
 from .blood_store import new_blood
 from .holders import new_holders, wrinkled_parts
 from .modifiers import DISPLACEMENT, TENSION
-from .pictures import as_png, packed_picture
+from .pictures import as_png
 from .reading import spacing_map
 from .relief_nodes import new_displacement
-from .tension_nodes import GAINS, REMAINS, STRENGTH_GROUP, new_tension
+from .tension_nodes import BLOOD, GAINS, REMAINS, STRENGTH_GROUP, new_tension
 
 
 @dataclass
@@ -65,7 +64,7 @@ def install(rigged: Rigged, renewed: Renewal) -> None:
     parts = _measure(rigged, renewed.folding, renewed.sources[TENSION]) if renewed.folding else earlier
     tree = next((found.node_group for part in earlier if (found := modifiers.find(part, DISPLACEMENT))), None)
     if renewed.pictures:
-        images = (packed_picture(png, name) for name, png in renewed.pictures.items())
+        images = (storage.packed_picture(png, name) for name, png in renewed.pictures.items())
         tree = modifiers.stamped(new_displacement(*images), DISPLACEMENT, renewed.sources[DISPLACEMENT])
     for part in parts:
         if tree and (renewed.folding or renewed.pictures):
@@ -76,13 +75,15 @@ def install(rigged: Rigged, renewed: Renewal) -> None:
         modifiers.detach(part)
     storage.release(tree)
     if renewed.folding:
-        install_blood(rigged, frame_store.load_index(face), frame_store.load_offsets(face), bpy.context.scene)
+        install_blood(rigged, bpy.context.scene)
     apply_settings(face)
 
 
-def install_blood(rigged: Rigged, index: FrameIndex, offsets: Sequence[Floats], scene: Scene) -> None:
-    if any(modifiers.find(part, TENSION) for part in rigged.parts):
-        modifiers.set_blood(rigged.parts, new_blood(rigged, index, offsets, scene))
+def install_blood(rigged: Rigged, scene: Scene, changed: Sequence[int] | None = None) -> None:
+    """For the frames that are stored. changed: the only ones that are new, if there was blood for the others."""
+    if tension := next(filter(None, (modifiers.find(part, TENSION) for part in rigged.parts)), None):
+        earlier = None if changed is None else display.get_input(tension, BLOOD)
+        modifiers.set_blood(rigged.parts, new_blood(rigged, scene, earlier, changed or ()))
 
 
 def renew(face: Object) -> None:

@@ -250,8 +250,9 @@ def test_an_appended_face_brings_no_stray_objects_and_outlives_its_holders(files
     assert size(rendered_correction(face, PUCKER) - expected) < EXACT
 
 
-def test_frames_whose_meshes_were_deleted_are_stale_and_solved_again(face, capfd):
-    bpy.data.meshes.remove(next(mesh for mesh in bpy.data.meshes if "offsets" in mesh.name))
+@pytest.mark.parametrize("name", ["frames", "table"])
+def test_frames_whose_meshes_were_deleted_are_stale_and_solved_again(name, face, capfd):
+    bpy.data.meshes.remove(next(mesh for mesh in bpy.data.meshes if mesh.name.startswith(f".Muscle Rig {name}")))
     assert size(correction(face, PUCKER)) == 0 and stale_frames(face) == [1, 2, 3, 4]
     assert solved_count(capfd) == 4 and size(correction(face, PUCKER)) > VISIBLE
 

@@ -1,5 +1,7 @@
 """The result as the artist sees it."""
 
+import shutil
+
 import bpy
 import numpy as np
 import pytest
@@ -10,10 +12,24 @@ from characters import CHEST, JAW, keys_of
 from muscle_rig.core.physics.settings import PRESETS
 from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.scene.blender.colours import SHADES
-from muscle_rig.scene.playback import frame_store
 from muscle_rig.scene.rig.rigged import load_morphs, load_rigged
 from muscle_rig.scene.rig.settings import read_settings
-from operators.shots import EXACT, MIX, PUCKER, SMILE, VISIBLE, correction, evaluated, keyframe, ops, reopen, save, size
+from muscle_rig.scene.session import session
+from operators.shots import (
+    EXACT,
+    MIX,
+    PUCKER,
+    SMILE,
+    VISIBLE,
+    correction,
+    evaluated,
+    keyframe,
+    ops,
+    reopen,
+    save,
+    size,
+    stale_frames,
+)
 from sample_scenes import studio
 
 LIPS = studio.Shot(target=(0, -0.02, -0.07), width=0.08, yaw=60)
@@ -60,13 +76,26 @@ def test_subframes_blend_as_far_as_the_keys_have_come_and_other_frames_are_plain
     assert size(correction(face, 9)) == size(correction(face, -3)) == 0
 
 
-def test_a_store_split_into_chunks_shows_the_same(face, monkeypatch):
-    whole = [correction(face, frame) for frame in (PUCKER, SMILE, MIX)]
-    assert min(map(size, whole)) > VISIBLE
-    monkeypatch.setattr(frame_store, "CHUNK_POINTS", len(frame_store.stored_vertices(load_rigged(face))))
+@pytest.mark.parametrize("harm", ["deleted", "converted", "unpacked and lost"])
+def test_a_harmed_page_shows_the_plain_keys(face, harm, tmp_path):
+    face = reopen(save(tmp_path / "shot.blend"))
+    whole, [page] = correction(face, MIX), bpy.data.images
+    if harm == "deleted":
+        bpy.data.images.remove(page)
+    elif harm == "converted":  # as under a colour configuration that has another name for data
+        page.colorspace_settings.name = "sRGB"
+    else:
+        page.unpack(method="WRITE_LOCAL")
+        face = reopen(save(tmp_path / "shot.blend"))
+        assert size(correction(face, MIX) - whole) == 0 and stale_frames(face) == []
+        shutil.rmtree(tmp_path / "textures")
+        bpy.data.images[0].reload()
+    with session.unwatched():
+        assert size(correction(face, MIX)) == 0
+    face = reopen(save(tmp_path / "shot.blend"))
+    assert (stale_frames(face) == []) == (size(correction(face, MIX)) > 0) == (harm == "converted")
     ops.simulate()
-    for frame, expected in zip((PUCKER, SMILE, MIX), whole):
-        assert size(correction(face, frame) - expected) < EXACT
+    assert size(correction(face, MIX) - whole) < VISIBLE < size(whole)
 
 
 def test_influence_can_be_keyframed_and_outlives_another_simulation(face):

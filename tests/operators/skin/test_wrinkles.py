@@ -1,5 +1,7 @@
 """Wrinkles and blood flow in Blender. Lengths are in mm."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ from muscle_rig.core.geometry.surface import unit
 from muscle_rig.core.skin.regions import AGED_LAYER
 from muscle_rig.scene.blender.colours import flat_material
 from muscle_rig.scene.blender.meshes import gather
+from muscle_rig.scene.playback import frame_store
 from muscle_rig.scene.rig.rigged import load_rigged
+from muscle_rig.scene.simulation.installation import replace_frames
 from muscle_rig.scene.skin import attributes, modifiers, shading
 from muscle_rig.scene.skin.reading import read_wrinkles
 from muscle_rig.scene.skin.status import Lack, lack_of
@@ -240,6 +244,13 @@ def test_a_finger_pales_the_skin_which_then_flushes_but_not_in_a_stale_frame(wri
     pressed, released = (scene.frame_set(frame) or attribute(wrinkled, attributes.STRAIN)[:, 2] for frame in (23, 24))
     assert pressed[touched] < -0.3 < 0.2 < released[touched]
     assert np.abs(pressed[points[:, 0] < 0]).max() < 0.05
+    # The flush at the end comes from all the frames before it, which are on another page.
+    index, pushes = frame_store.load_index(wrinkled), frame_store.offsets_at(wrinkled, 23)
+    patch = replace(index.part(1, 16)[0], conditions=index.conditions, span=index.span)
+    for offsets, least, most in (0 * pushes, 0.1, 0.5), (pushes, 0, 0.03):
+        replace_frames(load_rigged(wrinkled), patch, [offsets] * len(patch.slots), scene)
+        scene.frame_set(24)
+        assert least <= released[touched] - attribute(wrinkled, attributes.STRAIN)[touched, 2] + 0.01 < most
     wrinkled.muscle_rig.softness = 1
     assert 24 in stale_frames(wrinkled)
     assert not attribute(wrinkled, attributes.STRAIN)[:, 2].any()
