@@ -12,7 +12,7 @@ from .footage import overlay as plate_overlay
 from .live import following
 from .rig import compiling
 from .session import session
-from .simulation import watcher
+from .simulation import catching_up, watcher
 from .standby import keeping
 
 
@@ -26,7 +26,7 @@ def unregister() -> None:
     for handlers, handler in _handlers():
         if handler in handlers:
             handlers.remove(handler)
-    for timer in (watcher.when_idle, following.tick, keeping.when_idle, plate_overlay.repaint):
+    for timer in (watcher.when_idle, catching_up.tick, following.tick, keeping.when_idle, plate_overlay.repaint):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     _before_load()
@@ -42,6 +42,7 @@ def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         session.edited_at, session.live_is_edited = time.monotonic(), True
         watcher.after_edit(scene, depsgraph)
+        catching_up.wake()
         keeping.after_edit()
         following.follow(scene, depsgraph)
 
@@ -50,6 +51,7 @@ def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         watcher.after_frame_change(scene, depsgraph)
+        catching_up.wake()
         following.follow(scene, depsgraph)
         plate_overlay.repaint_soon()
 
@@ -80,10 +82,20 @@ def _before_load(*_: object) -> None:
 
 
 @persistent
-def _after_load_or_undo(*_: object) -> None:
+def _after_load(*_: object) -> None:
+    _begin_anew(is_undo=False)
+
+
+@persistent
+def _after_undo(*_: object) -> None:
+    _begin_anew(is_undo=True)
+
+
+def _begin_anew(is_undo: bool) -> None:
     undo.after_step()
     session.faces.clear()
-    watcher.after_load()
+    watcher.after_load(is_undo)
+    catching_up.wake()
     keeping.after_edit()
     following.resume()
     plate_overlay.repaint_soon()
@@ -97,6 +109,7 @@ def _handlers() -> list[tuple[list[Any], Any]]:
         _after_save: ["save_post"],
         _before_undo: ["undo_pre", "redo_pre"],
         _before_load: ["load_pre"],
-        _after_load_or_undo: ["load_post", "undo_post", "redo_post"],
+        _after_load: ["load_post"],
+        _after_undo: ["undo_post", "redo_post"],
     }
     return [(getattr(bpy.app.handlers, name), handler) for handler, names in events.items() for name in names]

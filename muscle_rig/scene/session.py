@@ -74,6 +74,7 @@ class Session:
     has_unrecorded: bool = False  # datablocks that a timer has made, and that no undo step may hold
     is_undoing_whole: bool = False
     command_line: Any = None  # Blender's handle of ours
+    strip: Any = None  # likewise, of what draws it in the timeline
     diagrams: Any = None  # the Transfer panel's icons
 
     def of(self, face: Object) -> FaceState:

@@ -29,6 +29,12 @@ def standby_for(rigged: Rigged, conditions: Conditions) -> Standby:
     return standby
 
 
+def has_room(rigged: Rigged) -> bool:
+    """Whether a worker may be started unasked."""
+    rig = rigged.built.rig
+    return _MOST_MEMORY * memory.available() > memory.needed(rig.tet_count, len(rig.survey.face.key_names))
+
+
 def after_edit() -> None:
     if is_main_thread():
         _sweep()
@@ -62,9 +68,7 @@ def when_idle() -> float | None:
 
 def _warm(face: Object, scene: Scene) -> None:
     rigged, standby = load_rigged(face), session.standbys.get(face.session_uid)
-    rig = rigged.built.rig
-    has_room = _MOST_MEMORY * memory.available() > memory.needed(rig.tet_count, len(rig.survey.face.key_names))
-    if properties(face).stored_morphs and (not standby.error if standby else has_room):
+    if properties(face).stored_morphs and (not standby.error if standby else has_room(rigged)):
         conditions = session.of(face).remember("standby", lambda: read_conditions(rigged, scene), session.edited_at)
         standby_for(rigged, conditions)
 
