@@ -32,7 +32,6 @@ _BATCH = 8  # frames that are read together
 _MOST_PENDING = 3  # poses with the worker, all of which an edit may make useless
 _TICK_SECONDS, _WAIT_SECONDS = 0.01, 0.05
 _QUIET_SECONDS = 0.05  # after an edit
-_READING_SECONDS = 0.06  # at a stretch
 _SHOWING_SECONDS = 0.25  # for which a result may wait for others
 _ROUND = "catching up"
 
@@ -140,10 +139,10 @@ def _advance(face: Object, scene: Scene, work: _Round) -> None:
 def _read(rigged: Rigged, scene: Scene, index: FrameIndex, frames: list[int], work: _Round) -> None:
     """The first is the most urgent. The others follow in runs, since a solve starts from the one before."""
     plan = Plan(FrameIndex(), index.conditions, rigged.built.rig, index.span)
-    lookback = Lookback(rigged, scene, index.span)
+    lookback, seconds = Lookback(rigged, scene, index.span), watcher.stretch(rigged.face)
     with watcher.changing(rigged.face), stand_in_for(rigged.face, scene) as at:
         at(frames[0])
-        deadline = time.monotonic() + _READING_SECONDS
+        deadline = time.monotonic() + seconds
         for frame in sorted(frames, key=lambda frame: (frame < frames[0], abs(frame - frames[0]))):
             if not lookback.prepare(frame, at, deadline):
                 break

@@ -36,7 +36,9 @@ class Ledger:
 
     animation: Animation | None = None  # None until it is read, and where only the scene itself can evaluate the face
     is_sampled: bool = True  # since the last edit
+    has_played: bool = False  # since the curves were compared, which is too slow for every frame of playback
     tweaked_at: int = 0  # the frame, while the face `is_tweaked`
+    changed_at: float = 0.0  # when a timer last worked on it
     edits: int = 0  # counts them
 
 

@@ -24,10 +24,11 @@ from . import checking, render_warnings, upkeep
 from .checking import ledger
 
 _QUIET_SECONDS, _KEYFRAME_SECONDS = 0.4, 0.05  # after an edit, and after one of keyframes, before frames are checked
-_CHECKING_SECONDS, _BREAK_SECONDS, _PLAYING_SECONDS = 0.06, 0.02, 0.25  # at a stretch; between two; and while it plays
+_LEAST_SECONDS, _MOST_SECONDS = 0.05, 0.3  # of reading at a stretch
+_BREAK_SECONDS, _PLAYING_SECONDS = 0.01, 0.2  # between two stretches; and while the shot plays
 _READ_AHEAD = 8  # frames, while it plays
 _WRITE_TRIES, _WRITE_SECONDS = 50, 0.01
-_EDITING = ("TRANSFORM_", "SCULPT_", "PAINT_")  # modal operators
+_DRAGGING, _BRUSHING = "TRANSFORM_", ("SCULPT_", "PAINT_")  # modal operators
 _LOCKED = "muscle_rig_locked"  # on a scene whose Lock Interface we have turned on
 
 
@@ -49,9 +50,11 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     updated, edited = {update.id.original for update in depsgraph.updates}, _edited(depsgraph)
     storage.put_away(data for data in updated if isinstance(data, Object))
+    # The Dope Sheet reports the mesh as edited at every move, and its shapes are slow to read.
+    is_dragging_keyframes = any(isinstance(data, Action) for data in updated) and _is_running(_DRAGGING)
     for face in _faces(scene, depsgraph):
         with suppress(RigError):  # the panel shows it
-            if edited & _shapes(face):
+            if edited & _shapes(face) and not is_dragging_keyframes:
                 staleness.forget_conditions(face)
             _take_edit(face, scene, depsgraph, updated)
     _lock_if_needed()
@@ -105,21 +108,31 @@ def when_idle() -> float | None:
     if not is_playing():
         render_warnings.show(manager.windows[-1])  # a render's window is in front
     window.view_layer.update()  # so that the update below, which no handler sees, holds our own changes alone
-    if not (face := next(filter(checking.is_waiting, _faces(window.scene, window.view_layer.depsgraph)), None)):
+    faces = _faces(window.scene, window.view_layer.depsgraph)
+    for played in (face for face in faces if ledger(face).has_played):
+        ledger(played).has_played = False
+        with suppress(RigError):
+            checking.doubt_keyframes(played, window.scene)
+    if not (face := next(filter(checking.is_waiting, faces), None)):
         return _QUIET_SECONDS
     if (wait := session.edited_at + _quiet_seconds(face) - time.monotonic()) > 0:
         return wait
     with bpy.context.temp_override(window=window), changing(face):
-        checking.check_waiting(face, window.scene, _CHECKING_SECONDS)
+        checking.check_waiting(face, window.scene, stretch(face))
     return _PLAYING_SECONDS if is_playing() else _BREAK_SECONDS
+
+
+def stretch(face: Object) -> float:
+    """For how long a timer may read. Blender redraws after each stand-in, so a slow window gets fewer and longer."""
+    drawing = time.monotonic() - max(ledger(face).changed_at, session.edited_at) - _PLAYING_SECONDS * is_playing()
+    return min(max(drawing - _quiet_seconds(face), _LEAST_SECONDS), _MOST_SECONDS)
 
 
 def is_busy() -> bool:
     """Whether a timer must leave the scene alone."""
     manager = bpy.context.window_manager
-    is_editing = any(op.bl_idname.startswith(_EDITING) for window in manager.windows for op in window.modal_operators)
     is_rendering = manager.is_interface_locked or any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE")))
-    return bool(session.running) or is_editing or is_rendering
+    return bool(session.running) or _is_running(_DRAGGING, *_BRUSHING) or is_rendering
 
 
 @contextmanager
@@ -137,6 +150,7 @@ def changing(face: Object, frames: Iterable[int] = ()) -> Iterator[None]:
                 _note_tweak(face, scene)
         _lock_if_needed()
         view_layer.update()
+    ledger(face).changed_at = time.monotonic()
     redraw()
 
 
@@ -150,6 +164,11 @@ def _faces(scene: Scene, depsgraph: Depsgraph | None) -> list[Object]:
     """Its own, and those that it shows as instances or from a background scene."""
     own = set(rigged_faces(scene.objects))
     return [face for face in rigged_faces(bpy.data.objects) if face in own or _is_evaluated(face, depsgraph)]
+
+
+def _is_running(*prefixes: str) -> bool:
+    windows = bpy.context.window_manager.windows
+    return any(operator.bl_idname.startswith(prefixes) for window in windows for operator in window.modal_operators)
 
 
 def _wake(face: Object) -> None:
@@ -214,11 +233,13 @@ def _note_tweak(face: Object, scene: Scene) -> None:
 def _come_to_frame(face: Object, scene: Scene, depsgraph: Depsgraph) -> bool:
     """Returns whether the face changed. If a script edits and then sets the frame, only this is reported."""
     state, is_viewport = session.of(face), depsgraph == bpy.context.view_layer.depsgraph
-    if not is_viewport or _edited(depsgraph) & _shapes(face):
+    if is_edited := not is_viewport or bool(_edited(depsgraph) & _shapes(face)):
         staleness.forget_conditions(face)
     if bpy.app.background:
         check_later(face)
-    elif not is_playing() and checking.doubt_keyframes(face, scene):
+    elif is_playing() and not is_edited:
+        ledger(face).has_played = True
+    elif checking.doubt_keyframes(face, scene):
         _wake(face)
     if state.is_tweaked:
         checking.check_again(face, [ledger(face).tweaked_at])
