@@ -1,13 +1,18 @@
-"""The bpy module has no event loop. This gives the add-on that of a window: its timers run, between evaluations."""
+"""The bpy module has no event loop. This gives the add-on what a window would: timers, and a button's events."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
 
+from muscle_rig.core.progress import Progress
+from muscle_rig.scene.session import session
+
 Timer = Callable[[], float | None]
+_TIMER, _ESCAPE = SimpleNamespace(type="TIMER", value="NOTHING"), SimpleNamespace(type="ESC", value="PRESS")
 
 
 class EventLoop:
@@ -67,3 +72,35 @@ def as_in_a_window() -> Iterator[EventLoop]:
         yield windowed.timers
     finally:
         bpy.app = app
+
+
+def press(
+    kind: Any, until: Callable[[Progress], object] = lambda _: False, **arguments: Any
+) -> tuple[set[str], list[Progress]]:
+    """An operator's button, and Esc as soon as `until` holds. Returns the outcome, and every progress before it."""
+    seen = []
+
+    class Pressed(kind):
+        bl_idname = "muscle_rig.pressed"
+
+        def execute(self, context: Any) -> set[str]:
+            manager = SimpleNamespace(
+                event_timer_add=lambda *_, **__: None, event_timer_remove=id, modal_handler_add=id
+            )
+            windowless = SimpleNamespace(
+                window_manager=manager, view_layer=context.view_layer, window=None, workspace=None, screen=None
+            )
+            outcome = self.invoke(windowless, _TIMER)
+            while outcome == {"RUNNING_MODAL"} and session.running:
+                seen.append(session.running.progress)
+                outcome = self.modal(windowless, _ESCAPE if until(seen[-1]) else _TIMER)
+                time.sleep(0.01)
+            return outcome
+
+    bpy.utils.unregister_class(kind)  # registering a subclass would spoil it
+    bpy.utils.register_class(Pressed)
+    try:
+        return bpy.ops.muscle_rig.pressed(**arguments), seen
+    finally:
+        bpy.utils.unregister_class(Pressed)
+        bpy.utils.register_class(kind)

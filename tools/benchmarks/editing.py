@@ -7,7 +7,9 @@ import time
 from statistics import median
 
 import bpy
+import numpy as np
 
+from muscle_rig.operators.overlays.shot_report import ShotReport
 from muscle_rig.scene.playback import staleness
 from muscle_rig.scene.session import session
 from muscle_rig.scene.simulation import catching_up, checking
@@ -16,7 +18,7 @@ from tools import shared_data
 from tools.benchmarks.at_release.nudged_shot import APART, NUDGED, PERIOD, SHORT, act, nudge
 from tools.benchmarks.common import add_face, timed
 from tools.benchmarks.release import COMMIT, figures_at_release
-from tools.event_loop import EventLoop, as_in_a_window
+from tools.event_loop import EventLoop, as_in_a_window, press
 
 LENGTHS = SHORT, 10 * SHORT
 NUDGES = 5  # of which the median counts
@@ -62,7 +64,10 @@ def measured(face: bpy.types.Object, length: int, key_names: tuple[str, ...]) ->
         for key in NUDGED:
             runs = [nudged(face, loop, key, 1 + PERIOD + 2 * APART * number) for number in range(NUDGES)]
             figures |= {name: median(run[name] for run in runs) for name in runs[0]}
-    figures["Shot Report, s"] = timed(bpy.ops.muscle_rig.shot_report)[1]
+        ticks = [time.monotonic()]
+        press(ShotReport, lambda _: ticks.append(time.monotonic()))
+        ticks.append(time.monotonic())
+    figures |= {"Shot Report, s": ticks[-1] - ticks[0], "Shot Report: longest stall, s": np.diff(ticks).max()}
     face.muscle_rig.report_made_from = None
     return figures
 

@@ -19,8 +19,8 @@ from muscle_rig.scene.skin import shading
 from muscle_rig.scene.skin.attributes import DEPTHS
 from operators.engine.browser import needs_browser, visit
 from operators.shots import POSES, evaluated, ops, reopen, save, snapshot
-from operators.simulation.test_long_work import press
 from sample_scenes.before_and_after import empty_scene_with_add_on
+from tools.event_loop import press
 
 NAME, CODE = "a #1 100% 'é'", '</script><b>"${x}'
 UNSEEN = {"browInnerUp": 0.9, "mouthSmileLeft": 0.7, "mouthSmileRight": 0.5, "jawOpen": 0.15, "eyeBlinkLeft": 0.3}

@@ -25,7 +25,7 @@ from operators.shots import (
     solved_count,
     stale_frames,
 )
-from operators.simulation.test_long_work import press
+from tools.event_loop import press
 
 LIFELIKE = {"gravity": 1, "inertia": 1, "sticky_lips": 1, "friction": 0.46}
 SOLVER = 0.1  # mm: twice the tolerance

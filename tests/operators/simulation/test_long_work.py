@@ -1,8 +1,6 @@
 """A button's run, through a worker process. The bpy module has no event loop, so the events are given by hand."""
 
-import time
 from contextlib import nullcontext
-from types import SimpleNamespace
 
 import bpy
 import pytest
@@ -25,38 +23,7 @@ from operators.shots import (
     snapshot,
     solved_count,
 )
-
-TIMER, ESCAPE = SimpleNamespace(type="TIMER", value="NOTHING"), SimpleNamespace(type="ESC", value="PRESS")
-
-
-def press(kind, until=lambda progress: False, **arguments):
-    """Press Esc as soon as `until` holds. Returns the outcome, and every progress before it."""
-    seen = []
-
-    class Pressed(kind):
-        bl_idname = "muscle_rig.pressed"
-
-        def execute(self, context):
-            manager = SimpleNamespace(
-                event_timer_add=lambda *_, **__: None, event_timer_remove=id, modal_handler_add=id
-            )
-            windowless = SimpleNamespace(
-                window_manager=manager, view_layer=context.view_layer, window=None, workspace=None, screen=None
-            )
-            outcome = self.invoke(windowless, TIMER)
-            while outcome == {"RUNNING_MODAL"}:
-                seen.append(session.running.progress)
-                outcome = self.modal(windowless, ESCAPE if until(seen[-1]) else TIMER)
-                time.sleep(0.01)
-            return outcome
-
-    bpy.utils.unregister_class(kind)  # registering a subclass would spoil it
-    bpy.utils.register_class(Pressed)
-    try:
-        return ops.pressed(**arguments), seen
-    finally:
-        bpy.utils.unregister_class(Pressed)
-        bpy.utils.register_class(kind)
+from tools.event_loop import press
 
 
 def test_a_worker_simulates_what_a_script_does_and_reports_progress(face):
