@@ -1,4 +1,4 @@
-"""A thin strip along the foot of the Timeline and the Dope Sheet, which shows the active face's simulated frames."""
+"""A thin strip under the ruler of the Timeline and the Dope Sheet, which shows the active face's simulated frames."""
 
 from contextlib import suppress
 
@@ -14,7 +14,7 @@ from ..scene.rig.rigged import face_of, is_rigged
 from ..scene.session import session
 
 _COLOURS = {CURRENT: (0.33, 0.66, 0.42, 0.9), staleness.STALE: (0.95, 0.62, 0.2, 0.9)}
-_BOTTOM, _TOP = 14, 18  # pixels at a scale of 1: above the scroll bar
+_BOTTOM, _TOP = 23, 20  # pixels from the top, at a scale of 1: the lower edge of the ruler
 
 
 def register() -> None:
@@ -32,7 +32,7 @@ def _draw() -> None:
         return
     region, shader = context.region, gpu.shader.from_builtin("UNIFORM_COLOR")
     first, last = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-    bottom, top = np.multiply((_BOTTOM, _TOP), context.preferences.system.ui_scale)
+    bottom, top = region.height - np.multiply((_BOTTOM, _TOP), context.preferences.system.ui_scale)
     gpu.state.blend_set("ALPHA")
     with suppress(RigError):  # the panel shows it
         for state, colour in _COLOURS.items():
