@@ -5,17 +5,18 @@ and is left to Simulate. It records no undo step.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Ints
+from ...core.arrays import Floats, Ints
 from ...core.cache.index import FrameIndex
 from ...core.cache.plan import Plan
+from ...core.cache.rounding import Rounded
 from ...core.errors import RigError
-from ...core.face.pose import Pose
 from ...core.worker.jobs import Solved
 from ..blender import undo
 from ..playback import baked_keys, display, frame_store, staleness
@@ -37,18 +38,14 @@ _ROUND = "catching up"
 
 
 @dataclass
-class _Batch:
-    plan: Plan
-    unsent: list[int]  # poses, by their numbers in the plan
-    results: dict[int, Solved] = field(default_factory=dict)  # that are not shown yet
-
-
-@dataclass
 class _Round:
     """The work since the last edit. It holds no Blender object, and what comes back for an earlier one is lost."""
 
-    batches: list[_Batch] = field(default_factory=list)
-    taken: set[int] = field(default_factory=set)  # frames
+    plan: Plan | None = None
+    taken: set[int] = field(default_factory=set)  # the frames that were read
+    unshown: list[int] = field(default_factory=list)  # those of them that wait for a result
+    sent: set[int] = field(default_factory=set)  # poses, by their numbers in the plan
+    offsets: dict[int, Rounded] = field(default_factory=dict)  # likewise
     show_at: float = np.inf
     is_declined: bool = False
     trouble: str = ""
@@ -64,7 +61,7 @@ def is_under_way(face: Object) -> bool:
     if bpy.app.background or not _is_wanted(face) or (work := _round(face)).is_declined:
         return False
     is_followed = checking.ledger(face).animation or checking.is_waiting(face)
-    return bool(is_followed and (work.batches or len(_left(face, work))))
+    return bool(is_followed and (work.unshown or len(_left(face, work))))
 
 
 def trouble(face: Object) -> str:
@@ -119,10 +116,11 @@ def _advance(face: Object, scene: Scene, work: _Round) -> None:
         work.is_declined = True
         return
     rigged = now.rigged
-    if sum(len(batch.unsent) for batch in work.batches) < _MOST_PENDING and len(left := _left(face, work)):
+    plan = work.plan = work.plan or Plan(FrameIndex(), index.conditions, rigged.built.rig, index.span)
+    if len(plan.unsolved.keys() - work.sent) < _MOST_PENDING and len(left := _left(face, work)):
         nearest = left[np.argsort(np.abs(left - scene.frame_current - _BATCH * is_playing()), kind="stable")[:_BATCH]]
-        _read(rigged, scene, index, nearest.tolist(), work)
-    if not work.batches:
+        _read(rigged, scene, nearest.tolist(), plan, work)
+    if not work.unshown:
         return
     if face.session_uid not in session.standbys and not keeping.has_room(rigged):
         raise RigError("There is too little memory to simulate in the background. Press Simulate.")
@@ -131,15 +129,16 @@ def _advance(face: Object, scene: Scene, work: _Round) -> None:
     if standby.built and standby.built.keys_hash != rigged.built.keys_hash:
         work.is_declined = True
         return
-    _send(standby, work)
-    if work.show_at < np.inf and (time.monotonic() > work.show_at or not work.batches[0].plan.unsolved):
-        _show(rigged, scene, work)
+    for number in [number for number in plan.unsolved if number not in work.sent][:_MOST_PENDING]:
+        if standby.pending < _MOST_PENDING:
+            _submit(standby, number, frame_store.packer(rigged), plan, work)
+    if not plan.unsolved or time.monotonic() > work.show_at:
+        _show(rigged, scene, plan, work)
 
 
-def _read(rigged: Rigged, scene: Scene, index: FrameIndex, frames: list[int], work: _Round) -> None:
+def _read(rigged: Rigged, scene: Scene, frames: list[int], plan: Plan, work: _Round) -> None:
     """The first is the most urgent. The others follow in runs, since a solve starts from the one before."""
-    plan = Plan(FrameIndex(), index.conditions, rigged.built.rig, index.span)
-    lookback, seconds = Lookback(rigged, scene, index.span), watcher.stretch(rigged.face)
+    lookback, seconds = Lookback(rigged, scene, frame_store.load_index(rigged.face).span), watcher.stretch(rigged.face)
     with watcher.changing(rigged.face), stand_in_for(rigged.face, scene) as at:
         at(frames[0])
         deadline = time.monotonic() + seconds
@@ -152,35 +151,27 @@ def _read(rigged: Rigged, scene: Scene, index: FrameIndex, frames: list[int], wo
                 pose, to_world = rigged.placed_pose(depsgraph)
                 plan.heads |= {frame: to_world[:3]} if lookback.recall.is_needed else {}
                 plan.add(frame, replace(pose, history=lookback.known(frame) or pose.history))
-    if plan.unsolved:
-        work.batches.append(_Batch(plan, [*plan.unsolved]))
+                work.unshown.append(frame)
 
 
-def _send(standby: Standby, work: _Round) -> None:
-    def submit(batch: _Batch, number: int, pose: Pose) -> None:
-        def keep(_: int, solved: Solved) -> None:
-            batch.plan.solved(number, solved.converged, solved.contact_resolved)
-            batch.results[number] = solved
-            work.show_at = min(work.show_at, time.monotonic() + _SHOWING_SECONDS)
+def _submit(standby: Standby, number: int, pack: Callable[[Floats], Rounded], plan: Plan, work: _Round) -> None:
+    def keep(_: int, solved: Solved) -> None:
+        work.offsets[number] = pack(solved.offsets)
+        plan.solved(number, solved.converged, solved.contact_resolved)
+        work.show_at = min(work.show_at, time.monotonic() + _SHOWING_SECONDS)
 
-        def fail(_: int, error: RigError) -> None:
-            work.is_declined, work.trouble = True, str(error)
+    def fail(_: int, error: RigError) -> None:
+        work.is_declined, work.trouble = True, str(error)
 
-        standby.submit([pose], keep, fail)
-
-    for batch in work.batches:
-        while batch.unsent and standby.pending < _MOST_PENDING:
-            number = batch.unsent.pop(0)
-            submit(batch, number, batch.plan.unsolved[number])
+    work.sent.add(number)
+    standby.submit([plan.unsolved[number]], keep, fail)
 
 
-def _show(rigged: Rigged, scene: Scene, work: _Round) -> None:
-    to_local = frame_store.localiser(rigged)
-    for batch in (batch for batch in work.batches if batch.results):
-        frames = [frame for frame, number in batch.plan.wanted.items() if number in batch.results]
-        patch, numbers = batch.plan.index(only=frames)
-        frame_store.check_size(rigged, len(frame_store.load_index(rigged.face).slots) + len(numbers))
-        undo.note_unrecorded()
-        with watcher.changing(rigged.face, frames):
-            replace_frames(rigged, patch, [to_local(batch.results.pop(n).offsets) for n in numbers], scene)
-    work.batches, work.show_at = [batch for batch in work.batches if batch.plan.unsolved], np.inf
+def _show(rigged: Rigged, scene: Scene, plan: Plan, work: _Round) -> None:
+    frames = [frame for frame in work.unshown if plan.wanted[frame] in work.offsets]
+    patch, numbers = plan.index(only=frames)
+    frame_store.check_size(rigged, len(frame_store.load_index(rigged.face).slots) + len(numbers))
+    undo.note_unrecorded()
+    with watcher.changing(rigged.face, frames):
+        replace_frames(rigged, patch, [work.offsets[number] for number in numbers], scene)
+    work.unshown, work.show_at = [frame for frame in work.unshown if frame not in frames], np.inf

@@ -10,11 +10,11 @@ import numpy as np
 from bpy.types import Depsgraph, Scene
 
 from ...core.anatomy.morphs import Morphs
-from ...core.arrays import Floats
 from ...core.cache.folder import FrameCache, Lack
 from ...core.cache.formats import CachedFrame
 from ...core.cache.index import STALE, FrameIndex
 from ...core.cache.plan import Plan
+from ...core.cache.rounding import Offsets
 from ...core.errors import RigError
 from ...core.face.pose import Pose
 from ...core.frame_ranges import Intervals, describe_frames
@@ -91,7 +91,7 @@ class Shot:
         self._unwritten: dict[int, list[int]] = defaultdict(list)  # the frames that the cache lacks, by pose
         self._doubts: list[str] = []
         self.lacks: dict[int, Lack] = {}  # by frame
-        self.offsets: dict[int, Floats] = {}  # by pose
+        self.offsets: dict[int, Offsets] = {}  # by pose
         self.solved_count = 0
         self._known: set[int] = set()
 
@@ -131,11 +131,11 @@ class Shot:
         urgent = None if first is None else self.plan.wanted.get(first)
         numbers = sorted(self.plan.unsolved, key=lambda number: number != urgent)
         poses = [self.plan.unsolved[number] for number in numbers]
-        to_local = frame_store.localiser(self._rigged)
+        pack = frame_store.packer(self._rigged)
 
         def keep(done: int, solved: Solved) -> None:
             self.plan.solved(numbers[done], solved.converged, solved.contact_resolved)
-            self.offsets[numbers[done]] = to_local(solved.offsets)
+            self.offsets[numbers[done]] = pack(solved.offsets)
             self.solved_count += 1
             self._write(numbers[done])
 
@@ -194,7 +194,9 @@ class Shot:
         changed = [frame for frame in frames if shown[frame] != stored.get(frame)]
         patch, kept = self.plan.index(only=changed)
         frame_of = {number: frame for frame, number in stored.items()}
-        offsets = [self.offsets[n] if n in self.offsets else frame_store.offsets_at(face, frame_of[n]) for n in kept]
+        offsets = [
+            self.offsets[n] if n in self.offsets else frame_store.stored_at(face, [frame_of[n]])[0] for n in kept
+        ]
         with watcher.changing(face, frames):
             if changed:
                 replace_frames(self._rigged, patch, offsets, self._scene)
