@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 from numba import njit, prange
 from scipy.sparse import bsr_array
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse.linalg import LinearOperator, bicgstab
 
 from ...arrays import Floats, Ints, Sparse
 from .factorisation import Factorisation
 
 _TOLERANCE = 1e-3  # of a residual, as a share of its right side
 _MOST_STEPS = 4  # with the factorisation; one is usual
-_ITERATIONS = 50  # of conjugate gradients, for each of those steps; 80 in all are usual
+_ITERATIONS = 50  # of BiCGSTAB, for each of those steps; 30 in all are usual, and 100 with the lips pressed hard
 
 
 class LinearSystem:
@@ -44,13 +44,13 @@ class LinearSystem:
         return solutions, bool((errors <= goals).all())
 
     def solve(self, right_side: Floats, precondition: Callable[[Floats], Floats] | None) -> tuple[Floats, bool]:
-        """right_side: (N, 3). Given a preconditioner, conjugate gradients are tried first, as they cost much less."""
+        """right_side: (N, 3). Given a preconditioner, BiCGSTAB is tried first, as it costs much less."""
         if precondition and (scale := np.abs(right_side).max()) > 0:
             shape, scaled = self._flesh.shape, (right_side / scale).astype(np.float32).ravel()
             system = LinearOperator(shape, self._times, dtype=np.float32)
             near = LinearOperator(shape, lambda x: precondition(x.reshape(-1, 3)).ravel(), dtype=np.float32)
             with np.errstate(all="ignore"):
-                found = cg(system, scaled, rtol=0.9 * _TOLERANCE, maxiter=_MOST_STEPS * _ITERATIONS, M=near)[0]
+                found = bicgstab(system, scaled, rtol=0.9 * _TOLERANCE, maxiter=_MOST_STEPS * _ITERATIONS, M=near)[0]
                 if np.linalg.norm(system @ found - scaled) <= _TOLERANCE * np.linalg.norm(scaled):
                     return scale * found.reshape(-1, 3).astype(float), True
         solutions, converged = self.solve_all(right_side[..., None])

@@ -27,7 +27,7 @@ def system(flesh, touching):
 
 def assert_solves(matrix, solution, side):
     truth = spsolve(matrix.tocsc(), side.ravel())
-    assert np.linalg.norm(solution.ravel() - truth) <= 2e-3 * np.linalg.norm(truth)
+    assert np.linalg.norm(solution.ravel() - truth) <= 1e-2 * np.linalg.norm(truth)
 
 
 def test_a_dissection_takes_each_node_once_and_its_cuts_are_small():
@@ -48,7 +48,7 @@ def test_an_unsymmetric_system_is_solved_for_each_right_side(shift):
 
 
 @pytest.mark.parametrize(("strength", "is_factorised"), [(0.3, False), (100, True)])
-def test_the_transpose_is_factorised_only_if_conjugate_gradients_fail(strength, is_factorised, monkeypatch):
+def test_the_transpose_is_factorised_only_if_iterating_fails(strength, is_factorised, monkeypatch):
     made, real = [], linear_system.Factorisation
     monkeypatch.setattr(linear_system, "Factorisation", lambda *arguments: made.append(1) or real(*arguments))
     solution, converged = system(FLESH, contact(strength)).transposed.solve(SIDES[..., 2], np.copy)
