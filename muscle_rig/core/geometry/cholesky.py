@@ -37,7 +37,9 @@ class Cholesky:
     def take_factor(self) -> tuple[csc_array, Ints]:
         """L and the order p with A[p][:, p] = L L^T. This uses the factorisation up."""
         order = self.solve(np.arange(self._matrix.size[0]), system=7).astype(np.int64)
-        starts, rows, values = (np.array(part).ravel() for part in cholmod.getfactor(self._factor).CCS)
+        factor, self._factor = cholmod.getfactor(self._factor), None  # each copy is gigabytes at film scale
+        parts, factor = factor.CCS, None
+        starts, rows, values = (np.asarray(part).ravel() for part in parts)
         return csc_array((values, rows, starts), shape=self._matrix.size), order
 
 
