@@ -38,6 +38,12 @@ def unregister() -> None:
 
 
 @persistent
+def _before_evaluation(scene: Scene, *_: object) -> None:
+    if not session.pauses:
+        following.before_evaluation(scene)
+
+
+@persistent
 def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         session.edited_at, session.live_is_edited = time.monotonic(), True
@@ -103,6 +109,7 @@ def _begin_anew(is_undo: bool) -> None:
 
 def _handlers() -> list[tuple[list[Any], Any]]:
     events = {
+        _before_evaluation: ["depsgraph_update_pre", "frame_change_pre"],
         _after_edit: ["depsgraph_update_post"],
         _after_frame_change: ["frame_change_post"],
         _before_save: ["save_pre"],

@@ -63,6 +63,7 @@ class Session:
     standbys: dict[int, "Standby"] = field(default_factory=dict)
     edited_at: float = 0.0
     live_has_moved: bool = False
+    live_evaluated_at: float = 0.0
     live_is_edited: bool = False
     # Frames, by the face's name and the reason.
     rendered_plain: dict[tuple[str, str], set[int]] = field(default_factory=lambda: defaultdict(set))

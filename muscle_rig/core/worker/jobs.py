@@ -1,6 +1,5 @@
 """The long jobs of a rig. Their type hints say how arguments and results cross to a worker process."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -16,12 +15,10 @@ from ..face.model import Face
 from ..face.pose import Pose
 from ..face.survey import Survey
 from ..face.surveying import survey_face, with_keys
-from ..physics.sculpted import lone_key
+from ..physics.energies.material import cofactors
 from ..physics.settings import Settings
 from ..physics.simulation import Simulation, Solution
 from ..progress import Progress, Steps
-
-_SHOWING_SECONDS = 0.08  # between two unfinished results
 
 
 @dataclass(frozen=True)
@@ -59,41 +56,24 @@ def simulate_each(
     return len(poses)
 
 
-def follow(
-    rig: Rig, morphs: Morphs, settings: Settings, exchange: Callable[[Solved | None, bool], Pose | None]
-) -> Steps[int]:
-    """Solves without end. `exchange` is given the best so far and whether it is final, and answers any newer pose."""
-    yield Progress(0.0, "Starting the solver. The first time, this compiles it")
-    simulation = Simulation(rig, morphs, settings)
-    simulation.solve(lone_key(rig, 0))
-    yield Progress(1.0, "")
-    pose = None
-    while True:
-        if pose is None:
-            pose = exchange(None, False)
-            continue
-        solving, pose, shown_at = pose, None, time.monotonic()
-        for attempt in simulation.attempts(solving):
-            if time.monotonic() > shown_at + _SHOWING_SECONDS:
-                pose, shown_at = exchange(as_solved(rig, solving, attempt), False), time.monotonic()
-                if pose:
-                    break
-        else:
-            pose = exchange(as_solved(rig, solving, attempt), True)
-
-
 def as_solved(rig: Rig, pose: Pose, solution: Solution) -> Solved:
-    offsets = solution.correction
-    if not np.isfinite(offsets).all():
+    return Solved(as_offsets(rig, pose, solution.correction), solution.converged, solution.contact_resolved)
+
+
+def as_offsets(rig: Rig, pose: Pose, correction: Floats) -> Floats:
+    if not np.isfinite(correction).all():
         raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")
-    if len(pose.bones):
-        offsets = before_skinning(offsets, rig.survey.face.skin_weights[rig.moved], pose.bones)
-    return Solved(offsets.astype(np.float32), solution.converged, solution.contact_resolved)
+    if (pose.bones != np.eye(3, 4)).any():
+        correction = before_skinning(correction, rig.survey.face.skin_weights[rig.moved], pose.bones)
+    return correction.astype(np.float32)
 
 
 def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> Floats:
     """The offsets that skinning turns into the correction, (P, 3). skin_weights: (P, B). bones: (B, 3, 4)."""
-    blended = np.eye(3) + (skin_weights @ (bones[:, :, :3] - np.eye(3)).reshape(-1, 9)).reshape(-1, 3, 3)
-    # No offset survives a bone that is scaled to nothing.
-    blended[np.abs(np.linalg.det(blended)) < 1e-6] = np.eye(3)
-    return np.linalg.solve(blended, correction[:, :, None])[:, :, 0]
+    changes = skin_weights @ (bones[:, :, :3] - np.eye(3)).reshape(-1, 9)
+    blended = np.add(changes.T, np.eye(3).reshape(9, 1), order="C").reshape(3, 3, -1)
+    adjugates = cofactors(blended)  # transposed; LAPACK takes ten times as long over so many small systems
+    volumes = np.einsum("jp,jp->p", blended[0], adjugates[0])
+    is_flat = np.abs(volumes) < 1e-6  # no offset survives a bone that is scaled to nothing
+    offsets = np.einsum("ijp,ip->jp", adjugates, correction.T.copy()) / np.where(is_flat, 1, volumes)
+    return np.where(is_flat, correction.T, offsets).T.copy()

@@ -1,69 +1,73 @@
-"""One face's worker. Undo frees Blender's objects under our feet, so none is held between two steps."""
+"""One face's pose and its answers. Undo frees Blender's objects under our feet, so none is held between two steps."""
 
 from collections.abc import Callable
 
+import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.arrays import Floats
-from ...core.cache.index import Conditions
 from ...core.cache.signature import Signature, signature_of
+from ...core.errors import RigError
 from ...core.face.pose import Pose
-from ...core.progress import Steps
-from ...core.worker import jobs
-from ...core.worker.process import in_worker
-from ..face.binding import Built
+from ...core.physics.reduced.lips import LipGuard
+from ...core.worker.following import Answer
 from ..playback import frame_store
-from ..rig.precomputing import precomputed
-from ..rig.rigged import Rigged, load_morphs, own_parts
-from ..rig.settings import read_settings
+from ..rig.rigged import Rigged, own_parts
+from ..standby.standby import Standby
+
+_UNSEEN = 0.03  # mm by which each lip may be off its guard before the face is evaluated again
 
 
 class Follower:
-    def __init__(self, rigged: Rigged, conditions: Conditions) -> None:
-        self.conditions, self.task = conditions, "Starting"
-        self.former_names = rigged.built.binding.former_names
-        self.solved: jobs.Solved | None = None  # the best so far
-        self.is_settled = False  # it is final, and of the latest pose
-        self._built: Built | None = None
+    """It lasts until its worker is renewed."""
+
+    def __init__(self, standby: Standby) -> None:
+        self.standby, self._renewals = standby, standby.renewals
+        self.answer: Answer | None = None  # the latest, perhaps to an earlier pose
+        self.asked = self.answered = 0  # the tickets of the latest pose, and of that one
+        self.is_settled = False  # it is the full one, to the latest pose
+        self._latest: tuple[Pose, Signature] | None = None
+        self._error: RigError | None = None
         self._to_local: Callable[[Floats], Floats] | None = None
-        self._asked: Signature | None = None
-        self._waiting: Pose | None = None
-        self._steps = self._serve(rigged)
-        for _ in range(2):  # up to the worker's start, after which the objects are not read again
-            next(self._steps)
+        self._guard: LipGuard | None = None
+        self._shown: tuple[Answer | None, Floats | float] = None, 0.0  # and how far its lips were parted
 
     @property
-    def is_ready(self) -> bool:
-        return self._built is not None
+    def is_outdated(self) -> bool:
+        return self._renewals != self.standby.renewals
 
-    def ask(self, face: Object, depsgraph: Depsgraph) -> None:
-        """Solve this pose next. One that is still waiting is dropped."""
-        if self._built is None:
+    def ask(self, face: Object, depsgraph: Depsgraph, is_awaited: bool) -> None:
+        """Turn to this pose. is_awaited: only the full answer is wanted."""
+        if not (built := self.standby.built):
             return
-        rigged = Rigged(own_parts(face), self._built)
+        rigged = Rigged(own_parts(face), built)
         self._to_local = self._to_local or frame_store.localiser(rigged)
-        signature = signature_of(pose := rigged.pose(depsgraph), self._built.rig)
-        if not (self._asked and self._asked.matches(signature)):
-            self._asked, self._waiting, self.is_settled = signature, pose, False
+        signature = signature_of(pose := rigged.pose(depsgraph), built.rig)
+        if not (self._latest and self._latest[1].matches(signature)):
+            self._latest, self.is_settled = (pose, signature), False
+            self.asked = self.standby.follow(pose, is_awaited, self._hear)
 
     def step(self) -> None:
         """Never waits."""
-        self.task = next(self._steps).task
+        self.standby.step()
+        if self._error:
+            raise self._error
 
-    def offsets(self) -> Floats | None:
-        return self._to_local(self.solved.offsets) if self.solved and self._to_local else None
+    def news(self, is_blank: bool) -> Floats | None:
+        """The offsets to show, if they differ from the last. is_blank: those are shown no more."""
+        if not (self.answer and self._latest and self._to_local):
+            return None
+        offsets, gaps = self.answer.solved.offsets, None if self.is_settled else self.answer.gaps
+        if gaps and not self._guard and self.standby.built and self.standby.lips:
+            self._guard = LipGuard(self.standby.built.rig, self.standby.lips)
+        parting = self._guard.parting(gaps, self._latest[0]) if self._guard and gaps else np.zeros(1)
+        if not is_blank and self.answer is self._shown[0] and np.abs(parting - self._shown[1]).max() < _UNSEEN:
+            return None
+        self._shown = self.answer, parting
+        return self._to_local(self._guard.parted(offsets, gaps, parting) if self._guard and gaps else offsets)
 
-    def close(self) -> None:
-        self._steps.close()
-
-    def _serve(self, rigged: Rigged) -> Steps[None]:
-        settings = read_settings(rigged)
-        rigged, morphs = yield from precomputed(rigged, load_morphs(rigged.face), in_worker)
-        self._built = rigged.built
-        yield from in_worker(jobs.follow, rigged.built.rig, morphs, settings, self._exchange)
-
-    def _exchange(self, solved: jobs.Solved | None, is_final: bool) -> Pose | None:
-        pose, self._waiting = self._waiting, None
-        if solved:
-            self.solved, self.is_settled = solved, is_final and pose is None
-        return pose
+    def _hear(self, ticket: int, answer: Answer | RigError) -> None:
+        if isinstance(answer, Answer):
+            self.answer, self.answered, self.is_settled = answer, ticket, ticket == self.asked and answer.is_full
+        elif ticket == self.asked:
+            self._error = answer

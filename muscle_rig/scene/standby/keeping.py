@@ -43,6 +43,12 @@ def after_edit() -> None:
         start_timer(when_idle, _QUIET_SECONDS)
 
 
+def release(key: int) -> None:
+    """Live has ended. A script has no pauses in which a worker would be of use, or be found unused."""
+    if bpy.app.background and (standby := session.standbys.pop(key, None)):
+        standby.close()
+
+
 def stop_all() -> None:
     while session.standbys:
         session.standbys.popitem()[1].close()

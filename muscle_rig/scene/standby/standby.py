@@ -11,8 +11,10 @@ from ...core.anatomy.rig import Rig
 from ...core.cache.index import Conditions
 from ...core.errors import RigError
 from ...core.face.pose import Pose
+from ...core.physics.reduced.lips import Lips
 from ...core.progress import Steps
 from ...core.worker.calls import Mailbox
+from ...core.worker.following import Answer
 from ...core.worker.jobs import Solved
 from ...core.worker.process import in_worker
 from ...core.worker.standby import Order, Reply, Setup, stand_by
@@ -41,6 +43,9 @@ class Standby:
         self.built: Built | None = None
         self.error: RigError | None = None  # that has ended it
         self.used_at = time.monotonic()
+        self.renewals = 0
+        self.lips: Lips | None = None
+        self._followed: tuple[int, Callable[[int, Answer | RigError], None]] | None = None  # from this ticket on
         self._tickets, self._starting = count(1), 0  # the ticket of a setup that is under way
         self._waiting, self._sent = deque[_Request](), dict[int, _Request]()
         self._held: tuple[Rig | None, Morphs | None] = None, None  # by the worker
@@ -63,6 +68,7 @@ class Standby:
         if (conditions, rigged.built.binding.former_names) == (self.conditions, self.former_names):
             return
         self.conditions, self.former_names, self.built = conditions, rigged.built.binding.former_names, None
+        self.renewals += 1
         self._drop_all()
         self._preparing = self._prepare(rigged)
         for _ in range(2):  # after which the objects are not read again
@@ -74,6 +80,16 @@ class Standby:
         """They are solved in order, after those that wait. Each is answered under its number among `poses`."""
         self._waiting.extend(_Request(number, pose, keep, fail) for number, pose in enumerate(poses))
         self._send_more()
+
+    def follow(self, pose: Pose, is_awaited: bool, hear: Callable[[int, Answer | RigError], None]) -> int:
+        """Solve it before all others, in place of the last that was followed. Only once `built` is there.
+
+        is_awaited: only the full answer is wanted. Returns the ticket under which the answers are heard.
+        """
+        ticket, self.used_at = next(self._tickets), time.monotonic()
+        self._followed = self._followed[0] if self._followed else ticket, hear
+        self._orders.send(Order(ticket, followed=pose, is_awaited=is_awaited))
+        return ticket
 
     def cancel(self) -> None:
         """Drop the poses that wait. The two that the worker may have already still come back."""
@@ -113,16 +129,19 @@ class Standby:
 
     def _receive(self, reply: Reply) -> None:
         if reply.ticket == self._starting:
-            self._starting = 0
+            self._starting, self.lips = 0, reply.lips
         elif request := self._sent.pop(reply.ticket, None):
             if reply.solved:
                 request.keep(request.number, reply.solved)
             else:
                 request.fail(request.number, RigError(reply.error))
+        elif self._followed and reply.ticket >= self._followed[0]:
+            self._followed[1](reply.ticket, reply.answer or RigError(reply.error))
 
     def _drop_all(self) -> None:
         self._waiting.clear()
         self._sent.clear()
+        self._followed = None
         if self._preparing:
             self._preparing.close()
             self._preparing = None

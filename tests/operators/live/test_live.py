@@ -9,6 +9,7 @@ from muscle_rig.scene.session import session
 from operators.shots import MIX, PUCKER, VISIBLE, correction, exaggerate, ops, size
 from sample_scenes import studio
 from sample_scenes.sample_face import LIPS
+from tools.event_loop import as_in_a_window
 
 
 def test_a_render_gets_the_converged_result(face):
@@ -42,3 +43,22 @@ def test_it_follows_edits_names_what_stops_it_and_ends_its_worker(skin):
     skin.data.update()
     assert size(correction(skin, PUCKER)) == 0
     assert "Build again" in following.status(skin).text and len(psutil.Process().children()) == workers
+
+
+def test_in_a_window_a_drag_gets_quick_answers_and_a_rest_the_full_one(face):
+    full, pucker = correction(face, PUCKER), keys_of(face)["mouthPucker"]
+    face.data.shape_keys.animation_data_clear()
+    ops.clear_frames()
+    with as_in_a_window() as loop:
+        face.muscle_rig.live, pucker.value = True, 0
+        loop.until(lambda: live_offsets.is_shown(face))
+        follower = session.followers[face.session_uid]
+        for value in np.linspace(0.1, 1, 10):  # no timer runs, so the drag's own evaluations must show the answers
+            while follower.answered != follower.asked:
+                follower.step()
+            pucker.value = value
+            bpy.context.view_layer.update()
+        assert "quick" in following.status(face).text
+        assert size(correction(face) - full) < 0.5 * size(full)
+        loop.until(lambda: "full" in following.status(face).text)
+        assert size(correction(face) - full) < 0.06
