@@ -6,10 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from muscle_rig.scene.playback import display, frame_store
 from muscle_rig.scene.session import session
-from muscle_rig.scene.skin import modifiers
-from muscle_rig.scene.skin.tension_nodes import BLOOD
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from sample_scenes.objects import add_keyed_object, animate
 from tools import shared_data
@@ -51,10 +48,10 @@ def main() -> None:
         bpy.ops.muscle_rig.build(quality="DRAFT")
         built = file_size()
         bpy.ops.muscle_rig.simulate()
-        simulated = file_size()
+        simulated, frames = file_size(), sum(page.packed_file.size for page in bpy.data.images)
         face.muscle_rig.wrinkles = 1
-        blood = 12 * len(display.get_input(modifiers.find(face, modifiers.TENSION), BLOOD).data.vertices)
-        frames = sum(offsets.nbytes for offsets in frame_store.load_offsets(face))
+        pages = (image for image in bpy.data.images if "notes" in image)
+        blood = sum(page.packed_file.size for page in pages) - frames
         print(f"{FRAMES} frames take {frames / 1e6:.1f} MB, and their blood flow {blood / frames:.1%} more")
         print(f"Once for a face: {(file_size() - simulated - blood) / 1e6:.1f} MB, beside {built / 1e6:.0f} MB built")
 

@@ -40,8 +40,8 @@ class Nodes:
     def finish(self, *results: NodeSocket) -> None:
         for result, socket in zip(results, self.tree.nodes.new("NodeGroupOutput").inputs):
             self.tree.links.new(result, socket)
-        for number, node in enumerate(self.tree.nodes):
-            node.location = 200 * (number // 6), -250 * (number % 6)
+        spots = [(200 * (number // 6), -250 * (number % 6)) for number in range(len(self.tree.nodes))]
+        self.tree.nodes.foreach_set("location", [value for spot in spots for value in spot])  # with one update
 
     def constant(self, value: float, name: str) -> NodeSocket:
         """One that can be found again, and changed."""

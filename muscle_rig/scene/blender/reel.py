@@ -25,6 +25,7 @@ from .nodes import Nodes
 
 FRAMES_A_PAGE = 16
 MOST_NUMBERS = 490_000  # in a line: each may take two columns, and a PNG has at most a million
+_NEAR = 8  # pages
 _PAGES, _FRAMES, _START = "Pages", "Frames", "Start"  # nodes
 
 
@@ -127,6 +128,13 @@ def picture_of(tree: NodeTree, number: int) -> Image | None:
     sockets, numbers = _sockets(tree)
     picture = sockets[1 + numbers.index(number)].default_value if number in numbers else None
     return picture if _is_readable(picture) else None
+
+
+def free_far_pages(tree: NodeTree, number: int) -> None:
+    """Blender keeps every page that it has played, at 20 bytes a pixel."""
+    for own, picture in pictures(tree).items():
+        if abs(own - number) > _NEAR and picture.has_data:
+            picture.buffers_free()
 
 
 def lines_of(picture: Image) -> list[list[Rounded]] | None:

@@ -75,8 +75,7 @@ class _Player(ReelNodes):
         vertex = self.math("ADD", self.index, self.first_vertex)
         row = self.attribute(self.table, "row", vertex)
         live = self.position(self.geometry(self.inputs[LIVE], "Live"), self.math("SUBTRACT", row, 1))
-        earlier, later, share, is_any = self._lines()
-        is_one = self.math("COMPARE", earlier.place, later.place, 0.01)
+        earlier, later, share, is_any, is_one = self._lines()
         share, agrees = self._compared(earlier, later, share, is_one)
         rank = self.attribute(self.table, "rank", vertex)
         start, end = (self.listed(line, self.lengths, 1, rank) for line in (earlier, later))
@@ -86,26 +85,21 @@ class _Player(ReelNodes):
         is_known = self.math("COMPARE", self.point_count(self.mesh), self.count, 0.5)
         return self.switch(is_known, self.mesh, self.node("GeometryNodeSetPosition", moved), "GEOMETRY")
 
-    def _lines(self) -> tuple[Line, Line, NodeSocket, NodeSocket]:
-        """Those before and after the scene's time, its share of the way, and whether there is any.
-
-        One may stand for both.
-        """
+    def _lines(self) -> tuple[Line, Line, NodeSocket, NodeSocket, NodeSocket]:
+        """Those before and after the scene's time; its share of the way; whether there is any; whether one is both."""
         frame = self.node("GeometryNodeInputSceneTime", {}, "Frame")
         time = self.math("SUBTRACT", self.math("MULTIPLY", frame, self.layout.time_stretch), self.first_frame)
         is_whole = self.math("COMPARE", time, self.math("ROUND", time), _WHOLE)
         time = self.switch(is_whole, time, self.math("ROUND", time))
         before, after = self.math("FLOOR", time), self.math("CEIL", time)
         gap = self.switch(is_whole, self.character(self.inputs[GAP_STATES], after), "", "STRING")
-        has_before, has_after = (
-            self._serves(before, gap, GAPS[False, True]),
-            self._serves(after, gap, GAPS[True, False]),
-        )
-        earlier, later = (
-            self._line(self.switch(has_before, after, before)),
-            self._line(self.switch(has_after, before, after)),
-        )
-        return earlier, later, self.math("FRACT", time), self.math("MAXIMUM", has_before, has_after)
+        # At a whole frame, the switches leave all that concerns the later one unevaluated.
+        has_before = self._serves(before, gap, GAPS[False, True])
+        has_after = self.switch(is_whole, self._serves(after, gap, GAPS[True, False]), 0)
+        earlier = self._line(self.switch(has_before, after, before))
+        later = self._line(after)
+        is_one = self.switch(has_after, 1, self.math("COMPARE", earlier.place, later.place, 0.01))
+        return earlier, later, self.math("FRACT", time), self.math("MAXIMUM", has_before, has_after), is_one
 
     def _line(self, frame: NodeSocket) -> Line:
         return self.line(self.reel, self.math("ADD", frame, self.first_frame))
@@ -137,7 +131,8 @@ class _Player(ReelNodes):
         along, whole = (statistic(self.vector("DOT_PRODUCT", some, way), "Sum") for some in (gone, way))
         # Where the keys stand still, the time decides.
         share = self.math("DIVIDE", self.math("ADD", along, share), self.math("ADD", whole, 1), use_clamp=True)
-        miss = statistic(self.vector("DISTANCE", gone, self.scaled(way, self.switch(is_one, share, 0))), "Max")
+        expected = self.switch(is_one, self.scaled(way, share), (0, 0, 0), "VECTOR")
+        miss = statistic(self.vector("DISTANCE", gone, expected), "Max")
         stray = self.math("MULTIPLY_ADD", statistic(self.vector("LENGTH", way), "Max"), _STRAY_SHARE, _STRAY_TOLERANCES)
         return share, self.math("LESS_THAN", miss, self.math("ADD", self.switch(is_one, stray, 1), earlier.steps[0]))
 

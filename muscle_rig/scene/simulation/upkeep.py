@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from ...core.cache.formats import FRAMES
-from ..blender import storage
+from ..blender import reel, storage
 from ..blender.timeline import time_stretch
 from ..playback import baked_keys, dependents, display, frame_store
 from ..playback.store_writing import new_store
@@ -16,7 +16,7 @@ from ..skin import modifiers as skin_modifiers
 def mend(face: Object, scene: Scene) -> bool:
     """Returns whether the frames' nodes changed. Whatever is linked, or from a newer release, is left alone."""
     rigged, player = load_rigged(face), properties(face).frame_store
-    session.of(face).remember("pictures", storage.mark_pictures_as_data)
+    _tend_pages(face, scene)
     if not face.library and not face.override_library:
         rename_sculpts(rigged)
         for part in rigged.parts:
@@ -32,3 +32,11 @@ def mend(face: Object, scene: Scene) -> bool:
     if baked_keys.is_bake_shown(face) and baked_keys.baked_blocks(face, baked_keys.SHOT):
         dependents.record(face, dependents.BAKE, index)  # Simulate hides a bake, so a shown one is of these frames
     return True
+
+
+def _tend_pages(face: Object, scene: Scene) -> None:
+    """Once after a load, and whenever the scene comes to another page."""
+    state, player, page = session.of(face), properties(face).frame_store, scene.frame_current // reel.FRAMES_A_PAGE
+    state.remember("pictures", storage.mark_pictures_as_data)
+    if player:
+        state.remember("page", lambda: reel.free_far_pages(player, page), page)
