@@ -19,7 +19,7 @@ from ..session import session
 from . import earlier_stores, pages
 from .player import TABLE
 
-MAX_POINTS = 400_000_000  # 8 GB of Blender's memory, once all have been played
+MAX_POINTS = 400_000_000  # without the add-on, Blender keeps each that it has played in 20 to 40 bytes of memory
 
 
 @dataclass(frozen=True)
