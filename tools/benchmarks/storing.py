@@ -1,7 +1,8 @@
 """What a stored shot costs: bytes, error, saving, replacing and playing, at two lengths and at the first release.
 
 The ICT face at NORMAL speaks busily and nods, under LIVING. The long shot holds the short one's results ten times over,
-each stored anew. The add-on's handlers are off, so the times are those of Blender and of the store alone.
+each time a little smaller, so that nothing repeats. The add-on's handlers are off, so the times are those of Blender
+and of the store alone.
 """
 
 import tempfile
@@ -151,10 +152,11 @@ def main() -> None:
             getattr(bpy.app.handlers, name) for name in ("frame_change_post", "depsgraph_update_post", "save_pre")
         ):
             handlers.clear()
-        stored, empty = [*map(frame_store.packer(rigged), corrections)], [saved(False), saved(True)]
+        pack, empty = frame_store.packer(rigged), [saved(False), saved(True)]
         for times in 1, 10:
             shot = repeated(index, times)
-            install_frames(rigged, shot, stored * times, dict.fromkeys(shot.frames.tolist(), CURRENT), scene)
+            stored = [pack(own * (1 + 0.01 * earlier)) for earlier in range(times)[::-1] for own in corrections]
+            install_frames(rigged, shot, stored, dict.fromkeys(shot.frames.tolist(), CURRENT), scene)
             moves = (played(face, scene, 1) - played(face, scene, 0))[:, frame_store.stored_vertices(rigged)]
             error = 1000 * furthest(moves - frame_store.local_offsets(rigged, corrections))
             print(f"{len(shot.frames):,} poses of {moves.shape[1]:,} vertices, played within {error:.4f} mm")

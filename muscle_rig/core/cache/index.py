@@ -105,7 +105,8 @@ class FrameIndex:
 
     def patched(self, patch: "FrameIndex") -> tuple["FrameIndex", list[int]]:
         """With the patch's frames, conditions and span; and its slots' numbers, counting on through the patch's."""
-        holds = np.array([*(self.holds(slot, patch.conditions) for slot in self.slots), False])
+        is_same = self.conditions == patch.conditions
+        holds = np.array([*(is_same or self.holds(slot, patch.conditions) for slot in self.slots), False])
         numbers = np.r_[
             np.where(patch.frame_slots == STALE, STALE, patch.frame_slots + len(self.slots)),
             np.where(holds[self.frame_slots], self.frame_slots, STALE),
