@@ -40,7 +40,7 @@ class Bench:
         self.scene.render.fps = RATE
         bpy.ops.muscle_rig.build()
         bpy.ops.muscle_rig.precompute()
-        self.face.muscle_rig.preset = preset
+        self.face.muscle_rig.preset, self.face.muscle_rig.wrinkles = preset, 0  # they take longer than all else
         self.rig = load_rigged(self.face).built.rig
 
     def shown(self) -> Floats:

@@ -1,8 +1,8 @@
 """One face's pose and its answers. Undo frees Blender's objects under our feet, so none is held between two steps."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.arrays import Floats
@@ -15,7 +15,7 @@ from ..playback import frame_store
 from ..rig.rigged import Rigged, own_parts
 from ..standby.standby import Standby
 
-_UNSEEN = 0.03  # mm by which each lip may be off its guard before the face is evaluated again
+_UNSEEN = 0.1  # mm by which each lip may be in the other before it is worth evaluating the face again
 
 
 class Follower:
@@ -30,7 +30,7 @@ class Follower:
         self._error: RigError | None = None
         self._to_local: Callable[[Floats], Floats] | None = None
         self._guard: LipGuard | None = None
-        self._shown: tuple[Answer | None, Floats | float] = None, 0.0  # and how far its lips were parted
+        self._shown: Answer | None = None
 
     @property
     def is_outdated(self) -> bool:
@@ -55,16 +55,20 @@ class Follower:
 
     def news(self, is_blank: bool) -> Floats | None:
         """The offsets to show, if they differ from the last. is_blank: those are shown no more."""
-        if not (self.answer and self._latest and self._to_local):
+        if not (self.answer and self._to_local and (is_blank or self.answer is not self._shown)):
             return None
-        offsets, gaps = self.answer.solved.offsets, None if self.is_settled else self.answer.gaps
-        if gaps and not self._guard and self.standby.built and self.standby.lips:
+        self._shown = self.answer
+        return self._to_local(self.answer.solved.offsets)
+
+    def guard_lips(self) -> None:
+        """The answer may be to another pose than the latest, in which the lips would pass through each other."""
+        if self.is_settled or not (self._latest and (answer := self.answer) and answer.gaps):
+            return
+        if not self._guard and self.standby.built and self.standby.lips:
             self._guard = LipGuard(self.standby.built.rig, self.standby.lips)
-        parting = self._guard.parting(gaps, self._latest[0]) if self._guard and gaps else np.zeros(1)
-        if not is_blank and self.answer is self._shown[0] and np.abs(parting - self._shown[1]).max() < _UNSEEN:
-            return None
-        self._shown = self.answer, parting
-        return self._to_local(self._guard.parted(offsets, gaps, parting) if self._guard and gaps else offsets)
+        if self._guard and (parting := self._guard.parting(answer.gaps, self._latest[0])).max() > _UNSEEN:
+            offsets, gaps = self._guard.parted(answer.solved.offsets, answer.gaps, parting)
+            self.answer = replace(answer, solved=replace(answer.solved, offsets=offsets), gaps=gaps)
 
     def _hear(self, ticket: int, answer: Answer | RigError) -> None:
         if isinstance(answer, Answer):

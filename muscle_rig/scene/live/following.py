@@ -131,6 +131,7 @@ def _keep_up(scene: Scene, depsgraph: Depsgraph) -> None:
             continue
         with _reported(face):
             follower.ask(face, depsgraph, is_awaited=False)
+            follower.guard_lips()
             _show(face, follower)
 
 
@@ -143,6 +144,7 @@ def _advance(face: Object, depsgraph: Depsgraph, recheck: bool, ask: bool) -> bo
             if ask or not follower.asked:
                 follower.ask(face, depsgraph, is_awaited=False)
             follower.step()
+            follower.guard_lips()
             if _show(face, follower):
                 heat_map.follow(face, depsgraph)
             return not follower.is_settled

@@ -1,6 +1,6 @@
 """Keeps the lips apart in a pose that has moved on since its correction was found. It needs no compiled code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
@@ -25,12 +25,15 @@ class Lips:
 
 @dataclass(frozen=True)
 class LipGaps:
-    """Each gap is `bases + sum(shares * heights[points])`, with the heights of the plain keys along `up`."""
+    """Between the corrected lips, as a linear function of how far along `up` the plain keys put their points."""
 
     up: Floats  # (3,)
     points: Ints  # (G, 4): one of a lip, and the triangle across from it
     shares: Floats  # (G, 4)
     bases: Floats  # (G,)
+
+    def at(self, heights: Floats) -> Floats:
+        return self.bases + np.einsum("gc,gc->g", self.shares, heights.take(self.points))
 
 
 class LipGuard:
@@ -40,14 +43,17 @@ class LipGuard:
 
     def parting(self, gaps: LipGaps, pose: Pose) -> Floats:
         """How far each lip must be lifted from the other at each station."""
-        heights = self.lips.blend @ (self._keyed.positions(pose) @ gaps.up)
-        depths = -gaps.bases - np.einsum("gc,gc->g", gaps.shares, heights[gaps.points])
+        depths = -gaps.at(self.lips.blend @ (self._keyed.positions(pose) @ gaps.up))
         shut, parting = np.flatnonzero(depths > 0), np.zeros(self.lips.stations.max() + 1)
+        if not len(shut):
+            return parting
         levers = np.einsum("gc,gc->g", gaps.shares[shut], self._lifts[gaps.points[shut]])
         np.maximum.at(parting, self._stations[gaps.points[shut, 0]], depths[shut] / levers.clip(_LEAST_LEVER))
         return uniform_filter1d(maximum_filter1d(parting, _SPREAD), _SPREAD)
 
-    def parted(self, correction: Floats, gaps: LipGaps, parting: Floats) -> Floats:
-        correction = correction.copy()
-        correction[self.lips.rows] += np.outer(self.lips.lifts * parting[self.lips.stations], gaps.up)
-        return correction
+    def parted(self, correction: Floats, gaps: LipGaps, parting: Floats) -> tuple[Floats, LipGaps]:
+        if not parting.any():
+            return correction, gaps
+        correction, lifts = correction.copy(), self.lips.lifts * parting[self.lips.stations]
+        correction[self.lips.rows] += np.outer(lifts, gaps.up)
+        return correction, replace(gaps, bases=gaps.at(self.lips.blend @ lifts))

@@ -48,9 +48,10 @@ def test_lips_stay_apart_under_the_correction_of_an_earlier_pose(simulation):
     before = pose_of(rig, **PRESSED | {"mouthClose": 0.35})
     late = simulation.solve(before)
     gaps = gauge.gaps(before, late.correction)
-    parted = replace(late, correction=guard.parted(late.correction, gaps, guard.parting(gaps, now)))
+    parted, wider = guard.parted(late.correction, gaps, guard.parting(gaps, now))
     assert lip_gaps(rig.survey, skin(rig, now, late)).min() < -1
-    assert 0 < lip_gaps(rig.survey, skin(rig, now, parted)).min() < 0.5
+    assert 0 < lip_gaps(rig.survey, skin(rig, now, replace(late, correction=parted))).min() < 0.5
+    assert guard.parting(wider, now).max() < 0.1 * guard.parting(gaps, now).max()
     assert not guard.parting(gaps, pose_of(rig, jawOpen=0.5)).any()
 
 
