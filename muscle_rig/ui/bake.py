@@ -5,7 +5,7 @@ from bpy.types import Object, UILayout
 
 from ..scene.playback import baked_keys
 from ..scene.rig.rigged import is_rigged, properties
-from ..scene.simulation.status import STALE_BAKE
+from ..scene.simulation.render_warnings import STALE_BAKE
 from .base import FacePanel, paragraph
 
 # Their defaults split, thin out or drop the animation of shape keys. With a skeleton, USD holds only the rest shape.

@@ -21,7 +21,7 @@ from tools.benchmarks.release import COMMIT, figures_at_release
 from tools.event_loop import EventLoop, as_in_a_window, press
 
 LENGTHS = SHORT, 10 * SHORT
-NUDGES = 5  # of which the median counts
+NUDGES = 3  # of which the median counts
 
 
 def nudged(face: bpy.types.Object, loop: EventLoop, key: str, frame: int) -> dict[str, float]:
@@ -29,7 +29,7 @@ def nudged(face: bpy.types.Object, loop: EventLoop, key: str, frame: int) -> dic
     bpy.context.scene.frame_set(frame)
     loop.until(lambda: not checking.is_waiting(face))
     loop.stalls.clear()
-    start = time.monotonic()
+    start, busy = time.monotonic(), time.thread_time()
     nudge(face, key, frame)
     loop.turn()
     playing = time.monotonic() - start
@@ -47,6 +47,7 @@ def nudged(face: bpy.types.Object, loop: EventLoop, key: str, frame: int) -> dic
         f"{key}: until its seven frames are back, s": seven_back[0],
         f"{key}: until all are back, s": time.monotonic() - start,
         f"{key}: frames that were ever plain": len(stale),
+        f"{key}: Blender's own processor time, s": time.thread_time() - busy,
         f"{key}: longest stall, s": max(loop.stalls),
     }
 

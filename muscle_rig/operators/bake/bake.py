@@ -16,7 +16,7 @@ from ...scene.playback import baked_keys, dependents
 from ...scene.rig.precomputing import precomputed
 from ...scene.rig.rigged import check_rigged, is_rigged, load_morphs, load_rigged, properties
 from ...scene.simulation.installation import install_rig
-from ...scene.simulation.status import STALE_BAKE
+from ...scene.simulation.render_warnings import STALE_BAKE
 from ..base import FaceOperator, LongOperator, OverFrames
 
 

@@ -59,8 +59,8 @@ def stand_in(
     all the time, are evaluated only if another object follows them.
     coarse: those whose Subdivision does not matter. It is left out, unless Simplify would change something else too.
     """
-    other, empty = bpy.data.scenes.new(_STAND_IN), bpy.data.meshes.new(_STAND_IN)
-    viewer = bpy.data.objects.new(_STAND_IN, empty)
+    other, lattice = bpy.data.scenes.new(_STAND_IN), bpy.data.lattices.new(_STAND_IN)
+    viewer = bpy.data.objects.new(_STAND_IN, lattice)  # an empty takes no modifier
 
     def at(time: float) -> Depsgraph:
         go_to(other, time)
@@ -82,7 +82,7 @@ def stand_in(
                 other.render.use_simplify = False
             yield at
     finally:
-        bpy.data.batch_remove([viewer, empty, other])
+        bpy.data.batch_remove([viewer, lattice, other])
 
 
 def _depend(viewer: Any, meshes: list[Object], posed: list[Any]) -> None:
@@ -101,7 +101,7 @@ def _depend(viewer: Any, meshes: list[Object], posed: list[Any]) -> None:
         read.id, read.data_path = keys, "eval_time"
     for armature in {m.object for obj in posed for m in obj.modifiers if m.type == "ARMATURE" and m.object}:
         modifier = viewer.modifiers.new("", "ARMATURE")
-        modifier.object, modifier.use_bone_envelopes = armature, True  # or it would need only its own groups' bones
+        modifier.object, modifier.use_bone_envelopes = armature, True  # so that it needs every bone
 
 
 def has_levels(obj: Object) -> bool:

@@ -33,7 +33,7 @@ _BATCH = 8  # frames that are read together
 _MOST_PENDING = 3  # poses with the worker, all of which an edit may make useless
 _TICK_SECONDS, _WAIT_SECONDS = 0.01, 0.05
 _QUIET_SECONDS = 0.05  # after an edit
-_SHOWING_SECONDS = 0.25  # for which a result may wait for others
+_SHOWING_SECONDS = 0.5  # for which a result may wait for others
 _ROUND = "catching up"
 
 

@@ -14,7 +14,9 @@ from ..playback.frame_store import load_index
 from ..playback.player import CURRENT
 from ..rig.rigged import own_parts, properties
 from ..session import session
-from .status import NO_MODIFIER, STALE_BAKE
+
+NO_MODIFIER = "The Muscle Rig modifier was deleted. Simulate to bring it back."
+STALE_BAKE = "The bake is turned off: the keys, their Action or a collider changed. Bake again, or take that back."
 
 
 def note(face: Object, depsgraph: Depsgraph) -> None:

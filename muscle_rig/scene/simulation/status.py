@@ -15,9 +15,8 @@ from ..rig.findings import Finding
 from ..rig.rigged import load_rigged, properties
 from ..session import session
 from . import catching_up
+from .render_warnings import NO_MODIFIER, STALE_BAKE
 
-NO_MODIFIER = "The Muscle Rig modifier was deleted. Simulate to bring it back."
-STALE_BAKE = "The bake is turned off: the keys, their Action or a collider changed. Bake again, or take that back."
 _MOST_UNMENTIONED = 100  # frames in doubt: fewer are checked before a line could be read
 
 

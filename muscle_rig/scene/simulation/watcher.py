@@ -24,7 +24,7 @@ from . import checking, render_warnings, upkeep
 from .checking import ledger
 
 _QUIET_SECONDS, _KEYFRAME_SECONDS = 0.4, 0.05  # after an edit, and after one of keyframes, before frames are checked
-_LEAST_SECONDS, _MOST_SECONDS = 0.05, 0.3  # of reading at a stretch
+_LEAST_SECONDS, _MOST_SECONDS = 0.06, 0.3  # of reading at a stretch
 _BREAK_SECONDS, _PLAYING_SECONDS = 0.01, 0.2  # between two stretches; and while the shot plays
 _READ_AHEAD = 8  # frames, while it plays
 _WRITE_TRIES, _WRITE_SECONDS = 50, 0.01
