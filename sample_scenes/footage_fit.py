@@ -68,10 +68,10 @@ class Judge:
         return f"{errors.mean():.2f} mm, at worst {errors.max():.2f} mm; lip volume {self.lip_change(frames):.1f}%"
 
 
-def prepare() -> tuple[bpy.types.Object, Judge]:
+def prepare(last_frame: int = LAST_FRAME) -> tuple[bpy.types.Object, Judge]:
     """The simulated face acts and is filmed. Then it loses its animation, and is put roughly in front of the camera."""
     scene, face, head = bpy.context.scene, add_sample_face(), read_head()
-    scene.frame_end = LAST_FRAME
+    scene.frame_end = last_frame
     animate(face, POSES)
     animate(face, BLINK)
     for frame, turn in TURNS.items():

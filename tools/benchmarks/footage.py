@@ -1,12 +1,17 @@
-"""The sample scene's plate, fitted with both models: seconds a frame, and memory against the length of the clip."""
+"""The sample scene's plate, fitted with both models under LIVING: seconds a frame, and memory against their number.
+
+The seconds take in all that the operator does: starting the solver, reading the plate, keyframing and simulating.
+"""
 
 import resource
 
 import bpy
 
+from muscle_rig.core.face import sample_head
 from sample_scenes.before_and_after import empty_scene_with_add_on
-from sample_scenes.footage_fit import prepare
+from sample_scenes.footage_fit import FOLDER, prepare
 from tools.benchmarks.common import timed
+from tools.benchmarks.release import COMMIT, figures_at_release
 
 FRAMES = 20
 
@@ -20,13 +25,15 @@ def fit(model: str, frames: int) -> float:
 
 def main() -> None:
     with empty_scene_with_add_on():
-        prepare()
+        prepare(FRAMES)[0].muscle_rig.preset = "LIVING"
         bpy.ops.muscle_rig.calibrate_plate()
         seconds = []
         for model in ("BLENDSHAPES", "SIMULATION"):
             fit(model, FRAMES // 5)
             seconds.append(fit(model, FRAMES))
         print(f"The simulated fit takes {seconds[1] / seconds[0]:.1f} times as long")
+    before = figures_at_release("footage", str(sample_head.PATH), str(FOLDER), str(FRAMES))["a frame"]
+    print(f"At {COMMIT}, under DEFAULT: {before:.2f} s a simulated frame, {before / seconds[1]:.1f} times as long")
 
 
 if __name__ == "__main__":

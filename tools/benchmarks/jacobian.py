@@ -1,23 +1,35 @@
-"""The ICT face at NORMAL: every column of the Jacobian by the keys, against central differences of the simulation."""
+"""The ICT face at NORMAL, under LIVING: the Jacobian by the keys, and its product with a vector.
+
+Some of its columns are checked against central differences of the simulation; with the argument `all`, every one.
+"""
+
+import sys
+from dataclasses import replace
 
 import numpy as np
 
 from muscle_rig.core.arrays import Floats
 from muscle_rig.core.physics.derivatives.models import PlainKeys, PoseDerivatives
 from muscle_rig.core.physics.derivatives.simulated import SimulatedFace
-from muscle_rig.core.physics.settings import Settings
+from muscle_rig.core.physics.settings import PRESETS, Settings
 from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.core.physics.solvers.newton import Newton
 from tools import shared_data
 from tools.benchmarks.common import keyed_pose, rigged, timed
+from tools.benchmarks.release import COMMIT, figures_at_release
 
 FRAME = 100
+CHECKED_EVERY = 11  # keys, since Newton's method is slow
 
 
-def differences(simulation: Simulation, weights: Floats, u: Floats, step: float) -> Floats:
+def _settings(tolerance: float) -> Settings:
+    return replace(PRESETS["LIVING"], tolerance=tolerance)
+
+
+def differences(simulation: Simulation, weights: Floats, u: Floats, step: float, every: int) -> Floats:
     """Of the corrections, (K, P, 3). u: the equilibrium at these weights. No start draws on the Jacobian."""
     rig, columns = simulation.model.rig, []
-    for name, change in zip(rig.survey.face.key_names, step * np.eye(len(weights))):
+    for name, change in zip(rig.survey.face.key_names[::every], step * np.eye(len(weights))[::every]):
         ahead = simulation.solve(keyed_pose(rig, weights + change), u)
         behind = simulation.solve(keyed_pose(rig, weights - change), 2 * u - ahead.u)
         if not (ahead.converged and behind.converged):
@@ -26,26 +38,27 @@ def differences(simulation: Simulation, weights: Floats, u: Floats, step: float)
     return np.array(columns)
 
 
-def main() -> None:
+def main(every: int) -> None:
     rig, morphs = rigged(shared_data.ict())
-    names, derivatives = rig.survey.face.key_names, PoseDerivatives.of_keys(rig.survey.face)
-    pose = keyed_pose(rig, shared_data.take("speech", names)[FRAME])
-    face = SimulatedFace(rig, morphs, Settings(tolerance=1e-3))
-    face.at(pose).jacobian(PoseDerivatives(derivatives.weights[:1], derivatives.bones[:1]))  # compiles
-    adjoint = timed(face.at(pose).gradient, rig.survey.face.neutral, derivatives)[1]
+    face, derivatives = SimulatedFace(rig, morphs, _settings(1e-3)), PoseDerivatives.of_keys(rig.survey.face)
+    pose = keyed_pose(rig, shared_data.take("speech", rig.survey.face.key_names)[FRAME])
+    face.at(pose).jacobian(derivatives)  # compiles
+    face.at(pose).gradient(rig.survey.face.neutral, derivatives)
+    product, adjoint = timed(face.at(pose).gradient, rig.survey.face.neutral, derivatives)
     posed = face.at(pose)
     jacobian, seconds = timed(posed.jacobian, derivatives)
-    print(f"Jacobian by {len(names)} keys: {seconds:.1f} s, converged: {posed.derivatives_converged}")
-    print(f"Adjoint: {adjoint:.1f} s", flush=True)
+    before = figures_at_release("jacobian", str(FRAME))
+    for name, own in ("Jacobian", seconds), ("Vector-Jacobian product", adjoint):
+        print(f"{name}: {own:.2f} s; at {COMMIT}, under DEFAULT, {before[name]:.1f} s")
+    apart = np.linalg.norm(np.tensordot(jacobian, rig.survey.face.neutral, 2) - product) / np.linalg.norm(product)
+    print(f"{len(jacobian)} keys; converged: {posed.derivatives_converged}; the two differ by {apart:.1e}", flush=True)
 
-    fast, newton = (
-        Simulation(rig, morphs, Settings(tolerance=1e-3)),
-        Simulation(rig, morphs, Settings(tolerance=1e-6), Newton),
-    )
-    u = newton.solve(pose, posed.solution.u).u
-    rough, rough_seconds = timed(differences, fast, pose.weights, u, 5e-3)
-    exact, exact_seconds = timed(differences, newton, pose.weights, u, 1e-4)
-    plain = PlainKeys(rig.survey.face).at(pose).jacobian(derivatives)
+    fast, newton = Simulation(rig, morphs, _settings(1e-3)), Simulation(rig, morphs, _settings(1e-6), Newton)
+    u, names = newton.solve(pose, posed.solution.u).u, rig.survey.face.key_names[::every]
+    jacobian, seconds = jacobian[::every], seconds * len(names) / len(jacobian)
+    rough, rough_seconds = timed(differences, fast, pose.weights, u, 5e-3, every)
+    exact, exact_seconds = timed(differences, newton, pose.weights, u, 1e-4, every)
+    plain = PlainKeys(rig.survey.face).at(pose).jacobian(derivatives)[::every]
     true = plain.copy()
     true[:, rig.moved] += exact
 
@@ -63,4 +76,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(1 if "all" in sys.argv else CHECKED_EVERY)
