@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image
 
 from characters import keys_of
 from heads import DATA
+from muscle_rig.core.physics.derivatives.models import PosedKeys
 from muscle_rig.scene.footage.plate import Plate
 from muscle_rig.scene.playback import staleness
 from operators.shots import ops, reopen, save, snapshot
@@ -89,6 +91,15 @@ def test_the_simulated_fit_leaves_its_frames_simulated(face):
     ops.fit_plate(model="SIMULATION")
     assert staleness.states_by_frame(face) == dict.fromkeys((1, 2, 3), "1")
     assert weights(face, 3) == pytest.approx(POSE, abs=0.2)
+
+
+def test_where_the_keys_jacobian_misleads_the_models_own_is_taken(face, monkeypatch):
+    def halved(posed):
+        return PosedKeys(replace(posed._face, keys=0.5 * posed._face.keys), posed._pose)
+
+    monkeypatch.setattr(PosedKeys, "keys", property(halved))
+    ops.fit_plate(model="BLENDSHAPES")
+    assert weights(face, 3) == pytest.approx(POSE, abs=0.15)
 
 
 def test_a_patch_over_the_cheek_does_not_pull_the_fit(face, folder):
