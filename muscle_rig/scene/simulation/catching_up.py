@@ -5,21 +5,23 @@ and is left to Simulate. It records no undo step.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Generator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Ints
 from ...core.cache.index import FrameIndex
 from ...core.cache.plan import Plan
 from ...core.cache.rounding import Rounded
 from ...core.errors import RigError
 from ...core.worker.jobs import Solved
 from ..blender import undo
-from ..playback import baked_keys, display, frame_store, staleness
+from ..playback import baked_keys, dependents, display, frame_store, staleness
 from ..playback.comparison import Now
 from ..rig.histories import Lookback
 from ..rig.rigged import Rigged, own_parts, properties, rigged_faces, stand_in_for
@@ -105,7 +107,9 @@ def _round(face: Object) -> _Round:
 
 
 def _left(face: Object, work: _Round) -> Ints:
-    return np.setdiff1d(staleness.frames_in(face, staleness.STALE), [*work.taken], assume_unique=True)
+    """At first also those in doubt, so that the worker need not wait for their check."""
+    doubted = np.fromiter(() if work.taken else session.of(face).doubted, int)
+    return np.setdiff1d(np.r_[staleness.frames_in(face, staleness.STALE), doubted], [*work.taken])
 
 
 def _advance(face: Object, scene: Scene, work: _Round) -> None:
@@ -117,11 +121,6 @@ def _advance(face: Object, scene: Scene, work: _Round) -> None:
         return
     rigged = now.rigged
     plan = work.plan = work.plan or Plan(FrameIndex(), index.conditions, rigged.built.rig, index.span)
-    if len(plan.unsolved.keys() - work.sent) < _MOST_PENDING and len(left := _left(face, work)):
-        nearest = left[np.argsort(np.abs(left - scene.frame_current - _BATCH * is_playing()), kind="stable")[:_BATCH]]
-        _read(rigged, scene, nearest.tolist(), plan, work)
-    if not work.unshown:
-        return
     if face.session_uid not in session.standbys and not keeping.has_room(rigged):
         raise RigError("There is too little memory to simulate in the background. Press Simulate.")
     standby = keeping.standby_for(rigged, index.conditions)
@@ -129,33 +128,45 @@ def _advance(face: Object, scene: Scene, work: _Round) -> None:
     if standby.built and standby.built.keys_hash != rigged.built.keys_hash:
         work.is_declined = True
         return
-    for number in [number for number in plan.unsolved if number not in work.sent][:_MOST_PENDING]:
-        if standby.pending < _MOST_PENDING:
-            _submit(standby, number, frame_store.packer(rigged), plan, work)
-    if not plan.unsolved or time.monotonic() > work.show_at:
+    _send(rigged, standby, plan, work)
+    if len(plan.unsolved.keys() - work.sent) < _MOST_PENDING and len(left := _left(face, work)):
+        nearest = left[np.argsort(np.abs(left - scene.frame_current - _BATCH * is_playing()), kind="stable")[:_BATCH]]
+        with closing(_read(rigged, scene, nearest.tolist(), plan, work)) as frames:
+            for frame in frames:
+                work.unshown.append(frame)
+                _send(rigged, standby, plan, work)
+    elif work.unshown and not plan.unsolved:
+        work.show_at = 0
+    if time.monotonic() > work.show_at:
         _show(rigged, scene, plan, work)
 
 
-def _read(rigged: Rigged, scene: Scene, frames: list[int], plan: Plan, work: _Round) -> None:
-    """The first is the most urgent. The others follow in runs, since a solve starts from the one before."""
-    lookback, seconds = Lookback(rigged, scene, frame_store.load_index(rigged.face).span), watcher.stretch(rigged.face)
-    with watcher.changing(rigged.face), stand_in_for(rigged.face, scene) as at:
+def _read(rigged: Rigged, scene: Scene, frames: list[int], plan: Plan, work: _Round) -> Generator[int, None, None]:
+    """Gives each that is stale, once the plan has it. The first is the most urgent."""
+    face, state = rigged.face, session.of(rigged.face)
+    lookback, seconds = Lookback(rigged, scene, frame_store.load_index(face).span), watcher.stretch(face)
+    with watcher.changing(face), stand_in_for(face, scene) as at:
         at(frames[0])
         deadline = time.monotonic() + seconds
-        for frame in sorted(frames, key=lambda frame: (frame < frames[0], abs(frame - frames[0]))):
+        for frame in sorted(frames, key=lambda frame: (frame < frames[0], abs(frame - frames[0]))):  # for warm starts
             if not lookback.prepare(frame, at, deadline):
                 break
             work.taken.add(frame)
-            staleness.check(rigged.face, depsgraph := at(frame))
-            if staleness.state_at(rigged.face, frame) == staleness.STALE:  # or only a value without a keyframe differs
-                pose, to_world = rigged.placed_pose(depsgraph)
+            checking.check_frame(face, frame, at)
+            with suppress(ValueError):
+                state.unchecked.remove(frame)
+            if staleness.state_at(face, frame) == staleness.STALE:  # or only a value without a keyframe differs
+                pose, to_world = rigged.placed_pose(at(frame))
                 plan.heads |= {frame: to_world[:3]} if lookback.recall.is_needed else {}
                 plan.add(frame, replace(pose, history=lookback.known(frame) or pose.history))
-                work.unshown.append(frame)
+                yield frame
+        dependents.update(face)
 
 
-def _submit(standby: Standby, number: int, pack: Callable[[Floats], Rounded], plan: Plan, work: _Round) -> None:
-    def keep(_: int, solved: Solved) -> None:
+def _send(rigged: Rigged, standby: Standby, plan: Plan, work: _Round) -> None:
+    pack = frame_store.packer(rigged)
+
+    def keep(number: int, _: int, solved: Solved) -> None:
         work.offsets[number] = pack(solved.offsets)
         plan.solved(number, solved.converged, solved.contact_resolved)
         work.show_at = min(work.show_at, time.monotonic() + _SHOWING_SECONDS)
@@ -163,8 +174,11 @@ def _submit(standby: Standby, number: int, pack: Callable[[Floats], Rounded], pl
     def fail(_: int, error: RigError) -> None:
         work.is_declined, work.trouble = True, str(error)
 
-    work.sent.add(number)
-    standby.submit([plan.unsolved[number]], keep, fail)
+    if not standby.pending:
+        work.sent.clear()  # another user of the worker may have dropped them
+    for number in sorted(plan.unsolved.keys() - work.sent)[: max(_MOST_PENDING - standby.pending, 0)]:
+        work.sent.add(number)
+        standby.submit([plan.unsolved[number]], partial(keep, number), fail)
 
 
 def _show(rigged: Rigged, scene: Scene, plan: Plan, work: _Round) -> None:

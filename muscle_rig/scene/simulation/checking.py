@@ -124,6 +124,12 @@ def check_waiting(face: Object, scene: Scene, seconds: float = inf) -> None:
         state.unchecked, state.doubted, own.is_sampled = [], set(), True
 
 
+def check_frame(face: Object, frame: int, at: Callable[[float], Depsgraph]) -> None:
+    for time in staleness.times_around(face, frame):
+        staleness.check(face, at(time))
+    session.of(face).doubted.discard(frame)
+
+
 def _check_nearest(
     face: Object, scene: Scene, at: Callable[[float], Depsgraph], can_look_back: bool, deadline: float
 ) -> None:
@@ -136,9 +142,7 @@ def _check_nearest(
         with suppress(RigError):
             if lookback and index.slot(frame) and not lookback.prepare(frame, at, deadline):
                 return
-        for time in staleness.times_around(face, frame):
-            staleness.check(face, at(time))
-        state.doubted.discard(state.unchecked.pop())
+        check_frame(face, state.unchecked.pop(), at)
         if monotonic() > deadline:
             return
 

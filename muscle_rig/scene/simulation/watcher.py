@@ -118,7 +118,7 @@ def when_idle() -> float | None:
     if (wait := session.edited_at + _quiet_seconds(face) - time.monotonic()) > 0:
         return wait
     with bpy.context.temp_override(window=window), changing(face):
-        checking.check_waiting(face, window.scene, stretch(face))
+        checking.check_waiting(face, window.scene, stretch(face) * ledger(face).is_sampled)  # a solve waits for that
     return _PLAYING_SECONDS if is_playing() else _BREAK_SECONDS
 
 

@@ -24,11 +24,10 @@ from operators.shots import (
     stale_frames,
 )
 from operators.simulation.test_living import SOLVER, move
-from operators.simulation.test_long_work import press
 from sample_scenes.before_and_after import empty_scene_with_add_on
-from tools.event_loop import as_in_a_window
+from tools.event_loop import as_in_a_window, press
 
-LAST, PUSH = 120, 60
+LAST, PUSH = 80, 30
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +82,7 @@ def rest(loop):
     loop.until(lambda: not (checking.is_waiting(face()) or catching_up.is_under_way(face())))
 
 
-def test_a_nudge_reads_and_solves_what_it_reaches_and_outlives_undo(loop, read):
+def test_a_nudge_reads_and_solves_what_it_reaches_and_outlives_undo_and_remove(loop, read):
     before = correction(face(), PUSH + 1)
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo_push()
@@ -98,7 +97,7 @@ def test_a_nudge_reads_and_solves_what_it_reaches_and_outlives_undo(loop, read):
         return not (checking.is_waiting(face()) or catching_up.is_under_way(face()))
 
     loop.until(is_done)
-    assert len(read) < LAST / 3 and not frames_in_state(face(), "0")
+    assert len(read) < LAST / 2 and not frames_in_state(face(), "0")
     unasked = correction(face())
     assert size(unasked - before) > 2 * VISIBLE and stale_frames(face()) == []
 
@@ -107,9 +106,13 @@ def test_a_nudge_reads_and_solves_what_it_reaches_and_outlives_undo(loop, read):
     assert size(correction(face(), PUSH + 1) - before) == 0 and bpy.context.preferences.edit.use_global_undo
     bpy.ops.ed.redo()
     assert size(correction(face(), PUSH + 2)) == 0
-    ops.clear_frames()
     ops.simulate(frame_start=PUSH + 1, frame_end=PUSH + 1)
     assert size(correction(face(), PUSH + 1) - unasked) < SOLVER
+
+    loop.until(lambda: any(standby.pending for standby in session.standbys.values()))
+    ops.remove()
+    loop.until(lambda: not (loop.is_registered(catching_up.tick) or loop.is_registered(watcher.when_idle)))
+    assert not face().modifiers and not session.standbys
 
 
 def test_without_auto_simulate_the_button_reads_and_solves_only_what_changed(loop, read, capfd):
@@ -127,29 +130,15 @@ def test_without_auto_simulate_the_button_reads_and_solves_only_what_changed(loo
     assert PUSH in stale and press(Simulate)[0] == {"FINISHED"}
     assert f"poses solved: {len(stale)}." in capfd.readouterr().out
     rest(loop)
-    assert len(read) < LAST / 3 and not frames_in_state(face(), "0") and stale_frames(face()) == []
+    assert len(read) < LAST / 2 and not frames_in_state(face(), "0") and stale_frames(face()) == []
 
 
-def test_an_edit_that_hides_behind_a_keyframes_is_found(loop):
-    face().muscle_rig.auto_simulate = False
-    rest(loop)
+def test_a_setting_that_changes_along_with_a_keyframe_is_found_and_left_to_simulate(loop):
     bpy.context.scene.frame_set(PUSH)
-    keys_of(face())["cheekPuff"].value = 0.5
+    face().muscle_rig.muscles[0].strength = 2
     nudge(face().data.shape_keys, 0.9)
     rest(loop)
-    assert len(frames_in_state(face(), "0")) == LAST
-
-
-def test_a_setting_is_left_to_simulate_and_remove_ends_the_work(loop):
-    face().muscle_rig.inertia = 2
-    rest(loop)
     assert ("WARNING", f"Stale, shown as plain keys: 1-{LAST}") in frame_findings(face(), bpy.context.scene)
-    face().muscle_rig.inertia = 1
-    nudge(face(), 0.006)
-    loop.until(lambda: any(standby.pending for standby in session.standbys.values()))
-    ops.remove()
-    loop.until(lambda: not (loop.is_registered(catching_up.tick) or loop.is_registered(watcher.when_idle)))
-    assert not face().modifiers and not session.standbys
 
 
 @pytest.mark.parametrize("seed", range(4))
