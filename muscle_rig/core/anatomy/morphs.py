@@ -44,7 +44,7 @@ class Morphs:
 
     def _keyed(self, weights: Floats, jaw_change: Floats) -> Floats:
         keyed = mixed(weights, self.displacements.reshape(len(weights), -1)).reshape(-1, 3)
-        return keyed + self.jaw_levers @ jaw_change.T
+        return keyed + self.jaw_levers @ jaw_change.T if jaw_change.any() else keyed
 
 
 def morph_keys(survey: Survey, flesh: Flesh, earlier: Morphs | None = None) -> Steps[Morphs]:

@@ -1,5 +1,6 @@
 """The face model x = T(j)(n + B b)."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,12 @@ class Part:
     def __init__(self, face: Face, vertices: Ints) -> None:
         self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
         self._keys = csr_array(face.keys_of(vertices).T, dtype=float)
+
+    def narrowed(self, kept: Ints) -> "Part":
+        own = copy(self)
+        own.neutral, own._skin_weights = self.neutral[kept], self._skin_weights[kept]
+        own._keys = self._keys[(3 * kept[:, None] + np.arange(3)).ravel()]
+        return own
 
     def positions(self, pose: Pose) -> Floats:
         return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)

@@ -21,7 +21,8 @@ def centre_lines(muscles: Muscles, displacement: Floats, jaw_motion: Floats) -> 
 
 
 def muscle_settings(muscles: Muscles, settings: Settings) -> list[MuscleSettings]:
-    return [settings.muscles.get(name, MuscleSettings()) for name in muscles.names]
+    usual = MuscleSettings()
+    return [settings.muscles.get(name, usual) for name in muscles.names]
 
 
 def activations(muscles: Muscles, lines: Floats, settings: Settings) -> Floats:

@@ -7,6 +7,7 @@ from ...anatomy.bones import Bone
 from ...arrays import Ints
 from ...geometry.surface import unit
 from .gaps import Measure
+from .narrowing import Narrowing
 from .probes import Probes, Sculpt
 from .solids import field_measure
 
@@ -24,6 +25,9 @@ class Sliding:
         # Cells reach into a bone, and right through a thin one. The nodes beyond must not anchor the flesh.
         on_skin_side = np.sum(outward * unit(outer[KDTree(outer).query(rest)[1]] - rest), axis=1) > 0.3
         self.probes = nodes[(heights < _NEAR) & on_skin_side]
+
+    def narrowed(self, to: Narrowing) -> "Sliding":
+        return to.copied(self)
 
     def posed(self, sculpt: Sculpt) -> Measure:
         motion = sculpt.jaw if self._on_jaw else np.eye(3, 4)

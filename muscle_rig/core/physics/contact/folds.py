@@ -1,5 +1,7 @@
 """The skin against itself, wherever a pose folds it. Both sides of a fold move together, so the sculpt pairs them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...arrays import Floats, Ints
@@ -7,6 +9,7 @@ from ...geometry.ramps import smoothstep
 from ...geometry.ray_bundles import RayBundles
 from ...geometry.surface import Surface, unit
 from .gaps import Gaps, Measure
+from .narrowing import Narrowing
 from .probes import Probes, Sculpt
 
 _DEEPEST = 3.0  # mm of overlap
@@ -24,6 +27,14 @@ class Folds:
         self.probes = np.flatnonzero(weights[: probes.vertex_count] > 0)
         self._rays = RayBundles(Surface(probes.rest.points, self._triangles), probes.rest.points[self.probes])
         self._is_seamed = np.isin(np.arange(probes.vertex_count), seamed)
+
+    def narrowed(self, to: Narrowing) -> "Folds":
+        own, vertices = to.copied(self), to.kept[to.kept < len(self._is_seamed)]
+        own._rest = replace(self._rest, points=self._rest.points[vertices], normals=self._rest.normals[vertices])
+        own._weights, own._is_seamed = self._weights[vertices], self._is_seamed[vertices]
+        own._triangles = to.triangles(self._triangles)
+        own._rays = RayBundles(Surface(own._rest.points, own._triangles), own._rest.points[own.probes])
+        return own
 
     def posed(self, sculpt: Sculpt) -> Measure:
         starts, outward = (own.take(self.probes, axis=0) for own in (sculpt.points, sculpt.normals))

@@ -7,6 +7,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from ...arrays import Floats, Ints
+from .narrowing import Narrowing
 from .probes import Sculpt
 
 WATCHED = 1.2  # mm: a wider gap is left out until the next measurement, so it need not be exact
@@ -37,3 +38,6 @@ class Detector(Protocol):
     roughness: float  # 1, or less where a measurement stays good for a longer motion
 
     def posed(self, sculpt: Sculpt) -> Measure: ...
+
+    def narrowed(self, to: Narrowing) -> "Detector":
+        """The same gaps, of fewer probes."""

@@ -5,6 +5,7 @@ a lip or a cheek into the teeth, that soft lining gives way by itself, and only 
 """
 
 from collections.abc import Mapping
+from copy import copy
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -14,6 +15,7 @@ from ...geometry.surface import Surface
 from ...geometry.winding import edge_lengths
 from .bones import Sliding
 from .gaps import Detector, Gaps
+from .narrowing import Narrowing
 from .probes import Probes
 from .solids import Teeth
 
@@ -29,6 +31,12 @@ class Hidden:
         self._detectors, self._blend, count = detectors, probes.blend, probes.vertex_count
         graph, visible = edge_lengths(Surface(probes.rest.points[:count], probes.triangles)), ~probes.is_lining[:count]
         self._room = (_GIVING * dijkstra(graph, False, np.flatnonzero(visible), min_only=True)).clip(max=_MOST_GIVEN)
+
+    def narrowed(self, to: Narrowing, probes: Probes, detectors: Mapping[str, Detector]) -> "Hidden":
+        own = copy(self)
+        own.bones, own.teeth = ([name for name in names if name in detectors] for names in (self.bones, self.teeth))
+        own._detectors, own._blend, own._room = detectors, probes.blend, self._room[to.kept[: probes.vertex_count]]
+        return own
 
     def given(self, gaps: Mapping[str, Gaps], overlaps: Mapping[str, Floats]) -> Floats:
         """How each vertex of the probes gives way, (vertex_count, 3). overlaps: beyond what was meant."""

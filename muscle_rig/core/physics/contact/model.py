@@ -1,12 +1,13 @@
 """All the contact of a rig, made ready for one pose after another."""
 
 from collections.abc import Callable, Container
+from copy import copy
 
 import numpy as np
 from scipy.sparse import bsr_array, eye_array, kron
 
 from ...anatomy.rig import Rig
-from ...arrays import Floats, Sparse
+from ...arrays import Bools, Floats, Sparse
 from ...compiled.blends import blended, blended_rows
 from ...face.pose import Pose
 from ...geometry.samples import blend_matrix
@@ -30,14 +31,17 @@ class Contact:
             find_detectors(rig, self.probes, settings.living),
             Props(np.arange(self.probes.on_skin)),
         )
-        self._starts = np.cumsum([len(detector.probes) for detector in self.detectors.values()])[:-1]
+        ends = np.cumsum([len(detector.probes) for detector in self.detectors.values()])
+        self._rows = dict(zip(self.detectors, np.split(np.arange(ends[-1]), ends[:-1])))  # of what is meant
+        self._has_props = True
         self._meant = Sculpted(rig, settings, lambda pose: self._overlaps(self.probes.sculpt(drive_of(pose))))
         self._areas = self.probes.areas * stress_scale(settings)  # every push, seal and grip is for each unit of area
         self._hidden = Hidden(self.probes, self.detectors) if settings.living else None
 
     def posed(self, at: Drive, only: Container[str] | None = None, with_hidden: bool = True) -> "PosedContact":
         """only: the kinds of contact to look for, by name. with_hidden: False saves time far from teeth and bones."""
-        sculpt, detectors = self.probes.sculpt(at), self.detectors | ({"props": self._props} if at.pose.props else {})
+        props = {"props": self._props} if at.pose.props and self._has_props else {}
+        sculpt, detectors = self.probes.sculpt(at), self.detectors | props
         meant = dict(zip(detectors, [*self._allowances(at.pose), np.zeros(len(self._props.probes))]))
         names = [name for name in detectors if only is None or name in only]
         hidden = self._hidden if with_hidden else None
@@ -53,8 +57,22 @@ class Contact:
         pairings = {name: Pairing(detectors[name], measures[name], sculpt, meant[name], self._areas) for name in names}
         return PosedContact(self.probes, sculpt, pairings, given)
 
+    def narrowed(self, posed: "PosedContact") -> "Contact | None":
+        """What `posed` last found in play, and nothing else: the same forces very near there, at less cost."""
+        kinds, is_watched, is_needed = posed.in_play(self._hidden.teeth if self._hidden else [])
+        if not kinds:
+            return None
+        own, to = copy(self), self.probes.narrowing(is_watched, is_needed)
+        own.probes, own._areas, own._props = self.probes.narrowed(to), self._areas[to.kept], self._props.narrowed(to)
+        own.detectors = {name: kind.narrowed(to) for name, kind in self.detectors.items() if name in kinds}
+        own._rows = {name: self._rows[name][to.rows(self.detectors[name])] for name in own.detectors}
+        own._hidden = self._hidden and self._hidden.narrowed(to, own.probes, own.detectors)
+        own._has_props = "props" in kinds
+        return own
+
     def _allowances(self, pose: Pose) -> list[Floats]:
-        return np.split(self._meant(pose.weights).clip(0), self._starts)
+        meant = self._meant(pose.weights)
+        return [meant[rows].clip(0) for rows in self._rows.values()]
 
     def _overlaps(self, sculpt: Sculpt) -> Floats:
         kinds = self.detectors.values()
@@ -103,10 +121,23 @@ class PosedContact:
         )
         return (kron(embedding[joined.ravel()].T, eye_array(3)) @ (local @ kron(relative, eye_array(3)))).tocsr()
 
-    def touching(self) -> dict[str, Floats]:
-        """At the last measurement, where each kind of contact bears a load, (n, 3)."""
-        found = {name: pairing.loaded(self._gaps[name]) for name, pairing in self._pairings.items()}
-        return {name: self._sculpt.points[probes] for name, probes in found.items() if len(probes)}
+    def in_play(self, teeth: list[str]) -> tuple[set[str], Bools, Bools]:
+        """At the last measurement: the kinds that act, the probes that they act on, and those with their partners."""
+        kinds, is_watched = set[str](), np.zeros(len(self._sculpt.points), bool)
+        if self._given is not None:
+            is_watched[: self._probes.on_skin] = self._probes.blend @ self._given.any(axis=1).astype(float) > 0
+            kinds |= {name for name in teeth if is_watched[self._pairings[name].detector.probes].any()}
+        for name, pairing in self._pairings.items():
+            if len(loaded := pairing.loaded(self._gaps[name])):
+                is_watched[loaded] = True
+                kinds.add(name)
+        is_needed = is_watched.copy()
+        for name in kinds:
+            pairing = self._pairings[name]
+            for gaps in self._gaps[name], pairing.measure(self._sculpt.points, UNNUDGED):
+                if gaps.partners:
+                    is_needed[gaps.partners[0][is_watched[pairing.detector.probes]]] = True
+        return kinds, is_watched, is_needed
 
     def overlaps(self) -> dict[str, float]:
         """At the last measurement, the deepest overlap of each kind beyond what was meant, mm."""

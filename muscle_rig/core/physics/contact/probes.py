@@ -1,5 +1,6 @@
 """The points where contact is tested: the visible skin's vertices, more on its large triangles, and the nodes."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from ...anatomy.rig import Rig
 from ...anatomy.tissue import skin_triangles
-from ...arrays import Floats, Sparse
+from ...arrays import Bools, Floats, Ints, Sparse
 from ...compiled.blends import blended
 from ...face.model import Part
 from ...face.pose import Pose
@@ -15,6 +16,7 @@ from ...geometry import tetrahedra
 from ...geometry.samples import sample_surface
 from ...geometry.surface import Surface
 from ..drive import Drive
+from .narrowing import Narrowing
 
 _LARGE = 5.0  # mm: a triangle with a longer edge gets probes of its own
 _SPACING = 4.5
@@ -36,6 +38,7 @@ class Probes:
     def __init__(self, rig: Rig, subdivided: bool) -> None:
         survey, flesh = rig.survey, rig.flesh
         self._jaw, self._nodes = survey.jaw, flesh.nodes
+        self._chosen_nodes: Ints | slice = slice(None)
         is_embedded = np.zeros(len(survey.roles), bool)
         is_embedded[flesh.moved] = flesh.embedding.sum(axis=1) > 0.99
         triangles = skin_triangles(survey, flesh.nodes.min(axis=0), flesh.nodes.max(axis=0))
@@ -66,12 +69,35 @@ class Probes:
         points[: self.on_skin] += blended(self._shown, offsets)
         return replace(sculpt, points=points)
 
+    def narrowing(self, is_watched: Bools, is_needed: Bools) -> Narrowing:
+        """is_needed: the watched probes and their partners. They need their normals, and so their neighbours."""
+        is_placed = is_needed.copy()
+        is_placed[self.blend[np.flatnonzero(is_needed[: self.on_skin])].indices] = True
+        is_placed[self.triangles[is_placed[self.triangles].any(axis=1)]] = True
+        is_kept = is_placed.copy()
+        is_kept[self._shown[np.flatnonzero(is_placed[: self.on_skin])].indices] = True
+        return Narrowing(is_watched, is_placed, np.flatnonzero(is_kept))
+
+    def narrowed(self, to: Narrowing) -> "Probes":
+        own, kept = copy(self), to.kept
+        vertices, skin = kept[kept < self.vertex_count], kept[kept < self.on_skin]
+        own.vertex_count, own.on_skin, own.triangles = len(vertices), len(skin), to.triangles(self.triangles)
+        own.vertices, own.rows, own._face = self.vertices[vertices], self.rows[vertices], self._face.narrowed(vertices)
+        own.blend, own._shown = (matrix[skin][:, vertices] for matrix in (self.blend, self._shown))
+        own.is_lining, own.embedding, own.areas = self.is_lining[skin], self.embedding[kept], self.areas[kept]
+        own._chosen_nodes = kept[len(skin) :] - self.on_skin
+        own._nodes = self._nodes[own._chosen_nodes]
+        own.rest = replace(self.rest, points=self.rest.points[kept], normals=self.rest.normals[skin])
+        return own
+
     def _sculpt(self, pose: Pose, morph: Floats, jaw: Floats, flexed: Floats | None = None) -> Sculpt:
         skin = blended(self._shown, self._face.positions(pose))
         if flexed is not None:
             skin += blended(self.embedding, flexed)[: self.on_skin]
         normals = Surface(skin[: self.vertex_count], self.triangles).vertex_normals()
-        return Sculpt(pose, np.vstack([skin, self._nodes + morph]), blended(self.blend, normals), jaw)
+        return Sculpt(
+            pose, np.vstack([skin, self._nodes + morph[self._chosen_nodes]]), blended(self.blend, normals), jaw
+        )
 
 
 def _spread(surface: Surface) -> tuple[Sparse, Floats]:

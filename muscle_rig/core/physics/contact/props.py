@@ -8,6 +8,7 @@ from ...face.pose import Pose
 from ...geometry.surface import Surface, unit
 from ...geometry.triangle_tree import TriangleTree
 from .gaps import WATCHED, Gaps, Measure
+from .narrowing import Narrowing
 from .probes import Sculpt
 
 
@@ -22,6 +23,9 @@ class Props:
         low, high = skin.min(axis=0) - self.depth, skin.max(axis=0) + self.depth
         near = [_within(surface, low, high) for surface in pose.props]
         return [_Prop(surface, TriangleTree(surface), self.depth) for surface in near if len(surface.triangles)]
+
+    def narrowed(self, to: Narrowing) -> "Props":
+        return to.copied(self)
 
     def posed(self, sculpt: Sculpt) -> Measure:
         start, outward = sculpt.points.take(self.probes, axis=0), unit(sculpt.normals.take(self.probes, axis=0))

@@ -15,6 +15,7 @@ from ...geometry.ramps import smoothstep
 from ...geometry.surface import Surface, normal_sums, tangents, unit
 from ...geometry.winding import edge_lengths
 from .gaps import Gaps, Measure
+from .narrowing import Narrowing
 from .probes import Probes, Sculpt
 
 _DEEPEST = 25.0  # mm of overlap
@@ -36,6 +37,14 @@ class Seam:
         self.probes = np.r_[upper, lower]
         self._blend = probes.blend[self.probes][:, self._vertices]
         self._signs = np.repeat([1.0, -1.0], [len(upper), len(lower)])
+
+    def narrowed(self, to: Narrowing) -> "Seam":
+        own, rows, is_kept = to.copied(self), to.rows(self), to.is_placed[self._vertices]
+        within = Narrowing(is_kept, is_kept, np.flatnonzero(is_kept))
+        own._vertices, own._fade = to.numbers[self._vertices[is_kept]], self._fade[is_kept]
+        own._around, *own._triangles = map(within.triangles, (self._around, *self._triangles))
+        own._blend, own._signs = self._blend[rows][:, within.kept], self._signs[rows]
+        return own
 
     def posed(self, sculpt: Sculpt) -> Measure:
         up = unit((1 - self._jaw_share) * np.array([0, 0, 1.0]) + self._jaw_share * sculpt.jaw[:, 2])

@@ -15,6 +15,7 @@ from ...geometry.ramps import smoothstep
 from ...geometry.surface import Surface, unit
 from ...geometry.triangle_tree import TriangleTree
 from .gaps import WATCHED, Gaps, Measure
+from .narrowing import Narrowing
 from .probes import Probes, Sculpt
 
 _SPACING = 1.25  # mm
@@ -36,15 +37,22 @@ class Solid:
         self._points = face.neutral[vertices]
         self._marks = Part(face, vertices[:: len(vertices) // 64 + 1])
         self._field = _convex_field(self._points, directions)
+        self._last: list[Floats] = []  # the marks and their motion; narrowed copies share it
         rest = probes.rest.points[chosen]
         near = np.linalg.norm(rest - rest.clip(self._points.min(axis=0), self._points.max(axis=0)), axis=1) < _NEAR
         heights = _convex_distances(np.ascontiguousarray(rest), directions, (directions @ self._points.T).max(axis=1))
         self.probes = chosen[near & (heights > -_BURIED) & (heights < _NEAR)]
 
     def motion(self, sculpt: Sculpt) -> Floats:
-        """The rigid motion from rest, (3, 4). Gums may stretch toward the other jaw, so strays count for little."""
-        rest, posed = self._marks.neutral, self._marks.positions(sculpt.pose)
-        trust = np.ones(len(rest))
+        """The rigid motion from rest, (3, 4). The last is kept, since most keys leave a solid where it is."""
+        posed = self._marks.positions(sculpt.pose)
+        if not (self._last and np.array_equal(posed, self._last[0])):
+            self._last[:] = posed, self._fitted(posed)
+        return self._last[1]
+
+    def _fitted(self, posed: Floats) -> Floats:
+        """Gums may stretch toward the other jaw, so strays count for little."""
+        rest, trust = self._marks.neutral, np.ones(len(posed))
         for _ in range(3):
             source, target = (trust @ points / trust.sum() for points in (rest, posed))
             motion = similarity(best_rotations((posed - target).T * trust @ (rest - source)), source, target)
@@ -57,6 +65,9 @@ class Eyeball(Solid):
 
     def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints) -> None:
         super().__init__(probes, chosen, face, vertices, forward_directions(24))
+
+    def narrowed(self, to: Narrowing) -> "Eyeball":
+        return to.copied(self)
 
     def posed(self, sculpt: Sculpt) -> Measure:
         weights = smoothstep(-sculpt.normals[self.probes, 1], *_OUTSIDE)
@@ -82,14 +93,13 @@ class Teeth(Solid):
         self._sunk = np.flatnonzero(heights < 0)
         self._nestled = np.minimum(-heights[self._sunk], self._hollows(probes.rest.points, np.eye(3, 4)))
         self._toward_bite = toward_bite
-        self._last: tuple[Sculpt, Floats] | None = None
         self._edge = np.r_[self._points[(self._points @ (0, -1, toward_bite)).argmax()], 1]
 
-    def motion(self, sculpt: Sculpt) -> Floats:
-        """Kept, since the opposite row asks for it too."""
-        if not self._last or self._last[0] is not sculpt:
-            self._last = sculpt, super().motion(sculpt)
-        return self._last[1]
+    def narrowed(self, to: Narrowing) -> "Teeth":
+        own = to.copied(self)
+        _, own._sunk, kept = np.intersect1d(to.rows(self), self._sunk, return_indices=True)
+        own._nestled = self._nestled[kept]
+        return own
 
     def posed(self, sculpt: Sculpt) -> Measure:
         motion, shut = self.motion(sculpt), 0.0

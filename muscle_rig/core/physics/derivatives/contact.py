@@ -14,12 +14,9 @@ _KEY, _LEVER = 10.0, 100.0  # mm: about how far a key moves the skin, and a bone
 
 class ContactDerivatives:
     def __init__(self, contact: Contact, at: Drive, u: Floats, moved_count: int) -> None:
-        """moved_count: R, of the vertices that a correction moves."""
-        posed, self._at, self._u, self._count = contact.posed(at), at, u, moved_count
-        self.by_nodes = posed.jacobian(u)
-        posed.penalty(u)
-        self._contact, self._kinds = contact, set(posed.touching())
-        self._unmoved = self._measured(at)
+        """contact: narrowed to this pose. moved_count: R, of the vertices that a correction moves."""
+        self._contact, self._at, self._u, self._count = contact, at, u, moved_count
+        self.by_nodes, self._unmoved = contact.posed(at).jacobian(u), self._measured(at)
 
     def along(self, change: Drive) -> tuple[Floats, Floats]:
         """Those of its gradient at a fixed u, (N, 3), and of how the lining gives way, (R, 3)."""
@@ -28,9 +25,9 @@ class ContactDerivatives:
         return (gradient - self._unmoved[0]) / step, (given - self._unmoved[1]) / step
 
     def _measured(self, at: Drive) -> tuple[Floats, Floats]:
-        posed, given = self._contact.posed(at, self._kinds), np.zeros((self._count, 3))
+        posed, given = self._contact.posed(at), np.zeros((self._count, 3))
         posed.add_given(given)
-        return total_gradient([posed.penalty(self._u)] if self._kinds else [], self._u), given
+        return total_gradient([posed.penalty(self._u)], self._u), given
 
 
 def _size(change: Pose) -> float:

@@ -92,8 +92,14 @@ class PosedFlesh:
 
     @cached_property
     def _contact(self) -> ContactDerivatives | None:
+        """None where nothing touches."""
         face, at = self._face, self._problem.drive
-        return face.contact and ContactDerivatives(face.contact, at, self._u, len(face.rig.moved))
+        if not face.contact:
+            return None
+        posed = face.contact.posed(at)
+        posed.penalty(self._u)
+        narrowed = face.contact.narrowed(posed)
+        return narrowed and ContactDerivatives(narrowed, at, self._u, len(face.rig.moved))
 
     @cached_property
     def _system(self) -> LinearSystem:

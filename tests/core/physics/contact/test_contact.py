@@ -113,6 +113,18 @@ def test_flesh_that_turns_with_the_jaw_keeps_its_distance_from_it(rig, simulatio
     np.testing.assert_allclose(after[before < 1], before[before < 1], atol=1e-3)
 
 
+@pytest.mark.parametrize("settings", [Settings(), Settings(living=True, subdivided=True)], ids=["rubber", "living"])
+def test_narrowed_contact_has_few_probes_and_the_same_forces_nearby(rig, settings):
+    whole = Simulation(*rigged(), settings)
+    pose = pose_of(rig, ball_in_cheek(rig, 3)[1].props, mouthRollLower=0.6, mouthSmileLeft=0.2, **PRESSED)
+    u, posed = whole.solve(pose).u.astype(float), whole.contact.posed(whole.model.drive(pose))
+    posed.penalty(u)
+    narrowed, near = whole.contact.narrowed(posed), whole.model.drive(pose.stepped(pose, 1e-7))
+    assert len(narrowed.probes.areas) < len(whole.contact.probes.areas) / 3
+    found, truth = (total_gradient([own.posed(near).penalty(u)], u) for own in (narrowed, whole.contact))
+    assert np.abs(found - truth).max() < 1e-3 * np.abs(truth - total_gradient([posed.penalty(u)], u)).max()
+
+
 def test_the_skull_bears_a_prop_that_presses_the_forehead(rig, simulation):
     pose = pose_of(rig, (ball(rig.survey.features["forehead"] + (0, -26, -10), 30),))
     nodes = simulation.contact.detectors["cranium"].probes - simulation.contact.probes.on_skin
