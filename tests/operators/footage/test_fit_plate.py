@@ -94,10 +94,10 @@ def test_the_simulated_fit_leaves_its_frames_simulated(face):
 
 
 def test_where_the_keys_jacobian_misleads_the_models_own_is_taken(face, monkeypatch):
-    def halved(posed):
-        return PosedKeys(replace(posed._face, keys=0.5 * posed._face.keys), posed._pose)
+    def weakened(posed):
+        return PosedKeys(replace(posed._face, keys=0.3 * posed._face.keys), posed._pose)
 
-    monkeypatch.setattr(PosedKeys, "keys", property(halved))
+    monkeypatch.setattr(PosedKeys, "keys", property(weakened))
     ops.fit_plate(model="BLENDSHAPES")
     assert weights(face, 3) == pytest.approx(POSE, abs=0.15)
 
