@@ -1,6 +1,6 @@
 """All that the flesh's forces take from a pose, and how that changes with the pose."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,13 +27,20 @@ class Drive(NamedTuple):
         """Both together, (N, 3). The keys' skin lacks it, so it is part of the correction."""
         return None if self.flexing is None else self.flexing.sum(axis=0)
 
+    @property
+    def keyed(self) -> Floats:
+        """The morph without them."""
+        return self.morph if self.flexed is None else self.morph - self.flexed
+
     def with_flexing(self, flexing: Floats) -> "Drive":
         return self._replace(morph=self.morph + flexing.sum(axis=0), flexing=flexing)
 
     def stepped(self, change: "Drive", step: float) -> "Drive":
         """To first order, the drive of a pose that is moved along a change."""
-        fields = (None if own is None else own + step * other for own, other in zip(self[1:], change[1:]))
-        return Drive(self.pose.stepped(change.pose, step), *fields)  # type: ignore[arg-type, operator]
+        fields: list[Any] = [
+            None if own is None or other is None else own + step * other for own, other in zip(self[1:], change[1:])
+        ]
+        return Drive(self.pose.stepped(change.pose, step), *fields)
 
 
 def drive(rig: Rig, morphs: Morphs, settings: Settings, pose: Pose) -> Drive:

@@ -41,3 +41,9 @@ class Detector(Protocol):
 
     def narrowed(self, to: Narrowing) -> "Detector":
         """The same gaps, of fewer probes."""
+
+
+def across(up: Floats) -> Floats:
+    """Two unit vectors across a seam's normal, which never points sideways, (2, 3). With it they are right-handed."""
+    x, y, z = up
+    return np.array([(0, z, -y), (-y * y - z * z, x * y, x * z)]) / np.hypot(y, z)

@@ -8,7 +8,7 @@ from numba import njit
 
 from ...arrays import Floats, Ints
 from ...geometry.ramps import smoothstep
-from .gaps import UNNUDGED, WATCHED, Detector, Gaps, Measure
+from .gaps import UNNUDGED, WATCHED, Detector, Gaps, Measure, across
 from .probes import Sculpt
 
 _CLOSED = 0.8, 0.2  # mm: the gaps in the sculpt between which the seal takes hold
@@ -51,7 +51,8 @@ class Pairing:
 
     def pairs(self, gaps: Gaps, moved: Floats) -> list[Pairs]:
         """moved: how far each probe was from the sculpt when the gaps were measured."""
-        measured = self.detector.probes, gaps.distances, gaps.normals, gaps.weights, *(gaps.partners or _NO_PARTNERS)
+        partners, shares = gaps.partners or _NO_PARTNERS
+        measured = self.detector.probes, gaps.distances, gaps.normals, gaps.weights, partners, shares
         self._paired_at, springs = moved, (self._least, self.detector.push, self._pulls, self._slacks, self._areas)
         return [Pairs(*_pairs(*measured, *springs, moved)), *self._grip]
 
@@ -108,8 +109,7 @@ class Pairing:
             return []
         (joined, shares), normals = self._joined(sculpted, near), sculpted.normals[near]
         stiffness, zeros = _GRIP * self._areas[joined[:, 0]] * weights[near], np.zeros(len(near))
-        forward = np.cross(normals[0], (1, 0, 0))  # a seam's normals are all one, or its opposite
-        ways = (np.tile(way, (len(near), 1)) for way in (forward, np.cross(normals[0], forward)))
+        ways = (np.tile(way, (len(near), 1)) for way in across(normals[0]))  # a seam's are all one, or its opposite
         return [Pairs(joined, shares, way, zeros, stiffness, stiffness, zeros) for way in ways]
 
     def _joined(self, gaps: Gaps, rows: Ints) -> tuple[Ints, Floats]:

@@ -51,7 +51,7 @@ class Probes:
         self.on_skin = len(skin_areas)
         self.is_lining = self.blend @ survey.lining[vertices].astype(float) > 0.5
         self._shown = self.blend @ _limit_surface(surface) if subdivided else self.blend
-        self.rows = np.searchsorted(flesh.moved, vertices)  # of the vertices, in a correction
+        self.rows: Ints = np.searchsorted(flesh.moved, vertices)  # of the vertices, in a correction
         on_nodes = self._shown @ flesh.embedding[self.rows]
         self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
 
@@ -82,7 +82,8 @@ class Probes:
         own, kept = copy(self), to.kept
         vertices, skin = kept[kept < self.vertex_count], kept[kept < self.on_skin]
         own.vertex_count, own.on_skin, own.triangles = len(vertices), len(skin), to.triangles(self.triangles)
-        own.vertices, own.rows, own._face = self.vertices[vertices], self.rows[vertices], self._face.narrowed(vertices)
+        own.vertices, own.rows = self.vertices[vertices], self.rows[vertices]
+        own._face = self._face.narrowed(vertices)
         own.blend, own._shown = (matrix[skin][:, vertices] for matrix in (self.blend, self._shown))
         own.is_lining, own.embedding, own.areas = self.is_lining[skin], self.embedding[kept], self.areas[kept]
         own._chosen_nodes = kept[len(skin) :] - self.on_skin

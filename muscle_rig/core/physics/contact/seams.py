@@ -12,9 +12,9 @@ from ...arrays import Bools, Floats, Ints, Sparse
 from ...face.feature_points import FeaturePoints
 from ...geometry.parallel_rays import scan
 from ...geometry.ramps import smoothstep
-from ...geometry.surface import Surface, normal_sums, tangents, unit
+from ...geometry.surface import Surface, normal_sums, unit
 from ...geometry.winding import edge_lengths
-from .gaps import Gaps, Measure
+from .gaps import Gaps, Measure, across
 from .narrowing import Narrowing
 from .probes import Probes, Sculpt
 
@@ -48,13 +48,13 @@ class Seam:
 
     def posed(self, sculpt: Sculpt) -> Measure:
         up = unit((1 - self._jaw_share) * np.array([0, 0, 1.0]) + self._jaw_share * sculpt.jaw[:, 2])
-        normals, axes = np.outer(self._signs, up), np.column_stack([*tangents(up[None])[0], up])
+        normals, axes, (upper, lower) = np.outer(self._signs, up), np.column_stack([*across(up), up]), self._triangles
 
         def measure(points: Floats, nudge: Floats) -> Gaps:
             vertices = points.take(self._vertices, axis=0) @ axes
             facing = _facing(normal_sums(vertices, self._around), self._fade)
             own = points.take(self.probes, axis=0) @ axes, nudge @ axes, self._signs, self._blend @ facing
-            distances, weights, partners, shares = _across(vertices, facing, *self._triangles, *own)
+            distances, weights, partners, shares = _across(vertices, facing, upper, lower, *own)
             return Gaps(distances, normals, weights, (self._vertices.take(partners), shares))
 
         return measure

@@ -64,8 +64,8 @@ class PosedFlesh:
                 force -= gradient
                 own[flesh.moved] += given
         nodes, self.derivatives_converged = self._system.solve_all(np.moveaxis(forces, 0, 2))
-        if self._problem.drive.flexing is not None:
-            nodes += np.stack([change.flexed for change in changes], axis=2)  # type: ignore[arg-type]
+        if flexed := [change.flexed for change in changes if change.flexed is not None]:
+            nodes += np.stack(flexed, axis=2)
         skin = (flesh.embedding @ nodes.reshape(len(nodes), -1)).reshape(len(flesh.moved), 3, -1)
         jacobian[:, flesh.moved] += np.moveaxis(skin, 2, 0)
         return jacobian
@@ -99,7 +99,7 @@ class PosedFlesh:
         posed = face.contact.posed(at)
         posed.penalty(self._u)
         narrowed = face.contact.narrowed(posed)
-        return narrowed and ContactDerivatives(narrowed, at, self._u, len(face.rig.moved))
+        return ContactDerivatives(narrowed, at, self._u, len(face.rig.moved)) if narrowed else None
 
     @cached_property
     def _system(self) -> LinearSystem:
