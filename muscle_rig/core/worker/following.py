@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import get_num_threads, set_num_threads
 
 from ..arrays import Floats
 from ..face.pose import Pose
@@ -27,6 +29,16 @@ class Answer:
     solved: Solved
     gaps: LipGaps | None
     is_full: bool
+
+
+@contextmanager
+def _beside_blender() -> Iterator[None]:
+    """It is busy with the drag, and threads that share its core would hold the others up."""
+    set_num_threads(max((threads := get_num_threads()) - 1, 1))
+    try:
+        yield
+    finally:
+        set_num_threads(threads)
 
 
 class Following:
@@ -60,6 +72,7 @@ class Following:
                 yield from _waiting(time.monotonic() + _EASING_SECONDS)
         yield full
 
+    @_beside_blender()
     def _quick(self, pose: Pose, seconds: float) -> Answer:
         correction = self._reduced.answer(pose, _POSING_SHARE * seconds)
         if (gaps := self._gaps(pose, correction)) and self._guard:

@@ -27,7 +27,7 @@ class LipGauge:
         rig, probes = model.rig, contact.probes
         self._jaw, self._probes, self._seam = rig.survey.jaw, probes, contact.detectors["lips"]
         own = self._seam.probes
-        self._vertices = np.unique(probes.triangles[np.isin(probes.triangles, own).any(axis=1)])
+        self._vertices = np.unique(probes.triangles.compress(np.isin(probes.triangles, own).any(axis=1), axis=0))
         self._keyed, self._rows = Part(rig.survey.face, probes.vertices[self._vertices]), probes.rows[self._vertices]
         points = np.union1d(own, self._vertices)
         self._numbers = np.zeros(len(probes.rest.points), int)

@@ -16,13 +16,13 @@ from ...face.pose import Pose
 from ..contact.model import Contact, PosedContact
 from ..drive import Drive
 from ..simulation import Simulation, direct_correction
+from ..solvers.lbfgs import Lbfgs
 from ..terms import Term
 
 _ITERATIONS = 2
 _AHEAD = 0.8  # of a step: a whole one overshoots wherever a motion slows
 _MOUTH, _EYES = ("lips", "upper teeth", "lower teeth"), ("eye.L", "eye.R", "lids.L", "lids.R")
 _WATCHED = 256  # nodes of a part
-_FLESH_SHARE = 0.3  # how much of a motion the flesh's own energies correct, against what contact does
 _WAITING = 0.03  # mm of motion that an answer's wait counts as, since loads move no node of the morph
 _PROP_MOTION = 0.3  # mm that props are taken to have moved
 
@@ -31,7 +31,6 @@ _PROP_MOTION = 0.3  # mm that props are taken to have moved
 class _Part:
     kinds: tuple[str, ...]  # of contact; none for the flesh's own energies
     nodes: Ints  # by which its motion is watched
-    share: float = 1.0
     places: Floats | None = None  # of those, when it was last posed
     terms: Sequence[Term] = ()
     contact: PosedContact | None = None
@@ -42,18 +41,19 @@ class _Part:
         if self.places is None:
             return np.inf
         motion = np.sqrt(np.square(at.morph[self.nodes] - self.places).sum() / len(self.nodes))
-        return self.share * motion + _WAITING * self.waited + _PROP_MOTION * ("props" in self.kinds)
+        return motion + _WAITING * self.waited + _PROP_MOTION * ("props" in self.kinds)
 
 
 class Reduced:
     """It shares the simulation's model and factorisation, and so takes no time to make."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._rig = simulation, simulation.model.rig
+        assert isinstance(simulation.solver, Lbfgs)
+        self._simulation, self._rig, self._solver = simulation, simulation.model.rig, simulation.solver
         self._embedding = self._rig.flesh.embedding.astype(simulation.solver.dtype)
         self.u = np.zeros(self._rig.flesh.nodes.shape, simulation.solver.dtype)  # from which the next answer starts
         on_skin, contact = _spread(self._embedding.indices), simulation.contact
-        self._flesh, self._props = _Part((), on_skin, _FLESH_SHARE), _Part(("props",), on_skin)
+        self._flesh, self._props = _Part((), on_skin), _Part(("props",), on_skin)
         self._touching = {kinds: part for kinds in (_MOUTH, _EYES) if contact and (part := _touching(contact, kinds))}
 
     def answer(self, pose: Pose, seconds: float) -> Floats:
@@ -61,7 +61,7 @@ class Reduced:
 
         seconds: for posing. The most urgent part is posed however long it takes.
         """
-        at, solver = self._simulation.model.drive(pose), self._simulation.solver
+        at, solver = self._simulation.model.drive(pose), self._solver
         parts = [self._flesh, *self._touching.values()]
         if pose.props and self._simulation.contact:
             parts.append(self._props)
