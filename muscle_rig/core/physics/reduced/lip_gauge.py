@@ -19,7 +19,7 @@ from ..sculpted import Sculpted, lone_key
 from .lips import STATION_SPACING, LipGaps, Lips
 
 _FADE = 6.0  # mm along the skin, from the corners and from the end of a lip, within which it is lifted less
-_FACING = 0.1  # the least weight of a contact that is guarded
+_FACING = 0.5  # the least weight of a contact that is guarded
 
 
 class LipGauge:
@@ -27,8 +27,11 @@ class LipGauge:
         rig, probes = model.rig, contact.probes
         self._jaw, self._probes, self._seam = rig.survey.jaw, probes, contact.detectors["lips"]
         own = self._seam.probes
-        self._vertices = np.unique(probes.triangles.compress(np.isin(probes.triangles, own).any(axis=1), axis=0))
-        self._keyed, self._rows = Part(rig.survey.face, probes.vertices[self._vertices]), probes.rows[self._vertices]
+        self._vertices = np.unique(probes.triangles[np.isin(probes.triangles, own).any(axis=1)])
+        self._keyed, self._rows = (
+            Part(rig.survey.face, probes.vertices[self._vertices]),
+            probes.rows.take(self._vertices),
+        )
         points = np.union1d(own, self._vertices)
         self._numbers = np.zeros(len(probes.rest.points), int)
         self._numbers[points] = np.arange(len(points))
