@@ -184,13 +184,11 @@ def _enter(reel: Any, pages: Mapping[int, Page | None], places: Mapping[int, int
     if "pages" in reel:
         earlier = vertices(reel[_FRAMES])
         entries[int(first.default_value) - start :][: len(earlier)] = earlier
-    for number, page in pages.items():
+    for number in pages:
         entries[FRAMES_A_PAGE * number - start :][:FRAMES_A_PAGE] = 0
-        for frame, line in zip(page.frames, page.frame_lines) if page else ():
-            entry = [
-                places[number] + 1 - (line + 0.5) / len(page.lines),
-                *(vectors.step for vectors in page.lines[line]),
-            ]
-            entries[frame - start, : len(entry)] = entry
+    for number, page in ((number, page) for number, page in pages.items() if page):
+        for frame, line in zip(page.frames, page.frame_lines):
+            place = places[number] + 1 - (line + 0.5) / len(page.lines)
+            entries[frame - start, : 1 + len(page.lines[line])] = place, *(own.step for own in page.lines[line])
     first.default_value, reel[_FRAMES] = start, storage.cloud("frames", entries)
     reel.nodes[_FRAMES].inputs["Object"].default_value = storage.holder(reel[_FRAMES])
