@@ -51,7 +51,7 @@ class Probes:
         self.on_skin = len(skin_areas)
         self.is_lining = self.blend @ survey.lining[vertices].astype(float) > 0.5
         self._shown = self.blend @ _limit_surface(surface) if subdivided else self.blend
-        self.rows: Ints = np.searchsorted(flesh.moved, vertices)  # of the vertices, in a correction
+        self.rows = np.asarray(np.searchsorted(flesh.moved, vertices))  # of the vertices, in a correction
         on_nodes = self._shown @ flesh.embedding[self.rows]
         self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
 
