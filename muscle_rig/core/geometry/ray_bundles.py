@@ -4,9 +4,11 @@ Nearly all of them meet nothing. So neighbours go down the tree together, and pa
 the way that they go.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit, prange
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from ..arrays import Floats, Ints
 from .boxes import after, arrange, held, refit
@@ -14,6 +16,7 @@ from .surface import Surface
 from .triangle_tree import Hits, as_hits, hit_among, row
 
 _LEAF, _BUNDLE = 4, 8  # triangles and rays, at most
+_trailing_zeros: Any = numbers.trailing_zeros
 
 
 class RayBundles:
@@ -87,7 +90,7 @@ def _cast_bundle(
                 continue
             chosen = _may_hit(boxes, normals, box, lanes, reach) & (1 << len(rays)) - 1
             while chosen:
-                ray, triangles = rays[trailing_zeros(chosen)], held(box, len(boxes), len(corners))
+                ray, triangles = rays[_trailing_zeros(chosen)], held(box, len(boxes), len(corners))
                 hit = hit_among(corners, triangles, row(origins, ray), row(directions, ray), hits[ray, 4], True)
                 if hit[0] >= 0:
                     hits[ray, 0], hits[ray, 1], hits[ray, 2], hits[ray, 3], hits[ray, 4] = hit
