@@ -133,6 +133,7 @@ def first_rig():
     yield from press("Z", ctrl=True)
     assert "Before and After" not in bpy.data.objects
 
+    face().muscle_rig.auto_simulate, face().muscle_rig.wrinkles = False, 0  # which move the plain keys too
     keyframe(PUCKER, 0.8)
     yield from until(lambda: correction() < 1e-6, 10)
     yield from click("simulate")
@@ -149,7 +150,7 @@ def reopened():
 
 def sliding_while_frames_are_checked():
     state, key = session.of(face()), face().data.shape_keys.key_blocks["mouthPucker"]
-    face().data.shape_keys.animation_data.action.update_tag()
+    face().update_tag()
     yield from until(lambda: state.unchecked, 10)
     key.value = 0.3
     yield from until(lambda: not state.unchecked, 10)
@@ -157,6 +158,17 @@ def sliding_while_frames_are_checked():
     edited_at = session.edited_at
     yield from (None for _ in range(15))
     assert session.edited_at == edited_at and not state.unchecked, "the checks wake themselves"
+    yield from reopened()
+
+
+def simulating_unasked():
+    face().muscle_rig.auto_simulate, before = True, correction()
+    bpy.ops.ed.undo_push()
+    keyframe(PUCKER, 0.5)
+    assert correction() < 1e-6
+    yield from until(lambda: correction() > VISIBLE / 2, 60)
+    yield from press("Z", ctrl=True)
+    assert abs(correction() - before) < 1e-6
     yield from reopened()
 
 
@@ -229,6 +241,7 @@ def everything():
     for part in (
         first_rig,
         sliding_while_frames_are_checked,
+        simulating_unasked,
         rendering_a_hidden_face,
         live,
         interruptions,

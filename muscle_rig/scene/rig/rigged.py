@@ -122,11 +122,11 @@ def stand_in_for(face: Object, scene: Scene, with_props: bool = True) -> StandIn
 
 
 def stand_in_with(parts: list[Object], props: list[Object], scene: Scene) -> StandIn:
-    """parts: the face first. Its mesh is evaluated only if its own properties are animated."""
+    """parts: the face first. Its mesh is evaluated only if its own properties are animated, or a driver reads them."""
     props = [obj for obj in props if obj not in parts]
-    if any(curve.data_path.startswith("muscle_rig.") for curve in all_curves(parts[0])):
-        return stand_in([parts[0], *props], scene, parts, unfollowed(parts))
-    return stand_in(props, scene, parts)
+    is_animated = any(curve.data_path.startswith("muscle_rig.") for curve in all_curves(parts[0]))
+    is_subdivided = any(modifier.type in ("SUBSURF", "MULTIRES") for part in parts for modifier in part.modifiers)
+    return stand_in(parts[:1] * is_animated + props, scene, parts, unfollowed(parts) if is_subdivided else ())
 
 
 def check_rigged(face: Object) -> None:

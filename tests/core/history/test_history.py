@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from muscle_rig.core.anatomy.lip_line import STATIONS
 from muscle_rig.core.errors import RigError
 from muscle_rig.core.face.upright import gravity_change
+from muscle_rig.core.frame_ranges import Intervals
 from muscle_rig.core.history import rubbing
 from muscle_rig.core.history.recalling import Gauges, Recall, Timing
 from muscle_rig.core.physics import oscillators
@@ -167,3 +168,23 @@ def test_gravity_is_felt_against_the_axis_along_which_the_head_was_modelled():
     assert gravity_change(tilted @ y_up, y_up, down) is None
     np.testing.assert_allclose(gravity_change(np.eye(4), y_up.T, down), (0, 1, 1), atol=1e-3)
     np.testing.assert_allclose(gravity_change(np.eye(4), np.eye(4), 0 * down), (0, 0, 1), atol=1e-3)
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_forgetting_an_edits_frames_gives_the_histories_of_a_new_reading(loop):
+    frames, edited = np.arange(1, 61), Intervals(np.array([56.5]), np.array([59.5]))
+    kept, new = (Recall(gauges(), Settings(inertia=1, loop=loop), Timing(1 / 24, 1, 60), False) for _ in range(2))
+
+    def sways(recall, push):
+        for frame in frames.tolist():
+            for own in recall.missing(frame):
+                head = shaken(recall.shown(own) / 24) @ placed(push * edited.holds(recall.shown(own)))
+                recall.note(own, pose_of(gauges().rig), head)
+        return np.array([recall.history(frame).sway for frame in frames.tolist()])
+
+    before = sways(kept, 0)
+    kept.forget(edited)
+    after, reached = sways(new, 2), kept.reached(frames, edited)
+    np.testing.assert_array_equal(sways(kept, 2), after)
+    changed = (before != after).any(axis=(1, 2, 3, 4))
+    assert changed[0] == loop and not (changed & ~reached).any() and reached.sum() <= 30
