@@ -38,6 +38,7 @@ class Ledger:
     is_sampled: bool = True  # since the last edit
     has_played: bool = False  # since the curves were compared, which is too slow for every frame of playback
     tweaked_at: int = 0  # the frame, while the face `is_tweaked`
+    followed_at: float = 0.0  # when an evaluation last reported it
     changed_at: float = 0.0  # when a timer last worked on it
     edits: int = 0  # counts them
 

@@ -27,6 +27,7 @@ _QUIET_SECONDS, _KEYFRAME_SECONDS = 0.4, 0.05  # after an edit, and after one of
 _LEAST_SECONDS, _MOST_SECONDS = 0.06, 0.3  # of reading at a stretch
 _BREAK_SECONDS, _PLAYING_SECONDS = 0.01, 0.2  # between two stretches; and while the shot plays
 _READ_AHEAD = 8  # frames, while it plays
+_MOTION_SECONDS = 0.05  # between two evaluations
 _WRITE_TRIES, _WRITE_SECONDS = 50, 0.01
 _DRAGGING, _BRUSHING = "TRANSFORM_", ("SCULPT_", "PAINT_")  # modal operators
 _LOCKED = "muscle_rig_locked"  # on a scene whose Lock Interface we have turned on
@@ -271,12 +272,19 @@ def _follow(face: Object, scene: Scene, depsgraph: Depsgraph) -> bool:
     baked_keys.give_way(face)
     is_changed = False
     with suppress(RigError):  # the check then finds every frame stale
-        is_changed = upkeep.mend(face, scene)
+        is_changed = not _is_in_motion(face, depsgraph) and upkeep.mend(face, scene)
     if depsgraph.mode == "RENDER" and not _is_whole(face, depsgraph) and _is_evaluated(face, depsgraph):
         return staleness.check_elsewhere(face, scene) or is_changed
     is_changed |= staleness.check(face, depsgraph)
     heat_map.follow(face, depsgraph)
     return is_changed
+
+
+def _is_in_motion(face: Object, depsgraph: Depsgraph) -> bool:
+    """Within a drag or a playback, where nothing is appended or renamed."""
+    own = ledger(face)
+    before, own.followed_at = own.followed_at, time.monotonic()
+    return not bpy.app.background and depsgraph.mode == "VIEWPORT" and own.followed_at < before + _MOTION_SECONDS
 
 
 def _check_in_thread(face: Object, depsgraph: Depsgraph) -> bool:
