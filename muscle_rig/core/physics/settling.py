@@ -11,9 +11,7 @@ from .solvers.lbfgs import Lbfgs
 from .solvers.newton import Newton
 from .terms import Term
 
-# If contact has to be measured again and again, it is rocking between two states, and measuring at a point that lags
-# behind the flesh calms it.
-_PATIENCE, _LAG = 10, 0.7
+_FRESHER = 0.9  # with each advance: flesh that is slow to settle may be sliding off an edge, which old gaps would hide
 
 
 def settling(
@@ -25,14 +23,15 @@ def settling(
     tolerance: float,
 ) -> Iterator[tuple[Floats, bool]]:
     """Each u on the way, and whether it is the equilibrium. embedding: the skin's motion from u."""
-    measured_at, measurements, drift, own_terms = u, 0, np.inf, terms
+    measured_at, drift, own_terms = u, np.inf, terms
     motions: list[float] = []
-    most_drift = solver.drift * tolerance
     solver.restart()
-    for _ in range(solver.most_advances):
-        if contact and drift >= most_drift:
-            measured_at = u if measurements < _PATIENCE else u + _LAG * (measured_at - u)
-            own_terms, measurements, drift = (*terms, contact.penalty(measured_at, most_drift / 2)), measurements + 1, 0
+    for advance in range(solver.most_advances):
+        # A long solve is rocking between two states of contact, and measuring at a point that lags behind calms it.
+        is_rocking, most_drift = advance >= solver.patience, solver.drift * tolerance * _FRESHER**advance
+        if contact and (drift >= most_drift or is_rocking):
+            measured_at = u + solver.lag * (measured_at - u) if is_rocking else u
+            own_terms, drift = (*terms, contact.penalty(measured_at, most_drift / 2 * (not is_rocking))), 0
         before, (u, telling) = u, solver.advance(own_terms, u)
         motions.append(longest_blend(embedding, u, before))
         if not np.isfinite(motions[-1]):

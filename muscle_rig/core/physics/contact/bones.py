@@ -16,7 +16,7 @@ _NEAR = 8.0  # mm: flesh further from a bone at rest never reaches it
 
 class Sliding:
     # Softer than teeth: the bones are a template's, and only roughly this face's.
-    margin, push, seal, excess, roughness = 0.0, 150.0, 0.0, 6.0, 0.15
+    margin, push, seal, excess = 0.0, 150.0, 0.0, 6.0
 
     def __init__(self, probes: Probes, nodes: Ints, bone: Bone, on_jaw: bool) -> None:
         self._field, self._on_jaw = bone.field, on_jaw

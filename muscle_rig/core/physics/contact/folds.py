@@ -18,7 +18,7 @@ _FURTHEST = 3.0  # mm of gap
 
 class Folds:
     # Softer than the lips: a crease is often narrower than a cell, which a hard push would crumple.
-    margin, push, seal, excess, roughness = 0.05, 400.0, 0.0, np.inf, 0.15
+    margin, push, seal, excess = 0.05, 400.0, 0.0, np.inf
 
     def __init__(self, probes: Probes, weights: Floats, seamed: Ints) -> None:
         """weights: of the skin's probes. seamed: the probes of the lips, whose contact with each other is a seam's."""

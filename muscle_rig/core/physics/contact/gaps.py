@@ -35,7 +35,6 @@ class Detector(Protocol):
     push: float  # kPa for each mm inside that
     seal: float  # kPa for each mm by which what the sculpt closes has parted
     excess: float  # mm: an overlap that is left deeper than this is reported
-    roughness: float  # 1, or less where a measurement stays good for a longer motion
 
     def posed(self, sculpt: Sculpt) -> Measure: ...
 

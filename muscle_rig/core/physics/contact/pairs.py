@@ -57,10 +57,10 @@ class Pairing:
         return [Pairs(*_pairs(*measured, *springs, moved)), *self._grip]
 
     def drift(self, moved: Floats) -> float:
-        """How far the last pairs are out of date, as mm of a probe's motion against a rough surface."""
+        """The furthest that a probe has moved since the last pairs were made."""
         if self._paired_at is None:
             return np.inf
-        return self.detector.roughness * _furthest(self.detector.probes, moved, self._paired_at)
+        return _furthest(self.detector.probes, moved, self._paired_at)
 
     def stiffnesses(self, points: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
         """For the push and seal, then the grip: the probes joined, (C, 4), their shares, and blocks, (C, 4, 3, 3).

@@ -13,7 +13,7 @@ from .probes import Sculpt
 
 
 class Props:
-    margin, push, seal, excess, roughness = 0.2, 12_000.0, 0.0, 1.0, 1.0
+    margin, push, seal, excess = 0.2, 12_000.0, 0.0, 1.0
     depth = 40.0  # mm: how far into the flesh they are looked for
 
     def __init__(self, probes: Ints) -> None:

@@ -25,7 +25,7 @@ _CORNER = 1.0, 6.0  # mm from the other edge, along the skin. Nearer, both lie i
 
 
 class Seam:
-    margin, push, seal, excess, roughness = 0.06, 5000.0, 260.0, 1.0, 1.0
+    margin, push, seal, excess = 0.06, 5000.0, 260.0, 1.0
 
     def __init__(self, probes: Probes, sides: tuple[Bools, Bools], fade: Floats, jaw_share: float) -> None:
         """sides: the vertices of the upper and the lower edge. fade: each vertex's weight."""

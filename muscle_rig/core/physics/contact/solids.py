@@ -30,7 +30,7 @@ _BITE = 12.0, 3.0  # mm between the rows of teeth: from where a lip fits between
 
 
 class Solid:
-    margin, push, seal, excess, roughness = 0.12, 4000.0, 0.0, 1.0, 1.0
+    margin, push, seal, excess = 0.12, 4000.0, 0.0, 1.0
 
     def __init__(self, probes: Probes, chosen: Ints, face: Face, vertices: Ints, directions: Floats) -> None:
         """chosen: the probes that may touch it. directions: (D, 3), the normals that its sides may have."""

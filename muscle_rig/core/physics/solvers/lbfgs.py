@@ -10,9 +10,10 @@ from .memories import Memories, dot
 from .preconditioner import Preconditioner
 
 _ITERATIONS = 3  # in one advance
-# Slack flesh creeps to its place: as many advances' lengths as this may be left to go. On real takes, a factor of 4
-# let some frames stop outside the tolerance.
-_STILL_TO_GO = 6.0
+# Slack flesh creeps to its place, so many advances' lengths may be left to go: the more, the longer it has taken. On
+# real takes, a factor of 4 let some frames stop outside the tolerance.
+_SLOWING = 0.6
+_STILL_TO_GO = 6.0, 12.0
 _FASTEST = 0.6  # of the advance before: one that is shorter than this is so by chance
 
 
@@ -20,7 +21,8 @@ class Lbfgs:
     """It never asks for the energy, which single precision cannot resolve near the equilibrium."""
 
     dtype = np.float32
-    drift = 2.0  # tolerances by which the skin may move before contact is measured anew
+    drift = 3.0  # tolerances by which the skin may at first move before contact is measured anew
+    patience, lag = 40, 0.85  # advances, after which each measurement stays this share of the way behind
     most_advances = 250
 
     def __init__(self, stiffness: Sparse) -> None:
@@ -39,7 +41,7 @@ class Lbfgs:
         """From the equilibrium, by how far each advance has moved the skin."""
         if len(motions) < 2:
             return np.inf if motions[0] else 0.0
-        return _STILL_TO_GO * max(motions[-1], _FASTEST * motions[-2])
+        return np.clip(_SLOWING * len(motions), *_STILL_TO_GO) * max(motions[-1], _FASTEST * motions[-2])
 
     def advance(self, terms: Sequence[Term], u: Floats, iterations: int = _ITERATIONS) -> tuple[Floats, bool]:
         """A few iterations, and whether their length says how far the equilibrium is."""

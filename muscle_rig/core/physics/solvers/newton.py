@@ -17,6 +17,7 @@ class Newton:
 
     dtype = np.float64
     drift = 0.0  # tolerances by which the skin may move before contact is measured anew
+    patience, lag = 10, 0.7  # advances, after which each measurement stays this share of the way behind
     most_advances = 120
 
     def __init__(self, stiffness: Sparse) -> None:
