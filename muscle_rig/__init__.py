@@ -13,7 +13,9 @@ def register() -> None:
     kernel_cache.place()
     from . import operators, ui
     from .scene import handlers, properties
+    from .scene.blender import clean_exit
 
+    clean_exit.arrange(__name__)
     for layer in (properties, handlers, operators, ui):
         layer.register()
 

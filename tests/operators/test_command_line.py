@@ -66,7 +66,7 @@ def test_a_killed_worker_costs_no_finished_frame(shot, run):
         while not any(cache.glob("frame_000002_*")) and worker.poll() is None:
             time.sleep(0.01)
         worker.kill()
-    finished = len(list(cache.glob("frame_0000*")))  # a second worker, if there is one, starts at frame 251
+    finished = next(count for count in range(501) if not any(cache.glob(f"frame_{count + 1:06}_*")))  # in a row
     assert worker.returncode and finished >= 2
 
     options = "--cache", cache, "--frames", f"1-{finished + 2}", "--output", output
