@@ -1,7 +1,7 @@
 """Leads through Build, Precompute and Simulate, and says which frames are current."""
 
 import bpy
-from bpy.types import Context, Object, UILayout
+from bpy.types import Context, Object, Scene, UILayout
 
 from ..core.errors import RigError
 from ..operators import base
@@ -46,8 +46,8 @@ class MainPanel(SidebarPanel):
             layout.operator("muscle_rig.try_it", icon="ACTION")
         _draw_steps(layout, face)
         if is_rigged(face):
-            draw_findings(layout, status.frame_findings(face, context.scene))
             _draw_rig(layout, face)
+            _draw_status(layout, face, context.scene)
 
 
 def _draw_comparison(layout: UILayout, face: Object) -> None:
@@ -82,13 +82,17 @@ def _draw_steps(layout: UILayout, face: Object) -> None:
 
 def _draw_rig(layout: UILayout, face: Object) -> None:
     layout.prop(properties(face), "live", toggle=True, icon="PHYSICS")
-    if properties(face).live and (finding := following.status(face)):
-        draw_findings(layout, [finding])
     if modifier := display.find_modifier(face):
         layout.prop(*display.influence_property(modifier), text="Influence", slider=True)
     row = layout.row(align=True)
     row.operator("muscle_rig.clear_frames")
     row.operator("muscle_rig.remove")
+
+
+def _draw_status(layout: UILayout, face: Object, scene: Scene) -> None:
+    """It comes last, since its height changes by itself and would move a button from under the mouse."""
+    live = following.status(face) if properties(face).live else None
+    draw_findings(layout, [*filter(None, [live]), *status.frame_findings(face, scene)])
 
 
 CLASSES = (MainPanel,)

@@ -12,9 +12,10 @@ from ..scene.playback import staleness
 from ..scene.playback.player import CURRENT
 from ..scene.rig.rigged import face_of, is_rigged
 from ..scene.session import session
+from ..scene.simulation import checking
 
-_COLOURS = {CURRENT: (0.33, 0.66, 0.42, 0.9), staleness.STALE: (0.95, 0.62, 0.2, 0.9)}
-_BOTTOM, _TOP = 23, 20  # pixels from the top, at a scale of 1: the lower edge of the ruler
+_DONE, _DOUBTED, _STALE = (0.33, 0.66, 0.42, 1.0), (0.6, 0.6, 0.6, 1.0), (0.95, 0.62, 0.2, 1.0)
+_BOTTOM, _TOP = 24, 19  # pixels from the top, at a scale of 1: the lower edge of the ruler
 
 
 def register() -> None:
@@ -35,8 +36,8 @@ def _draw() -> None:
     bottom, top = region.height - np.multiply((_BOTTOM, _TOP), context.preferences.system.ui_scale)
     gpu.state.blend_set("ALPHA")
     with suppress(RigError):  # the panel shows it
-        for state, colour in _COLOURS.items():
-            frames = staleness.frames_in(face, state)
+        current, stale = (staleness.frames_in(face, state) for state in (CURRENT, staleness.STALE))
+        for colour, frames in (_DONE, current), (_DOUBTED, checking.in_doubt(face)), (_STALE, stale):
             ends = np.setxor1d(frames, frames + 1).reshape(-1, 2) - 0.5  # of each run
             xs = (ends - first) * region.width / (last - first)
             xs[:, 1] = np.maximum(xs[:, 1], xs[:, 0] + 1)  # however long the shot, one frame shows

@@ -21,6 +21,7 @@ from tools.benchmarks.living import performed
 from tools.benchmarks.release import COMMIT, figures_at_release
 
 LIVING = PRESETS["LIVING"]
+FRAMES = range(200)  # of the speech take, where it is busiest
 PASSES = 6  # over the frames, there and back, so that the shot is long and all of it busy
 NEWTON_EVERY = 25  # it takes seconds a frame, so it solves a sample
 
@@ -51,7 +52,7 @@ def main() -> None:
     rigged(face, "DRAFT")  # compiles
     (rig, morphs), seconds = timed(rigged, face)
     print(f"Build and Precompute: {seconds:.1f} s for {rig.tet_count:,} tetrahedra")
-    poses = performed(rig, shared_data.take("speech", face.key_names), LIVING, 0)
+    poses = performed(rig, shared_data.take("speech", face.key_names), LIVING, 0, FRAMES)
     Simulation(rig, morphs, LIVING).solve(poses[0])  # compiles
     shot = [*poses, *poses[::-1]] * (PASSES // 2)
     then, (alone, shared) = figures_at_release("speech"), (shot_seconds(rig, morphs, shot, own) for own in (1, cores))

@@ -10,6 +10,7 @@ from ..anatomy.rig import Rig
 from ..arrays import Floats
 from ..compiled.blends import blended
 from ..face.pose import Pose
+from ..threads import one_blas_thread
 from .contact.model import Contact, PosedContact
 from .drive import Drive
 from .model import Model
@@ -37,6 +38,7 @@ class Simulation:
     The start leaves a trace in the result, of the size of the tolerance.
     """
 
+    @one_blas_thread()
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
         self.model = Model(rig, morphs, settings, solver.dtype)
         self.contact = Contact(rig, settings, self.model.drive) if settings.contact else None
@@ -45,6 +47,7 @@ class Simulation:
         self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
         self._stride: tuple[Floats, Floats] | None = None  # how both had changed since the pose before
 
+    @one_blas_thread()
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
         """start: a u to begin from, in place of the last equilibrium."""
         return next(self._solutions(pose, start, with_attempts=False))

@@ -13,6 +13,7 @@ from ..physics.sculpted import lone_key
 from ..physics.settings import Settings
 from ..physics.simulation import Simulation
 from ..progress import Progress, Steps
+from ..threads import one_blas_thread
 from .calls import Mailbox
 from .following import Answer, Following
 from .jobs import Solved, as_solved
@@ -52,11 +53,12 @@ def stand_by(orders: Mailbox[Order], reply: Callable[[Reply], None]) -> Steps[in
     """Never ends. Each order that is not dropped gets one reply, and a followed pose better and better ones."""
     yield Progress(0.0, "")
     desk = _Desk()
-    while True:
-        while desk.is_idle or not orders.is_empty():
-            desk.take(orders.receive())
-        if found := desk.work():
-            reply(found)
+    with one_blas_thread():
+        while True:
+            while desk.is_idle or not orders.is_empty():
+                desk.take(orders.receive())
+            if found := desk.work():
+                reply(found)
 
 
 class _Desk:

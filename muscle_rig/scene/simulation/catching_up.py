@@ -66,13 +66,22 @@ def is_under_way(face: Object) -> bool:
     return bool(is_followed and (work.unshown or len(_left(face, work))))
 
 
-def trouble(face: Object) -> str:
-    return _round(face).trouble
+def hindrance(face: Object) -> str:
+    """Why it leaves frames stale, unless that is the change which made them so."""
+    data, own, work = properties(face), checking.ledger(face), _round(face)
+    if bpy.app.background or not data.auto_simulate or work.is_declined:
+        return work.trouble
+    if data.bake_is_withheld:
+        return "Auto Simulate waits while the face has a bake. Press Simulate."
+    is_tweak = session.of(face).is_tweaked and staleness.frames_in(face, staleness.STALE).tolist() == [own.tweaked_at]
+    return "Insert a keyframe to have it simulated." * (is_tweak or _is_left_to_live(face))
 
 
 def tick() -> float | None:
     if not (window := next(iter(bpy.context.window_manager.windows), None)):
         return None
+    for face in rigged_faces(window.scene.objects):
+        session.of(face).is_catching_up &= _is_wanted(face)
     if not (faces := [face for face in rigged_faces(window.scene.objects) if _is_wanted(face)]):
         return None
     if watcher.is_busy():
@@ -87,7 +96,8 @@ def tick() -> float | None:
                 _advance(face, window.scene, work)
         except RigError as error:
             work.is_declined, work.trouble = True, str(error)
-        if not is_under_way(face):
+        session.of(face).is_catching_up = is_under_way(face)
+        if not session.of(face).is_catching_up:
             redraw()
         return _TICK_SECONDS
     return _WAIT_SECONDS if any(map(checking.is_waiting, faces)) else None
@@ -99,7 +109,12 @@ def _is_wanted(face: Object) -> bool:
     is_shown = modifier and (modifier.show_viewport or modifier.show_render)
     is_free = not (face.library or data.bake_is_withheld or baked_keys.is_bake_shown(face))
     is_free = is_free and all(part.mode == "OBJECT" for part in own_parts(face))
-    return bool(data.auto_simulate and data.stored_morphs and is_shown and is_free)
+    return bool(data.auto_simulate and data.stored_morphs and is_shown and is_free and not _is_left_to_live(face))
+
+
+def _is_left_to_live(face: Object) -> bool:
+    """A value without keyframes changes every frame, and under Live it is mostly taken back."""
+    return bool(properties(face).live and checking.ledger(face).is_tried_out)
 
 
 def _round(face: Object) -> _Round:

@@ -14,6 +14,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
 
+from ...core.arrays import Ints
 from ...core.errors import RigError
 from ...core.frame_ranges import Intervals
 from ..blender.animation import Animation
@@ -37,6 +38,7 @@ class Ledger:
     animation: Animation | None = None  # None until it is read, and where only the scene itself can evaluate the face
     is_sampled: bool = True  # since the last edit
     has_played: bool = False  # since the curves were compared, which is too slow for every frame of playback
+    is_tried_out: bool = False  # a value without keyframes has changed the shot, and no keyframe has since
     tweaked_at: int = 0  # the frame, while the face `is_tweaked`
     followed_at: float = 0.0  # when an evaluation last reported it
     changed_at: float = 0.0  # when a timer last worked on it
@@ -77,6 +79,11 @@ def doubt_keyframes(face: Object, scene: Scene, actions: Iterable[Action] | None
 
 def check_again(face: Object, frames: Iterable[int]) -> None:
     session.of(face).unchecked = list({*session.of(face).unchecked, *frames})
+
+
+def in_doubt(face: Object) -> Ints:
+    """The frames that are shown, though an edit is likely to have changed them."""
+    return np.intersect1d(staleness.frames_in(face, CURRENT), np.fromiter(session.of(face).doubted, int))
 
 
 def is_waiting(face: Object) -> bool:

@@ -44,6 +44,8 @@ def _reason(face: Object, frame: int) -> str:
         return obstruction
     if not data.live and (state := staleness.state_at(face, frame)) != CURRENT:
         cause = session.of(face).stale_cause if state == staleness.STALE else ""
+        if cause and session.of(face).is_catching_up:
+            return "It was still being simulated. Render again when the timeline's strip is green."
         return cause or (STALE_BAKE if data.bake_is_withheld else "It is not simulated. Press Simulate.")
     return "It is in Edit Mode. Go to Object Mode." * any(part.mode == "EDIT" for part in own_parts(face))
 

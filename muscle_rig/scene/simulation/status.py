@@ -14,10 +14,8 @@ from ..playback.player import CURRENT
 from ..rig.findings import Finding
 from ..rig.rigged import load_rigged, properties
 from ..session import session
-from . import catching_up
+from . import catching_up, checking
 from .render_warnings import NO_MODIFIER, STALE_BAKE
-
-_MOST_UNMENTIONED = 100  # frames in doubt: fewer are checked before a line could be read
 
 
 def is_up_to_date(face: Object, scene: Scene) -> bool:
@@ -40,31 +38,11 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
         return [Finding("INFO", "The baked keys are shown."), *warnings]
     if not (modifier := display.find_modifier(face)):
         return [Finding("WARNING", NO_MODIFIER)]
-    current, stale = (staleness.frames_in(face, state) for state in (CURRENT, staleness.STALE))
-    is_catching_up = catching_up.is_under_way(face)
+    current = staleness.frames_in(face, CURRENT)
     outdated = index.frames[np.isin(index.frame_slots, np.flatnonzero([slot.is_outdated for slot in index.slots]))]
-    if is_catching_up:
-        changed = "INFO", "Changed, being simulated: {}"
-    else:
-        changed = "WARNING", "Stale, left to Live: {}" if properties(face).live else "Stale, shown as plain keys: {}"
-    lines = (
-        ("INFO", "Simulated: {}", current),
-        (*changed, stale),
-        ("INFO", "Not simulated: {}", np.setdiff1d(_frames(scene), np.r_[current, stale])),
-        (
-            "INFO",
-            "Solved with the physics of another release, until you simulate: {}",
-            np.intersect1d(current, outdated),
-        ),
+    found = _state_findings(face, scene) + _listed(
+        "INFO", "Solved with the physics of another release, until you simulate", np.intersect1d(current, outdated)
     )
-    found = [
-        Finding(kind, text.format(describe_frames(frames.tolist()))) for kind, text, frames in lines if len(frames)
-    ]
-    if len(stale) and not is_catching_up:
-        cause = catching_up.trouble(face) or session.of(face).stale_cause or "Press Simulate."
-        found.insert(1 + bool(len(current)), Finding("INFO", cause))
-    if len(session.of(face).doubted) > _MOST_UNMENTIONED:
-        found.append(Finding("INFO", "Looking for other frames that changed."))
     troubled = np.flatnonzero([not (slot.converged and slot.contact_resolved) for slot in index.slots])
     texts = (
         display.obstruction(face),
@@ -73,6 +51,30 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
         *index.troubles(np.intersect1d(current, index.frames[np.isin(index.frame_slots, troubled)]).tolist()),
     )
     return found + [Finding("WARNING", text) for text in texts if text]
+
+
+def _state_findings(face: Object, scene: Scene) -> list[Finding]:
+    current, stale = (staleness.frames_in(face, state) for state in (CURRENT, staleness.STALE))
+    doubted = checking.in_doubt(face)
+    return [
+        *_listed("INFO", "Simulated", np.setdiff1d(current, doubted)),
+        *_listed("INFO", "Being checked", doubted),
+        *(_stale_findings(face, stale) if len(stale) else ()),
+        *_listed("INFO", "Not simulated", np.setdiff1d(_frames(scene), np.r_[current, stale])),
+    ]
+
+
+def _stale_findings(face: Object, stale: Ints) -> list[Finding]:
+    if catching_up.is_under_way(face):
+        return _listed("INFO", "Changed, being simulated", stale)
+    remedy = Finding("INFO", catching_up.hindrance(face) or session.of(face).stale_cause or "Press Simulate.")
+    if properties(face).live:
+        return [*_listed("INFO", "Changed, left to Live", stale), remedy]
+    return [*_listed("WARNING", "Stale, shown as plain keys", stale), remedy]
+
+
+def _listed(severity: str, what: str, frames: Ints) -> list[Finding]:
+    return [Finding(severity, f"{what}: {describe_frames(frames.tolist())}")] if len(frames) else []
 
 
 def _frames(scene: Scene) -> Ints:

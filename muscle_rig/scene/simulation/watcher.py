@@ -208,8 +208,10 @@ def _take_edit(face: Object, scene: Scene, depsgraph: Depsgraph, updated: set[ID
         _note_tweak(face, scene)
         if not is_located:
             check_later(face, doubt=True)
+            ledger(face).is_tried_out = True
     elif is_located and checking.look_back(face, scene, 0):
         staleness.check(face, depsgraph)
+    ledger(face).is_tried_out &= not actions
     _check_dependents(face, scene, is_edit=True)
 
 

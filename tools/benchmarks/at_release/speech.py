@@ -15,7 +15,7 @@ from tools.benchmarks.common import keyed_pose, rigged, timed
 
 shared_data.DATA = Path(sys.argv[1])
 rig, morphs = rigged(shared_data.ict())
-poses = [keyed_pose(rig, weights) for weights in shared_data.take("speech", rig.survey.face.key_names)[100:300]]
+poses = [keyed_pose(rig, weights) for weights in shared_data.take("speech", rig.survey.face.key_names)[:200]]
 simulation, shot = Simulation(rig, morphs, Settings()), [*poses, *poses[::-1]]
 simulation.solve(poses[0])  # compiles
 figures = {"shared": timed(finish, solve_each(None, rig, morphs, Settings(), shot, lambda *_: None))[1] / len(shot)}

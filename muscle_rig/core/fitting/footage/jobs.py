@@ -8,6 +8,7 @@ from ...physics.derivatives.models import PlainKeys
 from ...physics.derivatives.two_levels import fitting_model
 from ...physics.settings import Settings
 from ...progress import Progress, Steps
+from ...threads import one_blas_thread
 from ..controls import ControlMap, Controls, DerivativesAt, PoseAt
 from .calibration import Calibration, calibrate
 from .focal_length import estimate_zoom
@@ -43,4 +44,6 @@ def fit_plate(
     """morphs: None, to fit the plain keys."""
     yield Progress(0.0, "Starting the fit")
     model = (yield from fitting_model(rig, morphs, settings)) if morphs else PlainKeys(rig.survey.face)
-    return (yield from fit_frames(Tracker(model, calibration, options), frames, fetch, pose, derivatives, keep, skip))
+    with one_blas_thread():
+        tracker = Tracker(model, calibration, options)
+        return (yield from fit_frames(tracker, frames, fetch, pose, derivatives, keep, skip))

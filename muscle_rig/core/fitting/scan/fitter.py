@@ -10,6 +10,7 @@ from ...errors import RigError
 from ...face.survey import Survey
 from ...physics.derivatives.models import FaceModel, PlainKeys
 from ...progress import Progress, Steps
+from ...threads import one_blas_thread
 from ..controls import ControlMap
 from ..dogleg import dogleg
 from ..pruning import pruned
@@ -84,6 +85,10 @@ class Fitter:
 
     def fit(self, scan: Scan, control_map: ControlMap, guess: Floats) -> Steps[list[Fitted]]:
         """The fit by the plain keys, and that by the simulation if there is one. guess: the placement as it is."""
+        with one_blas_thread():
+            return (yield from self._fit(scan, control_map, guess))
+
+    def _fit(self, scan: Scan, control_map: ControlMap, guess: Floats) -> Steps[list[Fitted]]:
         yield self._progress(0.0, f"Aligning {scan.name}")
         start, search = self._start(scan, control_map, guess), self._search
         steps = self._descend if self.by_index else search.from_near if self._last else search.from_rest

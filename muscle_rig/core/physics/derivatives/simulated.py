@@ -10,6 +10,7 @@ from ...anatomy.morphs import Morphs
 from ...anatomy.rig import Rig
 from ...arrays import Floats
 from ...face.pose import Pose
+from ...threads import one_blas_thread
 from ..drive import Drive
 from ..hessian import Hessian
 from ..model import Problem
@@ -54,6 +55,7 @@ class PosedFlesh:
         self.positions[face.rig.moved] += solution.correction
         self.derivatives_converged = True
 
+    @one_blas_thread()
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
         flesh, jacobian, changes = self._face.rig.flesh, self.keys.jacobian(derivatives), self._changes(derivatives)
         forces = np.empty((len(changes), *self._u.shape), np.float32)
@@ -70,6 +72,7 @@ class PosedFlesh:
         jacobian[:, flesh.moved] += np.moveaxis(skin, 2, 0)
         return jacobian
 
+    @one_blas_thread()
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
         """One solve, of the adjoint system, however many parameters there are."""
         face, changes = self._face, self._changes(derivatives)
