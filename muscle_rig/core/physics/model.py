@@ -18,11 +18,13 @@ from .energies.fibres import FibreTension
 from .energies.friction import Friction
 from .energies.gravity import Gravity
 from .energies.inertia import Inertia
+from .energies.load import Load
 from .energies.skin import SkinTension
 from .energies.soft_cells import SoftCells
 from .energies.springs import Tracks
 from .energies.sticky_lips import StickyLips
 from .energies.ties import Ties
+from .moduli import WEIGHT
 from .settings import Settings
 from .terms import Term
 
@@ -41,6 +43,8 @@ ENERGIES: list[type[Energy[Any]]] = [
     StickyLips,
     Friction,
 ]
+_SAMPLE = slice(None, None, 13)  # of the nodes
+_SAG = 12.0  # mm that a load of 1 g counts as
 
 
 class Problem(NamedTuple):
@@ -65,6 +69,12 @@ class Model:
     def posed(self, pose: Pose) -> Problem:
         at = self.drive(pose)
         return Problem(at, [energy.posed(at) for energy in self.energies])
+
+    def causes(self, problem: Problem) -> Floats:
+        """A sample of the morph and the loads, (C,), scaled so that the length of a change is its rms in mm."""
+        morph, weights = problem.drive.morph[_SAMPLE], WEIGHT * self._body.node_volumes[_SAMPLE, None].clip(1e-3)
+        loads = (term.force[_SAMPLE] for term in problem.terms if isinstance(term, Load) and term.force is not None)
+        return np.r_[morph, _SAG * sum(loads, 0 * morph) / weights].ravel() / np.sqrt(morph.size)
 
     def drive_derivative(self, at: Drive, weights: Floats, bones: Floats) -> Drive:
         """Along a change of the weights, (K,), and bones, (B, 3, 4)."""

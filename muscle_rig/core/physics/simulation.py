@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..face.pose import Pose
 from ..threads import one_blas_thread
 from .contact.model import Contact, PosedContact
 from .drive import Drive
+from .foresight import Foresight
 from .model import Model
 from .settings import Settings
 from .settling import settling
@@ -32,6 +34,13 @@ class Solution:
     u: Floats  # (N, 3): X - X_morphed
 
 
+class _Reached(NamedTuple):
+    morph: Floats
+    causes: Floats
+    u: Floats
+    is_equilibrium: bool
+
+
 class Simulation:
     """Solving poses in the order of a shot is faster, because each starts from the last.
 
@@ -44,8 +53,8 @@ class Simulation:
         self.contact = Contact(rig, settings, self.model.drive) if settings.contact else None
         self.solver = solver(self.model.scalar_stiffness)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
-        self._last: tuple[Floats, Floats] | None = None  # a morph and its equilibrium
-        self._stride: tuple[Floats, Floats] | None = None  # how both had changed since the pose before
+        self._last: _Reached | None = None
+        self._foresight = Foresight()
 
     @one_blas_thread()
     def solve(self, pose: Pose, start: Floats | None = None) -> Solution:
@@ -61,30 +70,28 @@ class Simulation:
         morph, activations = problem.drive.morph, problem.drive.activations
         contact = self.contact.posed(problem.drive) if self.contact else None
         unsolved = direct_correction(self.model.rig, problem.drive, contact)
-        is_near = self._is_near(morph) and not _is_neutral(problem.drive)
-        first = self._warm_start(morph, is_near) if start is None else start.astype(self.solver.dtype)
-        before, self._stride, u, converged = self._last if is_near else None, None, first, False
-        tolerance = self.model.settings.tolerance * (1 if first.any() else _COLD)
+        causes = self.model.causes(problem)
+        before = self._last if self._is_near(morph) and not _is_neutral(problem.drive) else None
+        if start is not None:
+            first = start.astype(self.solver.dtype)
+        elif before:
+            first = self._foresight.moved(before.u, causes - before.causes)
+        else:
+            first = np.zeros(morph.shape, self.solver.dtype)
+        u, converged, tolerance = first, False, self.model.settings.tolerance * (1 if first.any() else _COLD)
         for u, converged in settling(self.solver, problem.terms, contact, first, self._embedding, tolerance):
-            self._last = morph, u
+            self._last = _Reached(morph, causes, u, converged)
             if with_attempts and not converged:
                 yield Solution(blended(self._embedding, u) + unsolved, activations, False, True, u)
         resolved = not contact or contact.resolved()
-        self._last = self._last if converged and resolved else None
-        self._stride = before and self._last and (morph - before[0], u - before[1])
+        if not (converged and resolved):
+            self._last = None
+        elif before and before.is_equilibrium:
+            self._foresight.learn(causes - before.causes, u - before.u)
         yield Solution(blended(self._embedding, u) + unsolved, activations, converged, resolved, u)
 
     def _is_near(self, morph: Floats) -> bool:
-        return bool(self._last and np.mean(np.square(morph - self._last[0])) < _NEAR**2)
-
-    def _warm_start(self, morph: Floats, is_near: bool) -> Floats:
-        """The last equilibrium, carried on for as far as the pose goes on in its last direction."""
-        if not (self._last and is_near):
-            return np.zeros(morph.shape, self.solver.dtype)
-        if not self._stride:
-            return self._last[1]
-        share = np.sum((morph - self._last[0]) * self._stride[0]) / (np.sum(self._stride[0] ** 2) + 1e-9)
-        return self._last[1] + float(np.clip(share, 0, 1)) * self._stride[1]
+        return bool(self._last and np.mean(np.square(morph - self._last.morph)) < _NEAR**2)
 
 
 def direct_correction(rig: Rig, at: Drive, contact: PosedContact | None) -> Floats:

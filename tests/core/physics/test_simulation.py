@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import heads
 from muscle_rig.core.geometry import tetrahedra
+from muscle_rig.core.physics.foresight import Foresight
 from muscle_rig.core.physics.settings import PRESETS, Settings
 from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.core.physics.solvers.lbfgs import Lbfgs
@@ -120,6 +121,19 @@ def test_a_solve_that_runs_out_of_iterations_says_so(rig, simulation, monkeypatc
 def test_the_border_stays_with_the_keys(rig):
     u = Simulation(*rigged(), PRESETS["PAPER"]).solve(pose_of(rig, jawOpen=1)).u
     assert furthest(u[rig.flesh.is_border]) < 0.01 * furthest(u)
+
+
+def test_foresight_learns_a_linear_response_from_changes_in_any_direction():
+    random, foresight, u = np.random.default_rng(0), Foresight(), np.ones((50, 3))
+    response, directions = random.normal(size=(50, 3, 4)), np.linalg.qr(random.normal(size=(30, 4)))[0]
+    assert foresight.moved(u, directions[:, 0]) is u
+    *past, coming = random.normal(size=(17, 4))
+    for change in past:
+        foresight.learn(directions @ change, response @ change)
+    assert furthest(foresight.moved(u, directions @ coming) - u - response @ coming) < 0.02 * furthest(
+        response @ coming
+    )
+    assert (foresight.moved(u, np.zeros(30)) == u).all()
 
 
 def test_a_warm_start_saves_iterations(rig, simulation):

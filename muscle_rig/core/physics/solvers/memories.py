@@ -10,7 +10,7 @@ from numba import njit
 from ...arrays import Floats, Ints
 
 _KEPT = 5
-_FIRST_SCALE = 0.1
+_FIRST_SCALE = 0.015  # a longer first step stirs up the stiffest modes, which then take iterations to calm
 _LONGEST_STEP = 2.0  # mm
 _LEAST_CURVATURE = 1e-3  # of the slope at a step's start
 _CHUNK = 2048  # numbers that stay in the nearest cache
