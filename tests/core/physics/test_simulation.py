@@ -130,9 +130,8 @@ def test_foresight_learns_a_linear_response_from_changes_in_any_direction():
     *past, coming = random.normal(size=(17, 4))
     for change in past:
         foresight.learn(directions @ change, response @ change)
-    assert furthest(foresight.moved(u, directions @ coming) - u - response @ coming) < 0.02 * furthest(
-        response @ coming
-    )
+    true = response @ coming
+    assert furthest(foresight.moved(u, directions @ coming) - u - true) < 0.02 * furthest(true)
     assert (foresight.moved(u, np.zeros(30)) == u).all()
 
 

@@ -1,6 +1,6 @@
 """The energy of contact, with each pair of surfaces taken as flat where it was last measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -20,6 +20,9 @@ class Penalty:
     pushes: Floats  # (C,)
     pulls: Floats  # (C,)
     slacks: Floats  # (C,)
+
+    def scaled(self, share: float) -> "Penalty":
+        return replace(self, pushes=share * self.pushes, pulls=share * self.pulls)
 
     def energy(self, u: Floats) -> float:
         overlaps, partings = self._excesses(u)

@@ -22,7 +22,7 @@ class Lbfgs:
 
     dtype = np.float32
     drift = 3.0  # tolerances by which the skin may at first move before contact is measured anew
-    patience, lag = 40, 0.85  # advances, after which each measurement stays this share of the way behind
+    patience, lag = 40, 0.0  # advances, after which it is taken to be rocking
     most_advances = 250
 
     def __init__(self, stiffness: Sparse) -> None:
