@@ -1,7 +1,7 @@
-"""Keeps BLAS to one thread while the solver runs.
+"""Keeps BLAS to one thread while the solver runs, here or in a worker.
 
-NumPy, SciPy and Numba each have a pool of threads that spin between calls. Work that goes from one to another and back
-takes twice as long with all three as with Numba's alone.
+NumPy, SciPy and Numba each have a pool of threads that spin between calls, and even the inverse of a 4 by 4 matrix
+wakes NumPy's. Work that goes from one to another and back takes twice as long with all three as with Numba's alone.
 """
 
 from collections.abc import Iterator

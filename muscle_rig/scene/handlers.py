@@ -7,6 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
+from ..core.threads import one_blas_thread
 from .blender import undo
 from .footage import overlay as plate_overlay
 from .live import following
@@ -38,12 +39,14 @@ def unregister() -> None:
 
 
 @persistent
+@one_blas_thread()
 def _before_evaluation(scene: Scene, *_: object) -> None:
     if not session.pauses:
         following.before_evaluation(scene)
 
 
 @persistent
+@one_blas_thread()
 def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         session.edited_at, session.live_is_edited = time.monotonic(), True
@@ -54,6 +57,7 @@ def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 @persistent
+@one_blas_thread()
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         watcher.after_frame_change(scene, depsgraph)

@@ -216,7 +216,8 @@ def interruptions():
         bpy.data.objects.remove(face())
 
     for interrupt in (delete, bpy.ops.ed.undo, partial(next, reopened())):
-        keyframe(PUCKER, 0.6)
+        window().scene.frame_end = 300  # so that it is still at work
+        keyframe(300, 0.6)
         yield from click("simulate")
         assert session.running
         interrupt()

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from numba import get_num_threads, set_num_threads
+
 from ..anatomy.morphs import Morphs
 from ..anatomy.rig import Rig
 from ..errors import RigError
@@ -53,6 +55,7 @@ def stand_by(orders: Mailbox[Order], reply: Callable[[Reply], None]) -> Steps[in
     """Never ends. Each order that is not dropped gets one reply, and a followed pose better and better ones."""
     yield Progress(0.0, "")
     desk = _Desk()
+    set_num_threads(max(get_num_threads() - 1, 1))  # Blender works beside it
     with one_blas_thread():
         while True:
             while desk.is_idle or not orders.is_empty():

@@ -13,6 +13,7 @@ import bpy
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.errors import RigError
+from ...core.threads import one_blas_thread
 from ..blender import undo
 from ..blender.timeline import time_of
 from ..overlays import heat_map
@@ -98,6 +99,7 @@ def stop_all() -> None:
     session.live_errors.clear()
 
 
+@one_blas_thread()
 def tick() -> float | None:
     window = next(iter(bpy.context.window_manager.windows), None)
     if window is None or not (faces := _live_faces(window.scene)):

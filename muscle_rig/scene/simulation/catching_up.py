@@ -19,6 +19,7 @@ from ...core.cache.index import FrameIndex
 from ...core.cache.plan import Plan
 from ...core.cache.rounding import Rounded
 from ...core.errors import RigError
+from ...core.threads import one_blas_thread
 from ...core.worker.jobs import Solved
 from ..blender import undo
 from ..playback import baked_keys, dependents, display, frame_store, staleness
@@ -77,6 +78,7 @@ def hindrance(face: Object) -> str:
     return "Insert a keyframe to have it simulated." * (is_tweak or _is_left_to_live(face))
 
 
+@one_blas_thread()
 def tick() -> float | None:
     if not (window := next(iter(bpy.context.window_manager.windows), None)):
         return None

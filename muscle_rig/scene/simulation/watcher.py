@@ -12,6 +12,7 @@ import bpy
 from bpy.types import ID, Action, Depsgraph, Object, Scene
 
 from ...core.errors import RigError
+from ...core.threads import one_blas_thread
 from ..blender import storage
 from ..blender.meshes import mesh_of
 from ..face.placement import skeleton
@@ -99,6 +100,7 @@ def after_load(is_undo: bool = False) -> None:
             check_later(face, doubt=is_undo)
 
 
+@one_blas_thread()
 def when_idle() -> float | None:
     manager = bpy.context.window_manager
     window = next(iter(manager.windows), None)
