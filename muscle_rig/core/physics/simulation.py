@@ -79,11 +79,14 @@ class Simulation:
         else:
             first = np.zeros(morph.shape, self.solver.dtype)
         u, converged, tolerance = first, False, self.model.settings.tolerance * (1 if first.any() else _COLD)
-        for u, converged in settling(self.solver, problem.terms, contact, first, self._embedding, tolerance):
+        way, was_buried = settling(self.solver, problem.terms, contact, first, self._embedding, tolerance), False
+        for advance, (u, converged) in enumerate(way):
+            was_buried |= bool(contact and advance >= self.solver.patience and not contact.resolved())
             self._last = _Reached(morph, causes, u, converged)
             if with_attempts and not converged:
                 yield Solution(blended(self._embedding, u) + unsolved, activations, False, True, u)
-        resolved = not contact or contact.resolved()
+        # Flesh that never settles may be clear at the last moment by chance.
+        resolved = (not contact or contact.resolved()) and (converged or not was_buried)
         if not (converged and resolved):
             self._last = None
         elif before and before.is_equilibrium:
