@@ -39,31 +39,31 @@ def unregister() -> None:
 
 
 @persistent
-@one_blas_thread()
 def _before_evaluation(scene: Scene, *_: object) -> None:
     if not session.pauses:
-        following.before_evaluation(scene)
+        with one_blas_thread():
+            following.before_evaluation(scene)
 
 
 @persistent
-@one_blas_thread()
 def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
         session.edited_at, session.live_is_edited = time.monotonic(), True
-        watcher.after_edit(scene, depsgraph)
-        catching_up.wake()
-        keeping.after_edit()
-        following.follow(scene, depsgraph)
+        with one_blas_thread():
+            watcher.after_edit(scene, depsgraph)
+            catching_up.wake()
+            keeping.after_edit()
+            following.follow(scene, depsgraph)
 
 
 @persistent
-@one_blas_thread()
 def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if not session.pauses:
-        watcher.after_frame_change(scene, depsgraph)
-        catching_up.wake()
-        following.follow(scene, depsgraph)
-        plate_overlay.repaint_soon()
+        with one_blas_thread():
+            watcher.after_frame_change(scene, depsgraph)
+            catching_up.wake()
+            following.follow(scene, depsgraph)
+            plate_overlay.repaint_soon()
 
 
 @persistent

@@ -82,9 +82,13 @@ def hindrance(face: Object) -> str:
 def tick() -> float | None:
     if not (window := next(iter(bpy.context.window_manager.windows), None)):
         return None
+    faces = []
     for face in rigged_faces(window.scene.objects):
-        session.of(face).is_catching_up &= _is_wanted(face)
-    if not (faces := [face for face in rigged_faces(window.scene.objects) if _is_wanted(face)]):
+        if _is_wanted(face):
+            faces.append(face)
+        else:
+            session.of(face).is_catching_up = False
+    if not faces:
         return None
     if watcher.is_busy():
         return _WAIT_SECONDS

@@ -40,7 +40,7 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
         return [Finding("WARNING", NO_MODIFIER)]
     current = staleness.frames_in(face, CURRENT)
     outdated = index.frames[np.isin(index.frame_slots, np.flatnonzero([slot.is_outdated for slot in index.slots]))]
-    found = _state_findings(face, scene) + _listed(
+    found = _state_findings(face, scene, current) + _listed(
         "INFO", "Solved with the physics of another release, until you simulate", np.intersect1d(current, outdated)
     )
     troubled = np.flatnonzero([not (slot.converged and slot.contact_resolved) for slot in index.slots])
@@ -53,9 +53,8 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
     return found + [Finding("WARNING", text) for text in texts if text]
 
 
-def _state_findings(face: Object, scene: Scene) -> list[Finding]:
-    current, stale = (staleness.frames_in(face, state) for state in (CURRENT, staleness.STALE))
-    doubted = checking.in_doubt(face)
+def _state_findings(face: Object, scene: Scene, current: Ints) -> list[Finding]:
+    stale, doubted = staleness.frames_in(face, staleness.STALE), checking.in_doubt(face)
     return [
         *_listed("INFO", "Simulated", np.setdiff1d(current, doubted)),
         *_listed("INFO", "Being checked", doubted),
