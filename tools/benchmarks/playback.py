@@ -21,8 +21,8 @@ from tools.benchmarks.living import performed
 from tools.benchmarks.release import COMMIT, figures_at_release
 
 LIVING = PRESETS["LIVING"]
-FRAMES = range(200)  # of the speech take, where it is busiest
-PASSES = 6  # over the frames, there and back, so that the shot is long and all of it busy
+FRAMES = range(200)  # of the speech take, as in the first release's own benchmark
+PASSES = 6  # over the frames, there and back, so that the shot is long
 NEWTON_EVERY = 25  # it takes seconds a frame, so it solves a sample
 
 
