@@ -13,12 +13,12 @@ from .core.arrays import Floats
 from .core.errors import RigError
 from .core.face.model import Face
 from .core.face.pose import Pose
-from .core.face.surveying import survey_face
 from .core.geometry.alignment import similarity, transformed
 from .core.physics.derivatives.models import PoseDerivatives
 from .core.physics.derivatives.simulated import SimulatedFace
 from .core.physics.settings import PRESETS
 from .core.progress import finish
+from .core.registration.surveying import survey_face
 
 __all__ = ["DifferentiableFace", "Equilibrium", "RigError"]
 

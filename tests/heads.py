@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
+from muscle_rig.core.registration.average_head import skin
 from procedural.keys import jaw_opening, skin_keys
 from procedural.loose_parts import eyeballs, lower_teeth, upper_teeth
-from procedural.skin import skin
 from tools import shared_data
 from tools.benchmarks.common import add_face
 

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array, vstack
 import heads
 from muscle_rig.core.anatomy import rig as rigs
 from muscle_rig.core.face.pose import Pose
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.physics.hessian import Hessian
 from muscle_rig.core.physics.terms import total_gradient
 from muscle_rig.core.progress import finish
+from muscle_rig.core.registration.surveying import survey_face
 
 FACES = {"procedural": heads.procedural_head, "ict": heads.ict, "makehuman": heads.makehuman}
 

@@ -257,6 +257,12 @@ class MuscleRig(PropertyGroup):
     )
     activation: _setting(BoolProperty, "Muscles Pull", "Muscles that the pose shortens contract", default=True)
     contact: _setting(BoolProperty, "Contact", "Keep the skin out of itself, teeth, eyes and colliders", default=True)
+    back_off: _setting(
+        BoolProperty,
+        "Back Off",
+        "Leave a key as sculpted wherever Build found that simulating it does harm",
+        default=True,
+    )
     leave_all_as_sculpted: _setting(BoolProperty, "All as Sculpted", "Every key on its own stays exactly as it is")
     shear_modulus: _number("Shear Modulus", "The flesh's stiffness, in kPa", Settings.shear_modulus, 1, 5_000)
     bulk_modulus: _number("Bulk Modulus", "Its hold on volume, in kPa", Settings.bulk_modulus, 10, 100_000)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from heads import procedural_head, procedural_part_vertices
-from procedural.skin import line_of_lips
+from muscle_rig.core.registration.average_head import line_of_lips
 
 
 @cache

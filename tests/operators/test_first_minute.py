@@ -11,7 +11,7 @@ import heads
 from characters import HEAD, drive, keys_of, rigged_head
 from muscle_rig.core.capture.gestures import find_gestures
 from muscle_rig.core.face.sample_head import read_head
-from muscle_rig.core.face.surveying import survey_face
+from muscle_rig.core.registration.surveying import survey_face
 from muscle_rig.core.worker import kernels
 from muscle_rig.core.worker.process import in_worker
 from muscle_rig.scene.face.lightening import lightened

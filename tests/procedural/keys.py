@@ -3,7 +3,13 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .skin import EYE_CENTRE, EYE_HALF_WIDTH, LID_HEIGHTS, MOUTH_HALF_WIDTH, line_of_lips
+from muscle_rig.core.registration.average_head import (
+    EYE_CENTRE,
+    EYE_HALF_WIDTH,
+    LID_HEIGHTS,
+    MOUTH_HALF_WIDTH,
+    line_of_lips,
+)
 
 _JAW_HINGE = np.array([0, 62, -18])
 _JAW_TURN = Rotation.from_euler("x", 14, degrees=True)

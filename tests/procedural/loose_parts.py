@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .mesh import Mesh
-from .skin import EYE_CENTRE, EYE_RADIUS, round_eye
+from muscle_rig.core.geometry.lofting import Loft
+from muscle_rig.core.registration.average_head import EYE_CENTRE, EYE_RADIUS, round_eye
 
 
 def eyeballs():
-    mesh = Mesh()
+    mesh = Loft()
     azimuths = np.linspace(0, 2 * np.pi, 12, endpoint=False)
     rings = [EYE_CENTRE + EYE_RADIUS * round_eye(angle, azimuths) for angle in np.radians([150, 115, 85, 60, 40, 20])]
     gaze = np.array([0, -EYE_RADIUS, 0])
@@ -33,6 +33,6 @@ def _arch(front, half_width, bottom, top):
         thickness = 4 + 3 * angle
         inset, z = np.array([(0, bottom), (0, top), (thickness, top), (thickness, bottom)]).T
         rings.append(np.c_[(half_width - inset) * np.sin(angle), back + (front + inset - back) * np.cos(angle), z])
-    mesh = Mesh()
+    mesh = Loft()
     mesh.loft(mesh.add(rings[0][::-1]), [ring[::-1] for ring in rings[1:]], closed=True, pole=rings[-1].mean(0))
     return mesh.mirrored()

@@ -11,10 +11,10 @@ from muscle_rig.core.anatomy.morphs import Morphs
 from muscle_rig.core.arrays import Floats, Ints, Sparse
 from muscle_rig.core.face.model import Face
 from muscle_rig.core.face.pose import Pose
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.fitting.controls import ControlMap, Controls
 from muscle_rig.core.geometry.samples import blend_matrix
 from muscle_rig.core.progress import finish
+from muscle_rig.core.registration.surveying import survey_face
 
 Result = TypeVar("Result")
 

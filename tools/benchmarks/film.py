@@ -13,13 +13,13 @@ from muscle_rig.core.anatomy import rig as rigs
 from muscle_rig.core.anatomy.morphs import Morphs
 from muscle_rig.core.arrays import Floats
 from muscle_rig.core.face.model import Face
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.fitting.scan.fitter import Fitter, Options
 from muscle_rig.core.fitting.scan.scan import Scan
 from muscle_rig.core.physics.derivatives.two_levels import fitting_model
 from muscle_rig.core.physics.settings import PRESETS
 from muscle_rig.core.physics.simulation import Simulation
 from muscle_rig.core.progress import finish
+from muscle_rig.core.registration.surveying import survey_face
 from tools import shared_data
 from tools.benchmarks.common import furthest, key_controls, keyed_pose, rigged, subdivided, timed
 from tools.benchmarks.release import COMMIT, figures_at_release

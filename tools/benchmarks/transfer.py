@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.geometry.surface import Surface
 from muscle_rig.core.progress import finish
+from muscle_rig.core.registration.surveying import survey_face
 from muscle_rig.core.transfer.transferring import BareFace, transfer
 from tools import shared_data
 from tools.benchmarks.common import subdivided, timed

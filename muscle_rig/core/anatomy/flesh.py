@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array, diags_array
+from scipy.sparse import coo_array, csr_array, diags_array, vstack
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints, Sparse
 from ..errors import RigError
-from ..face.survey import Role, Survey
+from ..face.survey import Survey
 from ..geometry import tetrahedra
 from ..geometry.lattice import TETS_PER_CELL
 from ..geometry.ramps import smoothstep
 from ..geometry.surface import Surface
 from .meshing import Mesh
 from .poisson import Poisson, SkinCondition, skin_condition
+from .riding import riders
 from .tissue import Tissue, skin_triangles
 
 _FADE = 10.0  # mm over which a correction dies away in the lining beyond the flesh
-_HAIR_REACH = 60.0  # mm
+_LEAST_CARRIED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _without_inversions(nodes: Floats, tets: Ints, displacement: Floats) -> Floa
 
 
 def _embedded_vertices(survey: Survey, tissue: Tissue, mesh: Mesh) -> tuple[Ints, Sparse]:
-    """Skin on the flesh is embedded in it. Skin just beyond, and hair, follow the nearest skin that is."""
+    """Skin on the flesh is embedded in it. Skin just beyond follows the nearest that is, and hair rides on both."""
     opened = Surface(survey.face.neutral + survey.opening, skin_triangles(survey, tissue.low - 30, tissue.high + 30))
     skin, count = np.unique(opened.triangles), len(opened.vertices)
     embedding, on_tissue = mesh.embed_skin(opened.vertices[skin], opened.vertex_normals()[skin])
@@ -93,11 +93,10 @@ def _embedded_vertices(survey: Survey, tissue: Tissue, mesh: Mesh) -> tuple[Ints
     edges = coo_array((lengths, (starts.astype(np.int32), ends.astype(np.int32))), shape=(count, count)).tocsr()
     distances, _, leaders = dijkstra(edges, False, embedded, return_predecessors=True, limit=_FADE, min_only=True)
 
-    hair = np.flatnonzero(survey.roles == Role.HAIR)
-    to_skin, nearest = KDTree(opened.vertices[skin]).query(opened.vertices[hair])
-    leaders[hair] = leaders[skin[nearest]]
-    distances[hair] = np.where(to_skin < _HAIR_REACH, distances[skin[nearest]], np.inf)
-
     moved = np.flatnonzero(distances < _FADE)
-    rows = embedding[np.searchsorted(embedded, leaders[moved])]
-    return moved, (diags_array(smoothstep(distances[moved], _FADE, 0)) @ rows).tocsr()
+    rows = diags_array(smoothstep(distances[moved], _FADE, 0)) @ embedding[np.searchsorted(embedded, leaders[moved])]
+    hair, anchors = riders(survey, opened)
+    carried = csr_array(anchors[:, moved] @ rows)
+    is_carried = carried.sum(axis=1) > _LEAST_CARRIED
+    order = np.argsort(vertices := np.r_[moved, hair[is_carried]])
+    return vertices[order], vstack([rows, carried[np.flatnonzero(is_carried)]], "csr")[order]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Sparse
 from ..compiled.blends import mixed
 from ..face.model import Face, skinned, skinned_derivative
 from ..face.pose import Pose
@@ -17,6 +17,14 @@ _KEYS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
+class Trial:
+    """What came of simulating each key alone."""
+
+    shares: Sparse  # (K, V): how much of the correction is taken back at each vertex, because it does harm there
+    unfleshly: Bools  # (K,): no flesh could make the key, so the simulation ignores it
+
+
+@dataclass(frozen=True)
 class Morphs:
     displacements: Floats  # (K, N, 3), float32
     key_hashes: tuple[str, ...]
@@ -25,6 +33,7 @@ class Morphs:
     # skinning the flesh adds (T - I) (W [X, 1] - morph(w [n, 1])) to the morph of the whole keys. This is the bracket.
     # It vanishes at the skin, which so stays on the keys in any mix, while deep flesh turns with the jaw.
     jaw_levers: Floats
+    trial: Trial | None = None
 
     def positions(self, survey: Survey, flesh: Flesh, pose: Pose) -> Floats:
         """The morphed nodes, (N, 3)."""
@@ -43,7 +52,7 @@ class Morphs:
         return flesh.nodes + self._keyed(weights, survey.jaw.keyed(weights) - np.eye(3, 4))
 
     def _keyed(self, weights: Floats, jaw_change: Floats) -> Floats:
-        keyed = mixed(weights, self.displacements.reshape(len(weights), -1)).reshape(-1, 3)
+        keyed = mixed(weights, self.displacements.reshape(len(weights), 3 * len(self.jaw_levers))).reshape(-1, 3)
         return keyed + self.jaw_levers @ jaw_change.T if jaw_change.any() else keyed
 
 

@@ -36,6 +36,9 @@ _PAIRS = {name + side: (sign * x, y, z) for name, (x, y, z) in _LEFT.items() for
 
 NAMES = (*_MIDLINE, *_PAIRS)
 REFERENCE = np.array([*_MIDLINE.values(), *_PAIRS.values()], float)
+SIDES = {".R": -1, ".L": 1}
+# The points that every face has and shows plainly. The frame rests on these alone.
+CENTRAL = tuple(name for name in NAMES if not name.startswith(("forehead", "brow", "ear", "jaw")))
 
 
 @dataclass(frozen=True)

@@ -53,9 +53,9 @@ class Part:
 
 def skinned(points: Floats, skin_weights: Floats | Sparse, bones: Floats) -> Floats:
     """Linear blend skinning. points: (P, 3). skin_weights: (P, B). bones: (B, 3, 4), in the head's frame."""
-    if not len(bones):
+    if not (changes := bones - np.eye(3, 4)).any():
         return points
-    blended = (skin_weights @ (bones - np.eye(3, 4)).reshape(-1, 12)).reshape(-1, 3, 4)
+    blended = (skin_weights @ changes.reshape(-1, 12)).reshape(-1, 3, 4)
     return points + np.einsum("pij,pj->pi", blended[:, :, :3], points) + blended[:, :, 3]
 
 

@@ -33,3 +33,4 @@ class Survey:
     jaw: Jaw
     opening: Floats  # (V, 3): a displacement that parts the lips by about 8 mm, and the lids if they are shut
     doubts: tuple[str, ...]  # what the artist should check, each with its remedy
+    confidence: float  # of the registration: from 1 up, it is sure

@@ -13,7 +13,16 @@ from .survey import Role
 MOST_VERTICES = 2_000_000
 MOST_SKIN_VERTICES = 500_000
 MOST_KEYS = 1_000
-FEWEST_SKIN_VERTICES = 200
+FEWEST_SKIN_VERTICES = 40  # a cartoon's head may be a plain ball behind its cards
+
+
+class NoFaceError(RigError):
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+        super().__init__(
+            f"This mesh does not look like a face: {reason}. Select the mesh of the face. "
+            "If this is it, place the feature points at the corners of its eyes and mouth, and build again."
+        )
 
 
 def validate(face: Face) -> None:
@@ -38,13 +47,11 @@ def validate(face: Face) -> None:
         raise RigError("Some bone weights are NaN or infinite. Paint them again.")
     if not len(face.triangles):
         raise RigError("The mesh has no polygons. Select the mesh of the face's skin.")
-    if np.abs(face.keys.data).max(initial=0) <= 1e-6 * np.ptp(face.neutral, axis=0).max():
-        raise RigError("No shape key moves the face. Give it shape keys for its expressions, or transfer some to it.")
 
 
 def validate_skin(vertex_count: int) -> None:
     if vertex_count < FEWEST_SKIN_VERTICES:
-        raise not_a_face(f"the surface that its keys move has only {vertex_count} vertices")
+        raise NoFaceError(f"its skin has only {vertex_count} vertices")
     if vertex_count > MOST_SKIN_VERTICES:
         raise RigError(
             f"The skin has {vertex_count:,} vertices, and the limit is {MOST_SKIN_VERTICES:,}. "
@@ -60,10 +67,3 @@ def validate_hints(face: Face, placed: Mapping[str, Floats], roles: Ints | None)
             raise RigError(f'The feature point "{name}" has no valid position. Place it again, or remove it.')
     if roles is not None and (np.shape(roles) != (len(face.neutral),) or not np.isin(roles, [-1, *Role]).all()):
         raise RigError("The roles that were set do not fit this mesh. Clear them, and set them again.")
-
-
-def not_a_face(reason: str) -> RigError:
-    return RigError(
-        f"This mesh does not look like a face: {reason}. Select a face with shape keys for its expressions. "
-        "If it is one, place the feature points at the corners of its eyes and mouth, and build again."
-    )

@@ -3,7 +3,32 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats
+from ..arrays import Floats, Sparse
+from .samples import blend_matrix
+from .surface import Surface, tangents
+
+_SLIVER = 30  # times the usual area: a triangle as large as that bridges a hole, or is a backdrop
+
+
+def scattered(surface: Surface, count: int) -> tuple[Sparse, float]:
+    """So many points, spread evenly by area, as blends of the vertices; and their spacing."""
+    areas = np.linalg.norm(surface.area_vectors(), axis=1)
+    ends = np.cumsum(areas.clip(0, _SLIVER * np.quantile(areas, 0.75)))
+    corners = surface.triangles[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count)]
+    shares = np.random.default_rng(0).dirichlet((1, 1, 1), count)
+    return blend_matrix(corners, shares, len(surface.vertices)), float(np.sqrt(ends[-1] / count))
+
+
+def splats(points: Floats, normals: Floats, radius: float) -> Surface:
+    """A triangle across each point, so that a cloud can be looked at as a mesh can."""
+    angles = np.radians([0, 120, 240])
+    corners = points[:, None] + radius * np.c_[np.cos(angles), np.sin(angles)] @ tangents(normals)
+    return Surface(corners.reshape(-1, 3), np.arange(3 * len(points)).reshape(-1, 3))
+
+
+def plane_normals(offsets: Floats) -> Floats:
+    """Of the planes that best fit groups of points, (..., 3). offsets: (..., P, 3), from each group's centre."""
+    return np.linalg.eigh(offsets.swapaxes(-1, -2) @ offsets)[1][..., 0]
 
 
 def thinned(points: Floats, cell: float) -> Floats:

@@ -26,6 +26,7 @@ class Settings:
     tolerance: float = 0.05  # mm
     activation: bool = True
     contact: bool = True
+    back_off: bool = True  # where trying the keys showed that the correction does harm
     subdivided: bool = False  # the skin is shown subdivided, which shrinks the lips
     leave_all_as_sculpted: bool = False  # h = 1 for every key
     as_sculpted: dict[str, float] = field(default_factory=dict)  # h, by key name; 0 where absent

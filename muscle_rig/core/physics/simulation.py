@@ -16,6 +16,7 @@ from .contact.model import Contact, PosedContact
 from .drive import Drive
 from .foresight import Foresight
 from .model import Model
+from .restraint import Restraint
 from .settings import Settings
 from .settling import settling
 from .solvers.lbfgs import Lbfgs
@@ -51,6 +52,7 @@ class Simulation:
     def __init__(self, rig: Rig, morphs: Morphs, settings: Settings, solver: type[Lbfgs | Newton] = Lbfgs) -> None:
         self.model = Model(rig, morphs, settings, solver.dtype)
         self.contact = Contact(rig, settings, self.model.drive) if settings.contact else None
+        self.restraint = Restraint(rig, morphs, settings)
         self.solver = solver(self.model.scalar_stiffness)
         self._embedding = rig.flesh.embedding.astype(solver.dtype)
         self._last: _Reached | None = None
@@ -66,10 +68,14 @@ class Simulation:
         return self._solutions(pose, start, with_attempts=True)
 
     def _solutions(self, pose: Pose, start: Floats | None, with_attempts: bool) -> Iterator[Solution]:
-        problem = self.model.posed(pose)
+        problem = self.model.posed(self.restraint.felt(pose))
         morph, activations = problem.drive.morph, problem.drive.activations
         contact = self.contact.posed(problem.drive) if self.contact else None
         unsolved = direct_correction(self.model.rig, problem.drive, contact)
+
+        def correction(u: Floats) -> Floats:
+            return self.restraint.applied(pose, blended(self._embedding, u) + unsolved)
+
         causes = self.model.causes(problem)
         before = self._last if self._is_near(morph) and not _is_neutral(problem.drive) else None
         if start is not None:
@@ -84,14 +90,14 @@ class Simulation:
             was_buried |= bool(contact and advance >= self.solver.patience and not contact.resolved())
             self._last = _Reached(morph, causes, u, converged)
             if with_attempts and not converged:
-                yield Solution(blended(self._embedding, u) + unsolved, activations, False, True, u)
+                yield Solution(correction(u), activations, False, True, u)
         # Flesh that never settles may be clear at the last moment by chance.
         resolved = (not contact or contact.resolved()) and (converged or not was_buried)
         if not (converged and resolved):
             self._last = None
         elif before and before.is_equilibrium:
             self._foresight.learn(causes - before.causes, u - before.u)
-        yield Solution(blended(self._embedding, u) + unsolved, activations, converged, resolved, u)
+        yield Solution(correction(u), activations, converged, resolved, u)
 
     def _is_near(self, morph: Floats) -> bool:
         return bool(self._last and np.mean(np.square(morph - self._last.morph)) < _NEAR**2)

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Sparse
-from ..face.feature_points import NAMES
-from ..face.jaw_fitting import fit_key_motions
-from ..face.locating import SIDES
+from ..face.feature_points import NAMES, SIDES
 from ..geometry.alignment import transformed
 from ..geometry.warp import Warp, radial_warp
+from ..registration.jaw_fitting import fit_key_motions
 from .closing import Lids, Lips
 from .counterparts import hair_counterparts, skin_counterparts
 from .eyeball import Eyeball

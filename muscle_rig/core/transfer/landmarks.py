@@ -6,8 +6,8 @@ from ..arrays import Floats
 from ..footage.landmark_model import LandmarkModel
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface, unit
-from .fitting import Pins
-from .relief import MIDDLE, centrality
+from ..registration.bending import Pins
+from ..registration.relief import MIDDLE, centrality
 
 _SIDE = 270.0  # mm of the picture
 _ERROR = 5.0  # mm: more than any one landmark has, because neighbours err alike

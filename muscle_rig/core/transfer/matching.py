@@ -7,24 +7,26 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..errors import RigError
 from ..face.feature_points import NAMES, FeaturePoints
-from ..face.lining import find_lining
 from ..face.model import Face
-from ..face.mouth import GAP
-from ..face.roles import find_roles
-from ..face.skin import Skin
-from ..face.smoothing import smoothed
+from ..face.validation import NoFaceError
 from ..footage.landmark_model import LandmarkModel
 from ..geometry.alignment import transformed
 from ..geometry.ramps import smoothstep
+from ..geometry.smoothing import smoothed
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
 from ..progress import Progress, Steps
-from .finding import found_skin
-from .fitting import Fit, Pins
+from ..registration.bending import Fit, Pins
+from ..registration.by_points import check_on_face
+from ..registration.lining import find_lining
+from ..registration.mouth import GAP
+from ..registration.registering import Evidence, register
+from ..registration.roles import find_roles
+from ..registration.skin import Skin
 from .landmarks import landmark_pins
 from .openings import Opening, find_balls, find_openings
-from .placed import check_on_face
 from .rims import MOUTH, PAIRS, Rim
 from .source import Source
 from .target import Target
@@ -47,19 +49,19 @@ def match(
     own_triangles: (T,), those among which the skin is. roles: (V,), the artist's, or -1.
     """
     yield Progress(0.0, "Looking for the face")
-    skin, own = found_skin(source, face, own_triangles, placed, roles), source.survey.features
+    skin, own = _straightened(Evidence(face, placed, roles, own_triangles), source), source.survey.features
     given = {name: transformed(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
     check_on_face(given, skin.surface)
     visible = Surface(skin.points, face.triangles[(skin.mask | find_balls(skin))[face.triangles].all(1)])
     pins, notes = [_placed_pins(given, own)], []
     if model:
-        if (marked := landmark_pins(LandmarkModel(model), source.visible, visible)) is None:
+        if (marked := landmark_pins(LandmarkModel(model), source.template.visible, visible)) is None:
             notes.append("The landmark model saw no face, so the feature points were found from the shape alone.")
         else:
             pins.append(marked)
 
     yield Progress(0.2, "Fitting the source to the target")
-    fit = Fit(source, skin.surface, visible)
+    fit = Fit(source.template, skin.surface, visible)
     openings: dict[str, Opening] = {}
     for blurs in (6, 3.5), (3, 2, 1.3):
         if len(openings) < 3:
@@ -92,6 +94,23 @@ def match(
     found = find_roles(skin, FeaturePoints(own.triangles, own.barycentric, own.inferred, features), lining, opening)
     target = Target(skin, np.where(roles < 0, found, roles), lining, rims, features)
     return Match(target, fitted + snaps, tuple(notes))
+
+
+def no_face(reason: str) -> RigError:
+    return RigError(
+        f"The target does not look like a face: {reason}. If it is one, "
+        "place the feature points at the corners of its eyes and mouth, and transfer again."
+    )
+
+
+def _straightened(evidence: Evidence, source: Source) -> Skin:
+    try:
+        found = register(evidence, source.template)
+    except NoFaceError as error:
+        raise no_face(error.reason) from None
+    if not found.is_sure:
+        raise no_face("its eyes and mouth could not be told for sure")
+    return found.straightened
 
 
 def _loose_opening(skin: Skin, features: Floats) -> Floats:

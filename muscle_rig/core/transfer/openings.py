@@ -6,17 +6,16 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Bools, Floats
-from ..face.apertures import Aperture
-from ..face.apertures import rim as outline
-from ..face.eyeballs import eyeballs
-from ..face.eyes import find_eye
-from ..face.feature_points import NAMES
-from ..face.locating import SIDES
-from ..face.mouth import find_mouth
-from ..face.picture import steps, take_picture
-from ..face.skin import Skin
+from ..face.feature_points import NAMES, SIDES
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface
+from ..registration.apertures import Aperture
+from ..registration.apertures import rim as outline
+from ..registration.eyeballs import eyeballs
+from ..registration.eyes import find_eye
+from ..registration.mouth import find_mouth
+from ..registration.picture import steps, take_picture
+from ..registration.skin import Skin
 from .rims import MOUTH, PAIRS, Rim, detour, rim_of
 from .target import stretch_of
 
@@ -65,7 +64,7 @@ def _inner_edge(skin: Skin, traced: Aperture, opening: Floats, balls: Surface) -
     picture = take_picture(skin, x, z, posed)
     labels = ndimage.label(picture.pits(1.5) | picture.covered_by(balls))[0]
     largest = labels == np.bincount(labels[labels > 0], minlength=1).argmax()
-    return outline(picture, largest, sealed=False) if largest.any(1).mean() > 0.5 else None
+    return outline(picture, largest, "open") if largest.any(1).mean() > 0.5 else None
 
 
 def _shows_a_ball(skin: Skin, rim: Rim, balls: Surface) -> bool:

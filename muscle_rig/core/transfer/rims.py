@@ -8,11 +8,11 @@ from scipy.sparse import block_array, csr_array, hstack, vstack
 from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Floats, Ints, Sparse
-from ..face.apertures import Aperture
-from ..face.skin import Skin, Spots
 from ..geometry.ramps import smoothstep
 from ..geometry.samples import blend_matrix
 from ..geometry.winding import edge_lengths
+from ..registration.apertures import Aperture
+from ..registration.skin import Skin, Spots
 
 MOUTH = "mouth"  # the eyes go by their sides, ".R" and ".L"
 PAIRS = 15  # from the corner at -X to that at +X; in each corner the pair is one point

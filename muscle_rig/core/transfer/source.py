@@ -3,17 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from ..arrays import Ints
-from ..face.skin import Skin, find_skin, still_skin
 from ..face.survey import Role, Survey
-from ..geometry.surface import Surface
+from ..registration.skin import Skin, skin_of, still_skin
+from ..registration.template import Template, head_triangles, template_of
 from .openings import find_openings
-from .relief import MIDDLE
 from .rims import Rim
-
-_HEAD = 220.0  # mm from the middle of the face: the source counts only so far
 
 
 @dataclass(frozen=True)
@@ -22,20 +17,16 @@ class Source:
 
     @cached_property
     def skin(self) -> Skin:
-        return find_skin(self.survey.face, self.survey.roles)
+        return skin_of(self.survey.face, self.survey.roles == Role.SKIN)
 
     @cached_property
     def triangles(self) -> Ints:
         """Those of the skin of the head and neck, (T, 3)."""
-        triangles = self.skin.surface.triangles
-        return triangles[(np.linalg.norm(self.skin.points - MIDDLE, axis=1) < _HEAD)[triangles].all(1)]
+        return head_triangles(self.survey)
 
     @cached_property
-    def visible(self) -> Surface:
-        """The head as a scanner would see it, with eyes and teeth, but no hair."""
-        face = self.survey.face
-        inset = ~np.isin(self.survey.roles, (Role.SKIN, Role.HAIR, Role.OTHER))
-        return Surface(face.neutral, np.r_[self.triangles, face.triangles[inset[face.triangles].all(1)]])
+    def template(self) -> Template:
+        return template_of(self.survey)
 
     @cached_property
     def rims(self) -> dict[str, Rim]:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
-from ..face.skin import Skin
 from ..face.welding import first_occurrences
 from ..geometry.surface import Surface
 from ..geometry.winding import opposite_sides, pieces, sides
+from ..registration.skin import Skin
 from .rims import Rim
 
 

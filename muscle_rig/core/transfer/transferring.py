@@ -10,16 +10,15 @@ from ..arrays import Floats, Ints, Sparse
 from ..errors import RigError
 from ..face.model import Face
 from ..face.survey import Survey
-from ..face.surveying import turned_keys
 from ..face.validation import FEWEST_SKIN_VERTICES, validate_hints
 from ..face.welding import first_occurrences, welded_face
 from ..geometry.alignment import transformed
 from ..geometry.surface import Surface
 from ..progress import Progress, Steps
+from ..registration.surveying import turned_keys
 from . import sealing
 from .carrying import Carrier
-from .finding import no_face
-from .matching import Match, match
+from .matching import Match, match, no_face
 from .rims import MOUTH
 from .same_topology import has_same_topology, match_by_number
 from .source import Source

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from ..anatomy import rig as rigs
-from ..anatomy.morphs import Morphs
+from ..anatomy.morphs import Morphs, Trial
 from ..anatomy.rig import Rig
 from ..anatomy.template import MuscleTemplate
 from ..arrays import Floats, Ints, Sparse
@@ -14,11 +15,14 @@ from ..errors import RigError
 from ..face.model import Face
 from ..face.pose import Pose
 from ..face.survey import Survey
-from ..face.surveying import survey_face, with_keys
 from ..physics.energies.material import cofactors
 from ..physics.settings import Settings
 from ..physics.simulation import Simulation, Solution
-from ..progress import Progress, Steps
+from ..physics.trying import try_keys
+from ..progress import Progress, Steps, within
+
+_MOST_TRIED_TETS = 120_000  # a finer rig's keys are tried on one of Normal quality
+from ..registration.surveying import survey_face, with_keys
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,23 @@ def precompute(rig: Rig, edited: Face | None, earlier: Morphs | None) -> Steps[t
     """edited: the face read again, if its keys have changed since `rig` was made."""
     if edited is not None:
         rig = replace(rig, survey=with_keys(rig.survey, edited))
-    return rig.survey, (yield from rigs.precompute(rig, earlier))
+    morphs = yield from within(0, 0.2, rigs.precompute(rig, earlier))
+    return rig.survey, replace(morphs, trial=(yield from within(0.2, 1, _trial(rig, morphs, earlier))))
+
+
+def _trial(rig: Rig, morphs: Morphs, earlier: Morphs | None) -> Steps[Trial]:
+    """Only keys that are new or edited are tried."""
+    known = earlier.trial if earlier else None
+    hashes = list(earlier.key_hashes) if earlier and known else []
+    keys = [key for key, key_hash in enumerate(morphs.key_hashes) if key_hash not in hashes]
+    hashes += [morphs.key_hashes[key] for key in keys]
+    if keys and rig.tet_count > _MOST_TRIED_TETS:
+        rig = yield from within(0, 0.3, rigs.build(rig.survey, "NORMAL"))
+        morphs = yield from within(0.3, 0.4, rigs.precompute(rig))
+    trials = [*filter(None, [known]), (yield from within(0.4, 1, try_keys(rig, morphs, keys)))]
+    rows = np.array([hashes.index(key_hash) for key_hash in morphs.key_hashes], int)
+    shares, unfleshly = vstack([own.shares for own in trials], "csr"), np.concatenate([own.unfleshly for own in trials])
+    return Trial(csr_array(shares)[rows], unfleshly[rows])
 
 
 def simulate_each(

@@ -1,9 +1,11 @@
 """The stored rig and its morphs, field by field. docs/formats.md says how to change a format."""
 
+from typing import Any
+
 from ...core.anatomy.attachments import Pins
 from ...core.anatomy.bones import Bone
 from ...core.anatomy.flesh import Flesh
-from ...core.anatomy.morphs import Morphs
+from ...core.anatomy.morphs import Morphs, Trial
 from ...core.anatomy.muscles import Fibres, Muscles
 from ...core.anatomy.poisson import SkinCondition
 from ...core.anatomy.rig import Rig
@@ -15,7 +17,7 @@ from ...core.face.survey import Survey
 from ...core.formats import Format
 from ...core.geometry.distance_field import DistanceField
 from ...core.geometry.surface import Surface
-from ...core.packing import Record
+from ...core.packing import Arrays, Record
 from ..face.binding import Binding, Built
 
 _NAMES = tuple[str, ...]
@@ -33,6 +35,7 @@ SURVEY = Record(
     jaw=Record(Jaw, skin_weights=Floats, centre=Floats, key_motions=Floats, bone_weights=Floats),
     opening=Floats,
     doubts=_NAMES,
+    confidence=float,
 )
 _FLESH = Record(
     Flesh,
@@ -81,11 +84,29 @@ BINDING = Record(
     head_part=int,
     carriers=Ints,
     carrier_bones=_NAMES,
+    sees_bends=bool,
 )
 _RIG = Record(Rig, survey=SURVEY, flesh=_FLESH, cranium=_BONE, jaw=_BONE, muscles=_MUSCLES, pins=_PINS)
 
-RIG = Format("rig", Record(Built, rig=_RIG, binding=BINDING, keys_hash=str, build_id=str))
-MORPHS = Format(
-    "morphs", Record(Morphs, displacements=Floats, key_hashes=_NAMES, skin_weights=Floats, jaw_levers=Floats)
+_MORPHS = Record(
+    Morphs,
+    displacements=Floats,
+    key_hashes=_NAMES,
+    skin_weights=Floats,
+    jaw_levers=Floats,
+    trial=Record(Trial, shares=Sparse, unfleshly=Bools) | None,
 )
+
+
+def _rig_1_to_2(built: Any, _: Arrays) -> None:
+    built["rig"]["survey"]["confidence"] = 1.0
+    built["binding"]["sees_bends"] = False
+
+
+def _morphs_1_to_2(morphs: Any, _: Arrays) -> None:
+    morphs["trial"] = None
+
+
+RIG = Format("rig", Record(Built, rig=_RIG, binding=BINDING, keys_hash=str, build_id=str), (_rig_1_to_2,))
+MORPHS = Format("morphs", _MORPHS, (_morphs_1_to_2,))
 WRINKLES = Format("wrinkles")  # node groups, which scene/skin makes

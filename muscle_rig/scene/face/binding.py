@@ -37,6 +37,7 @@ class Binding:
     head_part: int
     carriers: Ints  # (P,): the part whose bones each part uses; it must keep its place on that part
     carrier_bones: tuple[str, ...]  # the carrier's bone that each part is parented to, or ""
+    sees_bends: bool = True  # bendy bones, Preserve Volume and lattices; a rig of format 1 keeps its results without
     # By part: for each shape key that has been renamed since, the name that it has above.
     former_names: dict[int, dict[str, str]] = field(default_factory=dict, metadata={"stored": False})
 

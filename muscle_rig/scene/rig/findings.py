@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ...core.face.jaw_fitting import is_keyed
 from ...core.face.survey import Role, Survey
+from ...core.registration.jaw_fitting import is_keyed
 from ..face.binding import Binding
 from ..face.reservations import reservations
 from .rigged import properties

@@ -5,10 +5,9 @@ from functools import cache
 import numpy as np
 
 import heads
-from muscle_rig.core.face.feature_points import NAMES
-from muscle_rig.core.face.locating import CENTRAL
-from muscle_rig.core.face.surveying import survey_face
+from muscle_rig.core.face.feature_points import CENTRAL, NAMES
 from muscle_rig.core.geometry.alignment import transformed
+from muscle_rig.core.registration.surveying import survey_face
 
 FACES = {"procedural": heads.procedural_head, "ict": heads.ict, "makehuman": heads.makehuman}
 

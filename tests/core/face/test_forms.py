@@ -10,8 +10,8 @@ from core.face import variants
 from core.face.surveys import FACES, own_points, own_roles, plain, worst_miss
 from muscle_rig.core.anatomy import rig
 from muscle_rig.core.face.survey import Role
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.progress import finish
+from muscle_rig.core.registration.surveying import survey_face
 
 DISGUISES = {
     "tiny and turned": lambda face: variants.moved(face, 1, 1e-3),

@@ -4,8 +4,8 @@ import pytest
 import heads
 from core.face import variants
 from core.face.surveys import plain
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.geometry.alignment import transformed
+from muscle_rig.core.registration.surveying import survey_face
 from procedural.keys import jaw_opening
 
 HEAD = heads.procedural_head()

@@ -13,8 +13,8 @@ from core.face import variants
 from core.face.surveys import own_points, plain
 from muscle_rig.core.errors import RigError
 from muscle_rig.core.face import validation
-from muscle_rig.core.face.surveying import survey_face, with_keys
 from muscle_rig.core.geometry.surface import unit
+from muscle_rig.core.registration.surveying import survey_face, with_keys
 
 HEAD = heads.procedural_head()
 

@@ -11,11 +11,11 @@ from core.face import variants
 from core.face.surveys import FACES, own_points, own_roles, plain, worst_miss
 from muscle_rig.core.face.feature_points import NAMES
 from muscle_rig.core.face.survey import Role
-from muscle_rig.core.face.surveying import survey_face, with_keys
 from muscle_rig.core.geometry.alignment import transformed
 from muscle_rig.core.geometry.surface import Surface
 from muscle_rig.core.geometry.winding import pieces, sides
-from procedural.skin import EYE_CENTRE, EYE_HALF_WIDTH, LID_HEIGHTS, MOUTH_HALF_WIDTH
+from muscle_rig.core.registration.average_head import EYE_CENTRE, EYE_HALF_WIDTH, LID_HEIGHTS, MOUTH_HALF_WIDTH
+from muscle_rig.core.registration.surveying import survey_face, with_keys
 
 HEAD = heads.procedural_head()
 PARTS = heads.procedural_part_vertices()

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 import heads
 from core.face import variants
 from muscle_rig.core.errors import RigError
-from muscle_rig.core.face.surveying import survey_face, with_keys
 from muscle_rig.core.face.welding import weld
+from muscle_rig.core.registration.surveying import survey_face, with_keys
 
 # Two triangles with their own copies of a common edge, as at a seam or between closed lips.
 POINTS = np.array([[0.0, 0, 0], [1, 0, 0], [0, 0, 1], [1, 0, 0], [0, 0, 0], [0, 0, -1]])

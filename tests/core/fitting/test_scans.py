@@ -10,7 +10,6 @@ import heads
 from muscle_rig.core.errors import RigError
 from muscle_rig.core.face.pose import Pose
 from muscle_rig.core.face.survey import Role
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.fitting.controls import ControlMap, Controls
 from muscle_rig.core.fitting.scan.fitter import Fitter, Options
 from muscle_rig.core.fitting.scan.matching import BySurface
@@ -22,6 +21,7 @@ from muscle_rig.core.physics.derivatives import linear_system
 from muscle_rig.core.physics.derivatives.simulated import SimulatedFace
 from muscle_rig.core.physics.settings import Settings
 from muscle_rig.core.progress import finish
+from muscle_rig.core.registration.surveying import survey_face
 from rigs import pose_of, rigged
 
 NO_BONES, NO_TRIANGLES = np.zeros((0, 3, 4)), np.zeros((0, 3), int)

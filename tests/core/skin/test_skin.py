@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.geometry.surface import Surface
+from muscle_rig.core.registration.surveying import survey_face
 from muscle_rig.core.skin import relief
 from muscle_rig.core.skin.blood import Blood, blood_sites, flows
 from muscle_rig.core.skin.chart import CORNER, SIZE, in_picture

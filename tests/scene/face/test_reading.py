@@ -8,8 +8,8 @@ import characters as c
 from core.face import variants
 from heads import add_object, procedural_head, procedural_part_vertices
 from muscle_rig.core.errors import RigError
-from muscle_rig.core.face.surveying import survey_face
 from muscle_rig.core.geometry.surface import Surface
+from muscle_rig.core.registration.surveying import survey_face
 from muscle_rig.scene.face import shape_keys, vetting
 from muscle_rig.scene.face.parts import find_parts
 from muscle_rig.scene.face.reading import keys_hash, mesh_hash, read_face, rebind, settle_bones

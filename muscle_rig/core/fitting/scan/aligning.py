@@ -1,6 +1,4 @@
-"""Finding the face in a scan of any unit and orientation."""
-
-from collections.abc import Iterator
+"""Laying a scan of any unit and orientation on the face. The registration finds its face, with ours as template."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,34 +7,38 @@ from scipy.spatial.transform import Rotation
 from ...arrays import Floats
 from ...errors import RigError
 from ...face.feature_points import FeaturePoints
-from ...geometry.alignment import procrustes
-from ...geometry.clouds import prominence, thinned
+from ...face.survey import Survey
+from ...geometry.alignment import procrustes, transformed
+from ...geometry.clouds import splats
 from ...geometry.surface import Surface, unit
+from ...registration.by_shape import search
+from ...registration.template import template_of
 from .patch import CENTRE, Patch
-from .scan import Cloud, Scan, cloud_of, plane_normals
+from .scan import Cloud, Scan, cloud_of
 
 # A likeness is the share of the face that lies on the scan, within about _CLOSE mm and facing the same way.
 _CLOSE = 3.0
 _CERTAIN, _LEAST = 0.7, 0.3
-_SCAN_RADII = 45 * 1.28 ** np.arange(10)  # mm, from half a face to a whole person
-_NOSE_REACH, _FACE_REACH, _CELL = 28.0, 55.0, 7.0  # mm
-_NOSES, _TURNS, _FINALISTS = 6, 18, 40
+_SPLAT = 2.5  # spacings: points lie at random, so their triangles must overlap to leave no holes
 _FEWEST_MARKS = 3
 
 
-def align(scan: Scan, patch: Patch, features: FeaturePoints, guess: Floats, keep_scale: bool) -> Floats:
+def align(scan: Scan, patch: Patch, survey: Survey, guess: Floats, keep_scale: bool) -> Floats:
     """The similarity that puts the scan on the face. guess: the one to try first. keep_scale: use its scale."""
     cloud = cloud_of(scan, 30_000)
-    probe = _Probe(patch, cloud, keep_scale)
-    scale = scale_of(guess)
+    probe, scale = _Probe(patch, cloud, keep_scale), scale_of(guess) if keep_scale else None
     if scan.marks:
-        return probe.best(np.linalg.inv(_by_marks(scan, features, scale if keep_scale else None))[None])[0]
+        return probe.best(np.linalg.inv(_by_marks(scan, survey.features, scale))[None])[0]
     placement, likeness = probe.best(np.linalg.inv(guess)[None])
     if likeness < _CERTAIN:
-        radius = np.quantile(np.linalg.norm(cloud.points - np.median(cloud.points, axis=0), axis=1), 0.75)
-        scales = [scale] if keep_scale else _SCAN_RADII / max(radius, 1e-30)
-        starts = np.concatenate([_starts(cloud, each, probe.nose(features)) for each in scales])
-        found, found_likeness = probe.best(starts[np.argsort(-probe.roughly(starts))[:_FINALISTS]])
+        is_light = scan.is_mesh and len(scan.triangles) < 2 * len(cloud.points)
+        mesh = Surface(scan.points, scan.triangles)
+        frames = search(
+            mesh if is_light else splats(cloud.points, cloud.normals, _SPLAT * cloud.spacing), template_of(survey)
+        )
+        own = survey.features.positions
+        starts = [procrustes(transformed(np.linalg.inv(frame), own), own) for frame, _ in frames]
+        found, found_likeness = probe.best(np.linalg.inv([rescaled(each, scale) if scale else each for each in starts]))
         if found_likeness > likeness:
             placement, likeness = found, found_likeness
     if likeness < _LEAST:
@@ -63,18 +65,10 @@ class _Probe:
 
     def __init__(self, patch: Patch, cloud: Cloud, keep_scale: bool) -> None:
         surface, samples = Surface(patch.face.neutral, patch.face.triangles), patch.samples(masked=False)
-        self._all = samples @ surface.vertices
-        chosen = np.random.default_rng(0).choice(len(self._all), 300, replace=False)
-        self._points, self._normals = self._all[chosen], unit(samples @ surface.vertex_normals())[chosen]
+        samples = samples[np.random.default_rng(0).choice(samples.shape[0], 300, replace=False)]
+        self._points, self._normals = samples @ surface.vertices, unit(samples @ surface.vertex_normals())
         self._cloud, self._keep_scale = cloud, keep_scale
         self._tree = KDTree(cloud.points, 32, compact_nodes=False, balanced_tree=False)
-
-    def nose(self, features: FeaturePoints) -> Floats:
-        """The frame that `_starts` would find at the face's own nose."""
-        return _frame(thinned(self._all, _CELL), features["nose_tip"])
-
-    def roughly(self, ways: Floats) -> Floats:
-        return self._likeness(ways, 60, 3 * _CLOSE)
 
     def best(self, ways: Floats) -> tuple[Floats, float]:
         """The placement and likeness of the way that ends best. The field narrows as they settle."""
@@ -123,32 +117,3 @@ def _by_marks(scan: Scan, features: FeaturePoints, scale: float | None) -> Float
         raise RigError(f'"{scan.name}" needs three marked points that are not in a line. Mark more, or clear them.')
     placement = procrustes(marks, np.array([features[name] for name in scan.marks]))
     return rescaled(placement, scale) if scale else placement
-
-
-def _starts(cloud: Cloud, scale: float, nose: Floats) -> Floats:
-    """Ways that put the face's nose on one of the scan's bumps, turned every way round; (W, 4, 4)."""
-    points = thinned(cloud.points * scale, _CELL)
-    turns = np.tile(np.eye(4), (_TURNS, 1, 1))
-    turns[:, :3, :3] = Rotation.from_rotvec(np.outer(np.arange(_TURNS), (0, 0, 2 * np.pi / _TURNS))).as_matrix()
-    to_scan = np.diag([1 / scale] * 3 + [1])
-    return np.concatenate([to_scan @ _frame(points, tip) @ turns @ np.linalg.inv(nose) for tip in _bumps(points)])
-
-
-def _bumps(points: Floats) -> Iterator[Floats]:
-    """The points that stand out most from the plane of their surroundings. Rims of holes do so only sideways."""
-    tree = KDTree(points)
-    heights = prominence(tree, _NOSE_REACH)[0]
-    # A spike stands out too, but stands alone.
-    heights *= tree.query_ball_point(points, 1.6 * _CELL, return_length=True) > 6
-    for _ in range(_NOSES):
-        yield (tip := points[heights.argmax()])
-        heights[np.linalg.norm(points - tip, axis=1) < _NOSE_REACH * 0.7] = -1
-
-
-def _frame(points: Floats, tip: Floats) -> Floats:
-    """At the tip, with Z out of the surface around it; (4, 4)."""
-    around = points[np.linalg.norm(points - tip, axis=1) < _FACE_REACH]
-    normal = plane_normals(around - around.mean(axis=0))
-    normal = np.copysign(1, normal @ (tip - around.mean(axis=0))) * normal
-    across = unit(np.cross(normal, np.eye(3)[np.abs(normal).argmin()]))
-    return np.vstack([np.c_[across, np.cross(normal, across), normal, tip], (0, 0, 0, 1)])

@@ -126,7 +126,7 @@ class Fitter:
             matcher = ByIndex(self.patch, own_vertices(scan, self._survey, self._counts)[self.patch.vertices])
             placement = matcher.placement(scale_of(guess) if keep_scale else None)
         else:
-            placement = align(scan, self.patch, self._survey.features, guess, keep_scale)
+            placement = align(scan, self.patch, self._survey, guess, keep_scale)
             matcher = BySurface(self.patch, scan, placement)
         is_linear = control_map.is_linear and not len(controls.pose.bones)
         posing = Posing(PlainKeys(self.patch.face), slice(None), np.inf if is_linear else 0)

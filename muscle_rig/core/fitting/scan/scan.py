@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 
 from ...arrays import Floats, Ints
 from ...errors import RigError
+from ...geometry.clouds import plane_normals, scattered
 from ...geometry.surface import Surface, unit
 
 _FEWEST_POINTS = 100
 _NEIGHBOURS = 10  # that give a loose point its normal
-_SLIVER = 30  # times the usual area: a triangle as large as that bridges a hole, or is a backdrop
 
 
 @dataclass(frozen=True)
@@ -51,21 +51,11 @@ class Cloud:
 
 def cloud_of(scan: Scan, count: int) -> Cloud:
     """At most this many points, so that all later work costs the same for any scan."""
-    random = np.random.default_rng(0)
     if not scan.is_mesh:
-        return _with_normals(random.permutation(scan.points)[:count])
+        return _with_normals(np.random.default_rng(0).permutation(scan.points)[:count])
     surface = Surface(scan.points, scan.triangles)
-    areas = np.linalg.norm(surface.area_vectors(), axis=1)
-    ends = np.cumsum(areas.clip(0, _SLIVER * np.quantile(areas, 0.75)))
-    corners = scan.triangles[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count)]
-    shares = random.dirichlet((1, 1, 1), count)
-    points, normals = (np.einsum("sc,sci->si", shares, v[corners]) for v in (scan.points, surface.vertex_normals()))
-    return Cloud(points, unit(normals), float(np.sqrt(ends[-1] / count)))
-
-
-def plane_normals(offsets: Floats) -> Floats:
-    """Of the planes that best fit groups of points, (..., 3). offsets: (..., P, 3), from each group's centre."""
-    return np.linalg.eigh(offsets.swapaxes(-1, -2) @ offsets)[1][..., 0]
+    blend, spacing = scattered(surface, count)
+    return Cloud(blend @ scan.points, unit(blend @ surface.vertex_normals()), spacing)
 
 
 def _with_normals(points: Floats) -> Cloud:

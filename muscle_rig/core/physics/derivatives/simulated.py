@@ -15,7 +15,7 @@ from ..drive import Drive
 from ..hessian import Hessian
 from ..model import Problem
 from ..settings import Settings
-from ..simulation import Simulation, Solution
+from ..simulation import Simulation, Solution, direct_correction
 from ..solvers.lbfgs import Lbfgs
 from ..solvers.newton import Newton
 from ..solvers.preconditioner import Preconditioner
@@ -35,6 +35,7 @@ class SimulatedFace:
         self._fast = Simulation(rig, morphs, coarse, Lbfgs)
         self._fine = Simulation(rig, morphs, settings, Newton) if settings.tolerance < _SINGLE_PRECISION else None
         self.model, self.contact = (self._fine or self._fast).model, (self._fine or self._fast).contact
+        self.restraint = self._fast.restraint
         self.hessian = Hessian(len(rig.flesh.nodes))  # its pattern serves for every pose
 
     def at(self, pose: Pose) -> "PosedFlesh":
@@ -58,28 +59,34 @@ class PosedFlesh:
     @one_blas_thread()
     def jacobian(self, derivatives: PoseDerivatives) -> Floats:
         flesh, jacobian, changes = self._face.rig.flesh, self.keys.jacobian(derivatives), self._changes(derivatives)
+        kept = self._face.restraint.kept(self._pose.weights)[:, None]
         forces = np.empty((len(changes), *self._u.shape), np.float32)
         for own, force, change in zip(jacobian, forces, changes):
             force[:] = -self._face.model.gradient_derivative(self._problem, self._u, change)
             if self._contact:
                 gradient, given = self._contact.along(change)
                 force -= gradient
-                own[flesh.moved] += given
+                own[flesh.moved] += kept * given
         nodes, self.derivatives_converged = self._system.solve_all(np.moveaxis(forces, 0, 2))
         if flexed := [change.flexed for change in changes if change.flexed is not None]:
             nodes += np.stack(flexed, axis=2)
         skin = (flesh.embedding @ nodes.reshape(len(nodes), -1)).reshape(len(flesh.moved), 3, -1)
-        jacobian[:, flesh.moved] += np.moveaxis(skin, 2, 0)
+        jacobian[:, flesh.moved] += kept * np.moveaxis(skin, 2, 0)
+        if (kept < 1).any():
+            jacobian[:, flesh.moved] += self._backing_off(derivatives)
         return jacobian
 
     @one_blas_thread()
     def gradient(self, by_positions: Floats, derivatives: PoseDerivatives) -> Floats:
         """One solve, of the adjoint system, however many parameters there are."""
         face, changes = self._face, self._changes(derivatives)
-        by_moved = by_positions[face.rig.moved]
+        kept = face.restraint.kept(self._pose.weights)[:, None]
+        by_moved = kept * by_positions[face.rig.moved]
         by_nodes = face.rig.flesh.embedding.T @ by_moved
         adjoint, self.derivatives_converged = self._system.transposed.solve(by_nodes, face.preconditioner)
         total = self.keys.gradient(by_positions, derivatives)
+        if (kept < 1).any():
+            total += np.tensordot(self._backing_off(derivatives), by_positions[face.rig.moved], 2)
         total -= face.model.weighted_derivatives(self._problem, self._u, adjoint, changes)
         for number, change in enumerate(changes):
             if change.flexed is not None:
@@ -89,9 +96,17 @@ class PosedFlesh:
                 total[number] += np.vdot(by_moved, given) - np.vdot(adjoint, gradient)
         return total
 
+    def _backing_off(self, derivatives: PoseDerivatives) -> Floats:
+        """How the correction changes as more or less of it is kept, (D, R, 3)."""
+        face, at = self._face, self._problem.drive
+        whole = face.rig.flesh.embedding @ self._u + direct_correction(
+            face.rig, at, face.contact and face.contact.posed(at)
+        )
+        return face.restraint.derivatives(self._pose.weights, derivatives.weights)[:, :, None] * whole
+
     @cached_property
     def _problem(self) -> Problem:
-        return self._face.model.posed(self._pose)
+        return self._face.model.posed(self._face.restraint.felt(self._pose))
 
     @cached_property
     def _contact(self) -> ContactDerivatives | None:
@@ -115,4 +130,5 @@ class PosedFlesh:
         return LinearSystem(hessian.blocks(np.float32), contact, self._face.rig.flesh.nodes)
 
     def _changes(self, derivatives: PoseDerivatives) -> list[Drive]:
-        return [self._face.model.drive_derivative(self._problem.drive, *own) for own in zip(*derivatives)]
+        felt = zip(derivatives.weights * self._face.restraint.is_felt, derivatives.bones)
+        return [self._face.model.drive_derivative(self._problem.drive, *own) for own in felt]

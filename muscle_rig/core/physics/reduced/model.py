@@ -61,7 +61,8 @@ class Reduced:
 
         seconds: for posing. The most urgent part is posed however long it takes.
         """
-        at, solver = self._simulation.model.drive(pose), self._solver
+        restraint, solver = self._simulation.restraint, self._solver
+        at = self._simulation.model.drive(restraint.felt(pose))
         parts = [self._flesh, *self._touching.values()]
         if pose.props and self._simulation.contact:
             parts.append(self._props)
@@ -77,7 +78,8 @@ class Reduced:
             self.u = np.zeros_like(self.u)
             solver.restart()
         mouth = self._touching.get(_MOUTH)
-        return blended(self._embedding, self.u) + direct_correction(self._rig, at, mouth.contact if mouth else None)
+        unsolved = direct_correction(self._rig, at, mouth.contact if mouth else None)
+        return restraint.applied(pose, blended(self._embedding, self.u) + unsolved)
 
     def _pose(self, part: _Part, at: Drive) -> None:
         start, contact = time.perf_counter(), self._simulation.contact

@@ -4,19 +4,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
+from ..face.feature_points import NAMES, SIDES, FeaturePoints, opposite
 from ..geometry.surface import unit
-from .feature_points import NAMES, FeaturePoints, opposite
-from .locating import SIDES, Sightings
 from .picture import from_side, take_picture
 from .profile import ear_front
+from .sighting import Sightings
 from .skin import Skin, Spots
 
 OFF_THE_MESH = 20.0  # mm
 MIRRORED = [NAMES.index(opposite(name)) for name in NAMES]
 
 
-def feature_points(seen: Sightings, lining: Bools, placed: set[str]) -> FeaturePoints:
-    skin, points = seen.skin, seen.expected()
+def feature_points(seen: Sightings, lining: Bools) -> FeaturePoints:
+    skin, points, placed = seen.skin, seen.expected(), seen.placed
     for side in SIDES:
         ear, angle = "ear_front" + side, "jaw_angle" + side
         if ear not in placed and (found := ear_front(skin, points[ear])) is not None:

@@ -1,9 +1,13 @@
-"""The skin: a grid round the head, with blocks cut out and filled by rings for the mouth, eyes and ears."""
+"""The skin of an average adult, in the canonical frame, drawn through the reference feature points.
+
+It is a grid round the head, with blocks cut out and filled by rings for the mouth, eyes and ears.
+"""
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from .mesh import Mesh
+from ..arrays import Floats, Ints
+from ..geometry.lofting import Loft
 
 EYE_CENTRE = np.array([31.5, 8.5, 0.5])
 EYE_RADIUS = 12.8
@@ -68,18 +72,18 @@ _EYE_RINGS = (
 _SOCKET_RADIUS = EYE_RADIUS + 1.0
 
 
-def line_of_lips(x):
+def line_of_lips(x: Floats) -> Floats:
     """The height of the slit between the lips."""
     return -67.5 - 1.5 * np.minimum((x / MOUTH_HALF_WIDTH) ** 2, 1)
 
 
-def skin():
+def skin() -> tuple[Floats, Ints]:
     """Points and triangles; open at the neck."""
-    mesh = Mesh()
+    mesh = Loft()
     grid = mesh.add(_grid_points())
     cut = np.zeros((len(_ROWS) - 1, len(_COLUMNS) - 1), bool)
 
-    def cut_out(bottom, top, near, far):
+    def cut_out(bottom: int, top: int, near: int, far: int) -> tuple[Ints, Ints, Ints, Ints]:
         """Returns the block's border, anticlockwise from its lower corner nearest the midline."""
         r0, r1, c0, c1 = _ROWS.index(bottom), _ROWS.index(top), _COLUMNS.index(near), _COLUMNS.index(far)
         cut[r0:r1, c0:c1] = True
@@ -96,7 +100,7 @@ def skin():
     return mesh.mirrored()
 
 
-def _grid_points():
+def _grid_points() -> Floats:
     """(rows, columns, 3)."""
     level, angle = np.meshgrid(np.array(_ROWS, float), np.radians(_COLUMNS), indexing="ij")
     front, back, width, squareness, rise = np.moveaxis(
@@ -110,10 +114,10 @@ def _grid_points():
     return np.stack([x, y - in_front * _relief(x, z), z], -1)
 
 
-def _relief(x, z):
+def _relief(x: Floats, z: Floats) -> Floats:
     """How far nose, brows, orbits, cheeks and the muzzle stand out from the sections."""
 
-    def bump(centre_x, centre_z, width, height):
+    def bump(centre_x: float, centre_z: float, width: float, height: float) -> Floats:
         return np.exp(-(((x - centre_x) / width) ** 2) - ((z - centre_z) / height) ** 2)
 
     nose = np.interp(z, (-44, -41, -38, -35, -31, -26, -6, 5, 16), (0, 5, 16, 23, 26, 24, 10.5, 4.5, 0))
@@ -124,7 +128,7 @@ def _relief(x, z):
     return nose * np.exp(-((x / nose_width) ** 2.4)) + wings + brow + orbit + cheek + muzzle
 
 
-def _add_mouth(mesh, border):
+def _add_mouth(mesh: Loft, border: Ints) -> None:
     angle = np.linspace(-np.pi / 2, np.pi / 2, len(border))
     across, up = np.cos(angle), np.sin(angle)
     rings = []
@@ -135,11 +139,11 @@ def _add_mouth(mesh, border):
     mesh.loft(border, rings, closed=False, pole=(0, 52, -68))
 
 
-def _add_eye(mesh, border):
+def _add_eye(mesh: Loft, border: Ints) -> None:
     angle = np.linspace(0, 2 * np.pi, len(border), endpoint=False)
     out, up = np.cos(angle), np.sin(angle)
 
-    def on_ball(x, z, radius):
+    def on_ball(x: Floats, z: Floats, radius: float) -> Floats:
         return -np.sqrt(np.maximum(radius**2 - x**2 - z**2, 0))
 
     rings = []
@@ -156,20 +160,20 @@ def _add_eye(mesh, border):
     mesh.loft(border, EYE_CENTRE + rings, closed=True, pole=EYE_CENTRE + np.array([0, _SOCKET_RADIUS + 2, 0]))
 
 
-def round_eye(from_gaze, azimuth):
+def round_eye(from_gaze: Floats, azimuth: Floats) -> Floats:
     """Unit vectors at an angle from straight ahead, (N, 3)."""
     from_gaze, azimuth = np.broadcast_arrays(from_gaze, azimuth)
     return np.c_[np.sin(from_gaze) * np.cos(azimuth), -np.cos(from_gaze), np.sin(from_gaze) * np.sin(azimuth)]
 
 
-def _add_ear(mesh, border):
+def _add_ear(mesh: Loft, border: Ints) -> None:
     root = mesh.points[border]
     centre = root.mean(0)
     around = (root - centre) / np.ptp(root, axis=0)
     angle = np.arctan2(around[:, 2], around[:, 1])
     back, up = np.cos(angle), np.sin(angle)
 
-    def ring(lift, flare, shift, half_width, half_height):
+    def ring(lift: float, flare: float, shift: float, half_width: float, half_height: float) -> Floats:
         x = root[:, 0] + lift + flare * back
         return np.c_[x, centre[1] + shift + half_width * back, centre[2] + half_height * up]
 

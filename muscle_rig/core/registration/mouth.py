@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..face.feature_points import NAMES, REFERENCE
 from ..geometry.ramps import smoothstep
+from ..geometry.smoothing import smoothed
 from ..geometry.surface import Surface
 from .apertures import PIXEL, Aperture, rim, run_about, trace
-from .feature_points import NAMES, REFERENCE
+from .cards import middle_of, mouth_cards
 from .parting import key_gaps, parting, widest
 from .picture import Picture, steps, take_picture
 from .skin import Skin, Spots
-from .smoothing import smoothed
 
 GAP = 8.0  # mm
+_NARROWEST = 12.0  # mm from the middle of a drawn mouth to its corner: the muscles need that much room
+_ON_JAW = 0.65  # the share of a bone's skin that lies there; the corner of the mouth has half
 HINGE = REFERENCE[NAMES.index("ear_front.L")] * (0, 1, 1) + (0, -10, -8)
 
 
@@ -32,15 +35,15 @@ def find_mouth(skin: Skin, near: Floats, reach: float) -> Mouth | None:
     neutral = take_picture(skin, x, near[2] + steps(-reach, reach, PIXEL))
     middle = parting(skin, neutral, 0, 1)
     if middle is None:
-        return None
-    upper, lower = skin.spot_bones(middle)
-    jaw_bones = lower - upper > 0.05
+        return _carded(skin, neutral)
+    jaw_bones = _jaw_bones(skin, middle)
     opening = _opening(skin, middle, jaw_bones)
     centre = skin.sample(skin.points + opening, middle).mean(0)
     z = centre[2] + steps(-28, 24, PIXEL)
     picture = take_picture(skin, x, z, skin.points + opening)
-    aperture = trace(picture, picture.pits(2), centre, GAP / 2) or _seam(skin, picture, opening, centre)
-    return Mouth(aperture, middle, opening, jaw_bones)
+    if aperture := trace(picture, picture.pits(2), centre, GAP / 2):
+        return Mouth(aperture, middle, opening, jaw_bones)
+    return _carded(skin, neutral) or Mouth(_seam(skin, picture, opening, centre), middle, opening, jaw_bones)
 
 
 def guessed_jaw_weights(skin: Surface, lips: Floats) -> Floats:
@@ -51,6 +54,34 @@ def guessed_jaw_weights(skin: Surface, lips: Floats) -> Floats:
     return smoothstep(below / softness, -1, 1) * smoothstep(y - 0.8 * z, 135, 85)
 
 
+def _carded(skin: Skin, picture: Picture) -> Mouth | None:
+    """A mouth that is drawn on the skin. Nothing opens."""
+    if not (cards := mouth_cards(skin)).any():
+        return None
+    level, half_width = middle_of(skin, cards)[2], max(np.abs(skin.points[cards, 0]).max(), _NARROWEST)
+    line = (np.abs(picture.x) <= half_width)[:, None] & (np.abs(picture.z - level) <= PIXEL)
+    if not line.any() or (aperture := rim(picture, line, "cards")) is None:
+        return None
+    column = len(aperture.upper.triangles) // 2
+    middle = Spots(*map(np.array, zip(aperture.upper.at(column), aperture.lower.at(column))))
+    return Mouth(aperture, middle, np.zeros_like(skin.points), np.zeros(len(skin.face.bone_names), bool))
+
+
+def _jaw_bones(skin: Skin, middle: Spots) -> Bools:
+    """Those of the middle of the lower lip. Where that is one of many, all that carry what lies on the jaw."""
+    upper, lower = skin.spot_bones(middle)
+    on_lip, lips, weights = lower - upper > 0.05, skin.locate(middle).mean(0), skin.face.skin_weights
+    if not on_lip.any() or key_gaps(skin, middle).max(initial=0) > GAP:
+        return on_lip
+    _, y, z = (skin.points - lips).T
+    in_mouth = np.linalg.norm(skin.points - lips - (0, 35, 0), axis=1) < 50
+    on_jaw = np.where(skin.mask, guessed_jaw_weights(skin.surface, lips), in_mouth & (z < 0.1 * y - 3))
+    # A row of teeth has no say in a bone that also moves skin.
+    of_skin, of_all = skin.areas * skin.mask, skin.areas
+    shares = [(areas * on_jaw) @ weights / (areas @ weights).clip(1e-30) for areas in (of_skin, of_all)]
+    return on_lip | (np.where(of_skin @ weights > 0, *shares) > _ON_JAW)
+
+
 def _opening(skin: Skin, middle: Spots, jaw_bones: Bools) -> Floats:
     lips = skin.locate(middle).mean(0)
     chin = take_picture(skin, np.zeros(1), lips[2] - np.array([20.0, 24, 28])).spots.at(0)
@@ -59,7 +90,7 @@ def _opening(skin: Skin, middle: Spots, jaw_bones: Bools) -> Floats:
     if len(chin.triangles):  # keys that leave the chin behind open only the middle of the lips
         gaps = gaps * smoothstep(-skin.spot_motions(chin)[:, :, 2].mean(1) / gaps.clip(1e-3), 0.2, 0.5)
     swing = np.cross([1.0, 0, 0], skin.points - HINGE)
-    if gaps.max() > GAP or (gaps.max() > 2 and not jaw_bones.any()):
+    if gaps.max(initial=0) > GAP or (gaps.max(initial=0) > 2 and not jaw_bones.any()):
         opening = skin.displacement(widest(gaps))
     elif jaw_bones.any():
         opening = swing * (skin.face.skin_weights @ jaw_bones.astype(float))[:, None]
@@ -76,4 +107,4 @@ def _seam(skin: Skin, picture: Picture, opening: Floats, centre: Floats) -> Aper
     stretches = np.where(np.abs(picture.z - centre[2]) < GAP, stretches, 0) * np.isfinite(picture.depths)
     peaks, middle = stretches.max(1), len(picture.x) // 2
     wide = run_about(peaks > 0.7 * peaks[middle], middle)
-    return rim(picture, wide[:, None] & (np.arange(len(picture.z)) == stretches.argmax(1)[:, None]), sealed=True)
+    return rim(picture, wide[:, None] & (np.arange(len(picture.z)) == stretches.argmax(1)[:, None]), "sealed")

@@ -6,16 +6,16 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Bools, Floats, Ints
+from ..face.feature_points import FeaturePoints
+from ..face.jaw import Jaw
+from ..face.model import Face
+from ..face.survey import Role
 from ..geometry.alignment import best_rotations
 from ..geometry.ramps import smoothstep
+from ..geometry.smoothing import smoothed
 from ..geometry.surface import Surface
-from .feature_points import FeaturePoints
-from .jaw import Jaw
-from .model import Face
 from .mouth import HINGE, guessed_jaw_weights
 from .skin import key_motions
-from .smoothing import smoothed
-from .survey import Role
 
 STILL = 2.0  # mm: a jaw that no key moves further than this is not keyed
 
@@ -34,6 +34,8 @@ def fit_jaw(face: Face, roles: Ints, lining: Bools, features: FeaturePoints, jaw
 
 def fit_key_motions(face: Face, roles: Ints, lining: Bools, features: FeaturePoints, centre: Floats) -> Floats:
     """The jaw's motion about its centre by each key, (K, 6)."""
+    if not face.key_names:
+        return np.zeros((0, 6))
     if not teeth_are_keyed(face, roles):
         return _by_chin(face, roles, lining, features, centre)
     teeth = _lower_teeth(roles)
@@ -45,11 +47,11 @@ def fit_key_motions(face: Face, roles: Ints, lining: Bools, features: FeaturePoi
 
 def teeth_are_keyed(face: Face, roles: Ints) -> bool:
     teeth = _lower_teeth(roles)
-    return len(teeth) >= 4 and bool(np.linalg.norm(key_motions(face, teeth).mean(1), axis=1).max() > STILL)
+    return len(teeth) >= 4 and bool(np.linalg.norm(key_motions(face, teeth).mean(1), axis=1).max(initial=0) > STILL)
 
 
 def is_keyed(jaw: Jaw) -> bool:
-    return bool(np.linalg.norm(jaw.key_motions[:, 3:], axis=1).max() > STILL)
+    return bool(np.linalg.norm(jaw.key_motions[:, 3:], axis=1).max(initial=0) > STILL)
 
 
 def _lower_teeth(roles: Ints) -> Ints:
@@ -81,13 +83,13 @@ def _about_chin(face: Face, roles: Ints, lining: Bools, features: FeaturePoints,
     outer = np.flatnonzero((roles == Role.SKIN) & ~lining)
     offsets = face.neutral[outer] - features["chin"]
     distances = np.linalg.norm((offsets - (0, 5, -2)) * (1, 1.3, 2), axis=1)
-    return outer[distances <= max(radius, np.sort(distances)[int(radius) // 3])]
+    return outer[distances <= max(radius, np.sort(distances)[: int(radius) // 3 + 1][-1])]
 
 
 def _skin_weights(face: Face, roles: Ints, jaw: Jaw, features: FeaturePoints, jaw_bones: Bools) -> Floats:
     skin = Surface(face.neutral, face.triangles[(roles == Role.SKIN)[face.triangles].all(1)])
     sizes = np.linalg.norm(jaw.key_motions[:, 3:], axis=1)
-    if jaw_bones.any() and sizes.max() < 10:
+    if jaw_bones.any() and sizes.max(initial=0) < 10:
         weights = face.skin_weights @ jaw_bones.astype(float)
     elif is_keyed(jaw):
         # Least squares, led by the keys that move the jaw most; at the hinge, where none does, it tends to 0.

@@ -4,8 +4,8 @@ from scipy.sparse import diags_array
 from scipy.sparse.linalg import cg
 
 from ..arrays import Floats
-from ..geometry.surface import Surface
-from ..geometry.winding import edge_lengths
+from .surface import Surface
+from .winding import edge_lengths
 
 
 def smoothed(surface: Surface, values: Floats, length: float) -> Floats:

@@ -1,4 +1,4 @@
-"""Bending the source smoothly onto the target. Both lie in the source's canonical frame, the target straightened."""
+"""Bending a template smoothly onto a face. Both lie in the template's canonical frame, the face straightened."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..geometry.samples import sample_surface
 from ..geometry.surface import Surface, unit
 from ..geometry.triangle_tree import TriangleTree
 from .relief import MIDDLE, centrality, view_of
-from .source import Source
+from .template import Template
 
 # How faces differ once they are straightened: by so many millimetres, over each of these distances.
 _DIFFERENCES = ((12.0, 110.0), (4.0, 35.0), (1.5, 13.0))
@@ -19,7 +19,7 @@ _CENTRES, _SAMPLES, _PIXEL = 260, 3500, 1.0
 
 
 class Pins(NamedTuple):
-    """Points of the source whose places on the target are known."""
+    """Points of the template whose places on the face are known."""
 
     sources: Floats  # (P, 3)
     targets: Floats  # (P, 3)
@@ -29,9 +29,8 @@ class Pins(NamedTuple):
 class Fit:
     """A Gaussian process, led by the distance between the skins, by their reliefs and by any pins."""
 
-    def __init__(self, source: Source, skin: Surface, visible: Surface) -> None:
-        outer = source.triangles[~source.survey.lining[source.triangles].any(1)]
-        samples = sample_surface(Surface(source.visible.vertices, outer), 3.0)
+    def __init__(self, template: Template, skin: Surface, visible: Surface) -> None:
+        samples = sample_surface(template.outer, 3.0)
         density = samples.areas * (centrality(samples.points) * (samples.points[:, 1] < 30) + 0.12)
         chosen = np.searchsorted(np.cumsum(density), (np.arange(_SAMPLES) + 0.5) / _SAMPLES * density.sum())
         self._points, self._normals = samples.points[chosen], samples.normals[chosen]
@@ -40,7 +39,7 @@ class Fit:
         self._amounts = np.zeros((_CENTRES, 3))
 
         self._skin, self._tree, self._skin_normals = skin, TriangleTree(skin), skin.vertex_normals()
-        self._own, self._view = view_of(source.visible, _PIXEL), view_of(visible, _PIXEL)
+        self._own, self._view = view_of(template.visible, _PIXEL), view_of(visible, _PIXEL)
         in_front = np.abs(self._own.sample(self._own.points[..., 1], self._points) - self._points[:, 1]) < 1.5
         self._in_view = in_front * centrality(self._points) * (-self._normals[:, 1]).clip(0, 0.5) * 2
 
@@ -70,7 +69,7 @@ class Fit:
             self._amounts = self._solved(stiffness, pulls, pins)
 
     def _heights(self, points: Floats, blur: float) -> tuple[Floats, Floats, Floats]:
-        """The target's normal nearest each point, the point's height above it there, and how far to trust those."""
+        """The face's normal nearest each point, the point's height above it there, and how far to trust those."""
         hits = self._tree.nearest(points, np.full(len(points), 40.0))
         corners = self._skin.triangles[hits.triangles]
         feet, normals = (
@@ -79,7 +78,7 @@ class Fit:
         )
         normals = unit(normals)
         heights = ((points - feet) * normals).sum(1)
-        beside = (hits.distances**2 - heights**2).clip(0)  # past the target's border
+        beside = (hits.distances**2 - heights**2).clip(0)  # past the face's border
         agreement = (normals * self._normals).sum(1).clip(0) ** 4
         return normals, heights, agreement / (1 + (heights / (2 * blur)) ** 2 + beside / blur**2) ** 2
 

@@ -1,6 +1,6 @@
-"""Finding a face in a mesh of any unit, attitude and proportions, by its likeness to the source.
+"""Finding a face in a mesh of any unit, attitude and proportions, by its likeness to a template.
 
-A frame here is a (4, 4) that turns and moves the mesh and then scales each axis, so that it lies as the source does.
+A frame here is a (4, 4) that turns and moves the mesh and then scales each axis, so that it lies as the template does.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,12 +11,13 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats
-from ..fitting.scan.scan import Scan, cloud_of, plane_normals
+from ..face.feature_points import NAMES
 from ..geometry.alignment import best_rotations, similarity, transformed
-from ..geometry.clouds import prominence, thinned
+from ..geometry.clouds import plane_normals, prominence, scattered, thinned
 from ..geometry.parallel_rays import first_hits
 from ..geometry.surface import Surface, unit
 from .relief import MIDDLE, View, centrality, correlation, view_of
+from .template import Template
 
 _MESH_RADII = 45 * 1.45 ** np.arange(8)  # mm, from a mask to a whole person
 _SIZES, _BREADTHS, _TURNS = (0.83, 1, 1.2), (0.85, 1.1, 1.45), 24
@@ -24,11 +25,12 @@ _ROUNDS, _GUESSES, _FINALISTS = 4, 64, 6
 _CERTAIN = 0.8
 _CORNERS = np.array([(-45, 0, 0), (45, 0, 0), (0, -25, -68)])
 _CELL, _NOSE_REACH, _FACE_REACH = 7.0, 28.0, 55.0  # mm
-_MOST_BREADTH = 2.2  # times the source's, for the same height; or as much narrower
+_MOST_BREADTH = 2.2  # times the template's, for the same height; or as much narrower
 
 
-def search(target: Surface, source: Surface, nose_tip: Floats) -> list[tuple[Floats, float]]:
-    """Frames, the best first, each with the correlation of the two reliefs in it. source, nose_tip: canonical."""
+def search(target: Surface, template: Template) -> list[tuple[Floats, float]]:
+    """Frames, the best first, each with the correlation of the two reliefs in it."""
+    source, nose_tip = template.visible, template.features[NAMES.index("nose_tip")]
     guesses, rough, fine = _guesses(target, source, nose_tip), view_of(source, 4), view_of(source, 2.5)
     found: list[tuple[Floats, float]] = []
     for _ in range(_ROUNDS):
@@ -38,6 +40,11 @@ def search(target: Surface, source: Surface, nose_tip: Floats) -> list[tuple[Flo
             if found[-1][1] > _CERTAIN:
                 return found[-1:]
     return _best(found, 2 * _FINALISTS)
+
+
+def likeness(target: Surface, template: Template) -> float:
+    """The correlation of the two reliefs, for a face that lies nearly as the template does."""
+    return _settled(target, view_of(template.visible, 2.5), np.eye(4), 3, 3)[1]
 
 
 def _best(fits: Iterable[tuple[Floats, float]], count: int = _FINALISTS) -> list[tuple[Floats, float]]:
@@ -51,7 +58,7 @@ def _best(fits: Iterable[tuple[Floats, float]], count: int = _FINALISTS) -> list
 
 
 def _guesses(target: Surface, source: Surface, nose_tip: Floats) -> Iterator[tuple[Floats, float]]:
-    """For each bump at each scale, the turn and proportions in which it looks most like the source's nose."""
+    """For each bump at each scale, the turn and proportions in which it looks most like the template's nose."""
     own = _facing(thinned(_outside(source), _CELL), nose_tip)
     template = view_of(Surface(transformed(own, source.vertices), source.triangles), 5)
     weights = centrality(template.points)
@@ -108,7 +115,7 @@ def _unsheared(frame: Floats) -> Floats:
 
 def _outside(surface: Surface) -> Floats:
     """Points spread over what can be seen along some axis, which leaves out teeth and the lining of the mouth."""
-    points = cloud_of(Scan("", surface.vertices, surface.triangles), 30_000).points
+    points = scattered(surface, 30_000)[0] @ surface.vertices
     seen, slack = np.zeros(len(points), bool), 1e-4 * np.ptp(points, axis=0).max()
     for axis, sign in product(range(3), (1, -1)):
         vertices, turned = (sign * np.roll(each, axis, 1) for each in (surface.vertices, points))

@@ -15,39 +15,35 @@ def find_lining(skin: Skin, apertures: list[Aperture], opening: Floats) -> Bools
     """What hangs together with the skin inside an aperture and cannot be seen except through it, (V,)."""
     opened, edges = skin.points + opening, sides(skin.surface.triangles)
     head = skin.mask & (np.linalg.norm(skin.points - (0, 0, -30), axis=1) < 200)
-    behind = hidden_from_front(skin, head)
+    behind = hidden_from_front(skin.surface, head)
     # Where a wide mouth or eye reaches the face's outline, the side of the head is behind it too.
-    flanks = ~hidden_from_sides(skin, behind) & (skin.surface.vertex_normals()[:, 0] * skin.points[:, 0] > 0)
+    flanks = ~hidden_from_sides(skin.surface, behind) & (skin.surface.vertex_normals()[:, 0] * skin.points[:, 0] > 0)
     lining = np.zeros(len(opened), bool)
     for aperture in apertures:
         inside = aperture.holds(skin, opened) & head
         rim = np.r_[skin.sample(opened, aperture.upper), skin.sample(opened, aperture.lower)]
         offsets = (opened - rim.mean(0)) / np.ptp(rim[:, 0])
-        hidden = inside | behind & ~(flanks & (np.abs(offsets[:, 0]) > 0.4))
-        labels = pieces(edges[hidden[edges].all(1)], len(opened))
+        unseen = inside | behind & ~(flanks & (np.abs(offsets[:, 0]) > 0.4))
+        labels = pieces(edges[unseen[edges].all(1)], len(opened))
         margin = np.zeros(len(opened), bool)
         margin[edges[inside[edges].any(1)]] = True
         margin[skin.face.triangles[np.r_[aperture.upper.triangles, aperture.lower.triangles]]] = True
         # The back of the head is hidden too, but it does not come near the rim.
-        lining |= hidden & np.isin(labels, labels[hidden & margin & (np.linalg.norm(offsets, axis=1) < 0.6)])
+        lining |= unseen & np.isin(labels, labels[unseen & margin & (np.linalg.norm(offsets, axis=1) < 0.6)])
     return lining
 
 
-def hidden_from_front(skin: Skin, vertices: Bools) -> Bools:
-    """Which of these vertices have skin in front of them, (V,)."""
-    return _hidden(skin.surface, vertices)
+def hidden_from_sides(surface: Surface, vertices: Bools) -> Bools:
+    """Which of these vertices have some of the surface further out on their own side, (V,)."""
+    left = surface.vertices[:, 0] > 0
+    one, other = (Surface(surface.vertices @ from_side(side).T, surface.triangles) for side in (1, -1))
+    return hidden_from_front(one, vertices & left) | hidden_from_front(other, vertices & ~left)
 
 
-def hidden_from_sides(skin: Skin, vertices: Bools) -> Bools:
-    """Which of these vertices have skin further out on their own side, (V,)."""
-    left = skin.points[:, 0] > 0
-    one, other = (Surface(skin.points @ from_side(side).T, skin.surface.triangles) for side in (1, -1))
-    return _hidden(one, vertices & left) | _hidden(other, vertices & ~left)
-
-
-def _hidden(surface: Surface, vertices: Bools) -> Bools:
-    hidden = vertices.copy()
+def hidden_from_front(surface: Surface, vertices: Bools) -> Bools:
+    """Which of these vertices have some of the surface in front of them, (V,)."""
+    is_hidden = vertices.copy()
     if vertices.any():
         points = surface.vertices[vertices]
-        hidden[vertices] = first_hits(surface, points[:, ::2])[2] < points[:, 1] - 0.05
-    return hidden
+        is_hidden[vertices] = first_hits(surface, points[:, ::2])[2] < points[:, 1] - 0.05
+    return is_hidden

@@ -9,17 +9,17 @@ from scipy.sparse import csr_array, identity, kron
 
 from ..arrays import Floats, Ints, Sparse
 from ..errors import RigError
+from ..face.model import Face
+from ..face.survey import Survey
+from ..face.validation import validate, validate_hints
+from ..face.welding import weld, welded_face, widest_cracks
 from .attaching import feature_points
 from .doubts import doubts
 from .jaw_fitting import fit_jaw, fit_key_motions
 from .lining import find_lining
-from .locating import sight
-from .model import Face
+from .registering import Evidence, register
 from .roles import find_roles
-from .skin import find_skin
-from .survey import Survey
-from .validation import validate, validate_hints
-from .welding import weld, welded_face, widest_cracks
+from .template import average
 
 
 def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}), roles: Ints | None = None) -> Survey:
@@ -30,19 +30,21 @@ def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}),
     given = np.full(welded.max() + 1, -1)
     if roles is not None:
         np.maximum.at(given, welded, roles)
-    seen = sight(find_skin(welded_face(face, welded), given), placed)
+    evidence = Evidence(welded_face(face, welded), placed, given, np.ones(len(face.triangles), bool))
+    registration = register(evidence, average())
+    seen = registration.completed()
     skin = seen.skin
 
     holes = [hole for hole in (seen.mouth, *seen.eyes.values()) if hole]
     opening = sum((hole.opening for hole in holes), np.zeros_like(skin.points))
     lining = find_lining(skin, [hole.aperture for hole in holes if hole.aperture and not hole.aperture.sealed], opening)
-    features = feature_points(seen, lining, set(placed))
-    found = np.where(given < 0, find_roles(skin, features, lining, opening), given)
+    features = feature_points(seen, lining)
+    found = np.where(given < 0, find_roles(skin, features, lining, opening, seen.drawn), given)
     canonical = replace(skin.face, neutral=skin.points, keys=turned_keys(skin.face.keys, skin.frame))
     jaw_bones = seen.mouth.jaw_bones if seen.mouth else np.zeros(len(face.bone_names), bool)
     jaw = fit_jaw(canonical, found, lining, features, jaw_bones)
-    survey = Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, ())
-    return replace(survey, doubts=doubts(survey, seen, placed))
+    survey = Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, (), registration.confidence)
+    return replace(survey, doubts=doubts(survey, seen))
 
 
 def with_keys(survey: Survey, face: Face) -> Survey:
@@ -51,7 +53,7 @@ def with_keys(survey: Survey, face: Face) -> Survey:
         raise RigError("The mesh has been edited since Build. Build again.")
     validate(face)
     cracks = widest_cracks(face, survey.welded) * np.linalg.norm(survey.to_canonical[0, :3])
-    if cracks.max() > 0.5:  # mm
+    if cracks.max(initial=0) > 0.5:  # mm
         raise RigError(
             f'The shape key "{face.key_names[cracks.argmax()]}" parts vertices that Build took for one. Build again.'
         )

@@ -9,16 +9,19 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Bools, Floats
 from ..geometry.surface import Surface
 from .apertures import run_about
+from .cards import eye_cards, middle_of
 from .eyeballs import eyeballs
 from .lining import hidden_from_front
 from .picture import Picture, steps, take_picture
 from .skin import Skin
 
 STEP = 0.03  # the skin's frame has the moving part of the face at a radius of about 1
+_LEAST_LIKENESS = 0.05  # an anime face has 0.3, and nostrils and ears next to none
+_LEAST_SHARPNESS = 0.3  # a blink moves its lid by about half the lid's width; a brow or a cheek moves less
 
 
-def rough_eye(skin: Skin, mouth: Floats) -> Floats | None:
-    """The eye at positive x: a pit with a mirror image, else what blinks."""
+def rough_eyes(skin: Skin, mouth: Floats) -> Iterator[Floats]:
+    """Guesses at the eye at positive x: a pit with a mirror image, cards, and what blinks."""
     balls = skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)]
     x, z = steps(-3, 3, STEP), steps(-4, 4, STEP)
     pictures, candidates = {}, []
@@ -27,13 +30,16 @@ def rough_eye(skin: Skin, mouth: Floats) -> Floats | None:
         points = (skin.points - mouth) @ turn.T
         picture = pictures[pitch] = take_picture(skin, x, z, points)
         for area, place in _paired_pits(picture, picture.pits(0.05) | picture.covered_by(Surface(points, balls))):
-            if (likeness := _likeness(picture, place)) > 0.1 and area > 0.01 * place[0] ** 2:
+            if (likeness := _likeness(picture, place)) > _LEAST_LIKENESS and area > 0.01 * place[0] ** 2:
                 candidates.append((area * likeness, place @ turn))
-    if not candidates:
-        for sharpness, place in _peaks(skin):
-            if (likeness := _likeness(pictures[0], place - mouth)) > 0.1 and sharpness > 0.3:
-                candidates.append((sharpness * likeness, place - mouth))
-    return mouth + max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
+    if candidates:
+        yield mouth + max(candidates, key=lambda candidate: candidate[0])[1]
+    if (cards := eye_cards(skin) & (skin.points[:, 0] > 0)).any():
+        if _likeness(pictures[0], (place := middle_of(skin, cards)) - mouth) > _LEAST_LIKENESS:
+            yield place
+    peaks = [(sharpness * _likeness(pictures[0], place - mouth), sharpness, place) for sharpness, place in _peaks(skin)]
+    if peaks := [peak for peak in peaks if peak[0] > _LEAST_LIKENESS * peak[1] and peak[1] > _LEAST_SHARPNESS]:
+        yield max(peaks, key=lambda peak: peak[0])[2]
 
 
 def _likeness(picture: Picture, place: Floats) -> float:
@@ -60,7 +66,9 @@ def _paired_pits(picture: Picture, pits: Bools) -> Iterator[tuple[float, Floats]
 
 def _peaks(skin: Skin) -> Iterator[tuple[float, Floats]]:
     """For each key, how far it moves skin up or down for the size of the patch that it moves, and where."""
-    visible = skin.mask & ~hidden_from_front(skin, skin.mask)  # transferred keys move all sorts of things inside
+    visible = skin.mask & ~hidden_from_front(
+        skin.surface, skin.mask
+    )  # transferred keys move all sorts of things inside
     for key in range(len(skin.face.key_names)):
         moves = skin.face.key(key) @ skin.frame[:3, :3].T * visible[:, None]
         peak = np.abs(moves[:, 2]).max()

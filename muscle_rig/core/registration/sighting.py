@@ -2,26 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import RBFInterpolator
+from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats, Ints
-from ..geometry.alignment import transformed
-from ..geometry.surface import Surface
+from ..face.feature_points import CENTRAL, NAMES, REFERENCE, SIDES
+from ..geometry.alignment import procrustes, similarity, transformed
+from ..geometry.surface import Surface, unit
 from .eyeballs import eyeballs
 from .eyes import Eye, find_eye
-from .feature_points import NAMES, REFERENCE
 from .mouth import Mouth, find_mouth
-from .orientation import orientations, upright
 from .profile import midline_points, nose_wing
 from .skin import Skin, Spots
-from .validation import not_a_face
 
-SIDES = {".R": -1, ".L": 1}
-# The points that every face has and shows plainly. The frame rests on these alone.
-CENTRAL = tuple(name for name in NAMES if not name.startswith(("forehead", "brow", "ear", "jaw")))
-USUAL = 12.0  # mm: how far from the average adult's they may lie without doubt
+_HUMAN = 7.0  # mm rms from the average adult's points; people are within 5
+_AN_AXIS = 0.05  # how far the artist's up may lean aside
+_TIPS = -25.0, 65.0  # degrees by which a receding mouth and a muzzle tip the head
+
+
+class Proposal(NamedTuple):
+    """Where some evidence says that the face is."""
+
+    skin: Skin  # in a nearly canonical frame
+    eye: Floats  # (3,): the left one, there
+    mouth: Floats  # (3,)
+    likeness: float = 0.0  # to the template, if that is known
+    straightened: Skin | None = None  # if the evidence gives the face's proportions too
+    is_named: bool = False  # keys whose names say so act at that eye and mouth
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,23 @@ class Sightings:
     eyes: dict[str, Eye]  # by side
     spots: dict[str, Spots]  # the points on the rims, where it matters which lip or lid they are on
     points: dict[str, Floats]  # those, the other points seen, and the artist's
+    placed: frozenset[str]  # the artist's
+
+    @property
+    def is_complete(self) -> bool:
+        return self.points.keys() >= set(CENTRAL)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the mesh itself shows the mouth and both eyes."""
+        holes = self.mouth, *self.eyes.values()
+        return len(holes) == 3 and all(hole and hole.aperture and hole.aperture.kind != "sealed" for hole in holes)
+
+    @property
+    def drawn(self) -> set[str]:
+        """Of "mouth", ".R" and ".L", those that are cards on a closed skin."""
+        holes = {"mouth": self.mouth, **self.eyes}
+        return {name for name, hole in holes.items() if hole and hole.aperture and hole.aperture.kind == "cards"}
 
     def expected(self) -> dict[str, Floats]:
         """Every point: where it was seen, else where the points that were seen put it."""
@@ -46,38 +73,41 @@ class Sightings:
         return dict(zip(NAMES, guesses)) | self.points
 
 
-def sight(skin: Skin, placed: Mapping[str, Floats]) -> Sightings:
-    """The first orientation in which every central point is seen, else the one in which most are."""
-    partial = []
-    for guess in orientations(skin, placed):
-        seen = _settle(*guess, placed)
-        if placed or _is_face(seen):
-            if seen.points.keys() >= set(CENTRAL):
-                return seen
-            partial.append(seen)
-    if not partial:
-        raise not_a_face("its eyes, nose and mouth were not found")
-    return max(partial, key=lambda seen: len(seen.points))
+def upright(points: Floats, reference: Floats) -> Floats:
+    """The similarity that carries points, (P, 3), nearest to the reference and keeps the plane x = 0."""
+    return procrustes(np.r_[points, points * (-1, 1, 1)], np.r_[reference, reference * (-1, 1, 1)])
 
 
-def _is_face(seen: Sightings) -> bool:
-    """Keys can mimic lips and lids on any blob. A face has real openings, or else human proportions."""
-    openings = sum(not hole.aperture.sealed for hole in (seen.mouth, *seen.eyes.values()) if hole and hole.aperture)
-    misses = [np.linalg.norm(point - REFERENCE[NAMES.index(name)]) for name, point in seen.points.items()]
-    return len(misses) >= 12 and (openings >= 2 or np.count_nonzero(np.less(misses, USUAL)) >= 17)
-
-
-def _settle(skin: Skin, eye: Floats, mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
+def sight(proposal: Proposal, placed: Mapping[str, Floats]) -> Sightings:
     """Look, settle the frame on what was seen, and look again in that frame."""
+    skin, eye, mouth = proposal[:3]
     balls = skin.face.triangles[eyeballs(skin)[skin.face.triangles].all(1)]
     for _ in range(2):
         seen = _look(skin, balls, eye, mouth, placed)
         names = [name for name in CENTRAL if name in seen.points]
         if len(names) < 6 or not any(name.startswith(("eye", "lid")) for name in names):
             return seen
-        change = upright(np.array([seen.points[name] for name in names]), REFERENCE[[*map(NAMES.index, names)]])
+        change = _settling(skin, {name: seen.points[name] for name in names})
         skin, eye, mouth = skin.reframed(change), transformed(change, eye), transformed(change, mouth)
     return _look(skin, balls, eye, mouth, placed)
+
+
+def _settling(skin: Skin, points: Mapping[str, Floats]) -> Floats:
+    """The similarity to the canonical frame. A face that is not human would be tipped, so there the artist's up is kept."""
+    own, reference = np.array([*points.values()]), REFERENCE[[*map(NAMES.index, points)]]
+    change = upright(own, reference)
+    axes = unit((change @ skin.frame)[:3, :3].T)
+    axes = np.r_[axes, -axes]
+    pitches = np.degrees(np.arctan2(-axes[:, 1], axes[:, 2]))
+    is_up = (np.abs(axes[:, 0]) < _AN_AXIS) & (pitches > _TIPS[0]) & (pitches < _TIPS[1])
+    misfit = np.sqrt(np.square(transformed(change, own) - reference).sum(1).mean())
+    if not is_up.any() or misfit < _HUMAN:
+        return change
+    turn = Rotation.from_euler("x", -pitches[is_up][0], degrees=True).as_matrix()
+    level, at_eyes = transformed(change, own) @ turn.T, [name.startswith(("eye", "lid")) for name in points]
+    scale = np.sqrt(reference[:, ::2].var(0).sum() / level[:, ::2].var(0).sum())
+    source, target = (np.array([0, each[at_eyes, 1].mean(), each[:, 2].mean()]) for each in (level, reference))
+    return similarity(scale * np.eye(3), source, target) @ similarity(turn, np.zeros(3), np.zeros(3)) @ change
 
 
 def _look(skin: Skin, balls: Ints, near_eye: Floats, near_mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
@@ -107,4 +137,5 @@ def _look(skin: Skin, balls: Ints, near_eye: Floats, near_mouth: Floats, placed:
         for side, sign in SIDES.items():
             if (wing := nose_wing(skin, points["nose_tip"], upper, sign)) is not None:
                 points.setdefault("nose_wing" + side, wing)
-    return Sightings(skin, mouth, eyes, {name: spot for name, spot in spots.items() if name not in given}, points)
+    own = {name: spot for name, spot in spots.items() if name not in given}
+    return Sightings(skin, mouth, eyes, own, points, frozenset(given))

@@ -1,4 +1,4 @@
-"""Feature points that the artist has placed on the target: what can be wrong with them, and the frame they give."""
+"""Feature points that the artist has placed: what can be wrong with them, and the frame that they give."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -7,47 +7,65 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import RigError
-from ..face.feature_points import NAMES, FeaturePoints
-from ..face.locating import SIDES
-from ..face.skin import find_outside
+from ..face.feature_points import NAMES, REFERENCE, SIDES
 from ..geometry.alignment import procrustes, similarity, transformed
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
+from .by_motion import EYE, MOUTH, centred
+from .sighting import Proposal
+from .skin import Skin, find_outside
+from .template import Template
 
 # Shut lips and lids do meet.
 _MAY_MEET = [{"upper_lip_inner", "lower_lip_inner"}, *({"lid_upper" + side, "lid_lower" + side} for side in SIDES)]
 _SWAP = "Right and left are the character's own: swap them."
 _OFF_THE_MESH = 25.0  # mm
+_LEAST_BREADTH = 20.0  # mm: points that are more nearly in line on any face fix no frame
+_LEAST_SPREAD = 15.0  # mm, across and upward: points that are closer fix no proportions
+_FACE, _FACE_REACH = np.array([0, -10, -35]), 50.0
 
 
-def frame_by_points(mesh: Surface, placed: Mapping[str, Floats], features: FeaturePoints) -> Floats | None:
-    """The frame that puts them nearest the source's; None if they are too few, or too nearly in line, to fix one."""
-    if len(placed) < 4:
+def rough_frame(mesh: Surface, placed: Mapping[str, Floats], template: Template) -> Floats | None:
+    """The similarity that puts them nearest the template's; None if they are too few to fix one."""
+    points, own = _paired(placed, template)
+    if len(placed) < 3:
         return None
-    points, own = np.array([*placed.values()], float), np.array([features[name] for name in placed])
+    if np.linalg.svd(own - own.mean(0), compute_uv=False)[1] <= _LEAST_BREADTH:
+        return None
+    spreads = np.linalg.svd(points - points.mean(0), compute_uv=False)
+    if spreads[0] > 1e-9 * np.abs(points).max() and spreads[1] <= 0.02 * spreads[0]:
+        raise RigError("The placed feature points lie in one line. Move each to its place on the face, or remove them.")
     _check_apart(dict(zip(placed, points)), np.ptp(points, axis=0).max())
-    if own[:, ::2].std(0).min() < 15:
-        return None
     _check_pairs_agree(placed)
-    frame = procrustes(points, own)
-    laid = transformed(frame, points)
     misfit, mirrored_misfit = ((transformed(procrustes(p, own), p) - own).std(0).max() for p in (points, -points))
     if misfit > 0.6 * own.std(0).max():
         if mirrored_misfit < misfit / 2:
             raise RigError(f"The placed feature points are mirrored. {_SWAP}")
         raise RigError("The placed feature points do not lie as on a face. Check each against the diagram.")
-    frame = spreading(laid, own) @ frame
+    frame = procrustes(points, own)
     surface = Surface(transformed(frame, mesh.vertices), find_outside(mesh))
-    offsets = surface.vertices[surface.triangles].mean(1) - (0, -10, -35)
-    if np.exp(-np.square(offsets / 50).sum(1)) @ surface.area_vectors()[:, 1] > 0:
+    nearness = np.exp(-np.square((surface.vertices[surface.triangles].mean(1) - _FACE) / _FACE_REACH).sum(1))
+    if nearness.max() < 1e-2:
+        raise RigError("The placed feature points are not on the skin. Move them onto it, or remove them.")
+    if nearness @ surface.area_vectors()[:, 1] > 0:
         raise RigError(f"The placed feature points are mirrored. {_SWAP}")
     return frame
 
 
-def spreading(points: Floats, models: Floats) -> Floats:
-    """The shift and scaling that give upright points, (P, 3), the middle, breadth and height of the models."""
-    x, _, z = models.std(0) / points.std(0).clip(1)
-    return similarity(np.diag([x, np.sqrt(x * z), z]), points.mean(0), models.mean(0))
+def proposal(skin: Skin, placed: Mapping[str, Floats], template: Template) -> Proposal:
+    """skin: in their rough frame."""
+    laid = {name: transformed(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
+    canonical = procrustes(np.array([*laid.values()]), REFERENCE[[*map(NAMES.index, laid)]])
+    return Proposal(centred(skin.reframed(canonical)), EYE, MOUTH, 0.0, skin.reframed(straightening(laid, template)))
+
+
+def straightening(points: Mapping[str, Floats], template: Template) -> Floats:
+    """The shift and scaling that give upright points the middle, breadth and height of the template's."""
+    laid, own = _paired(points, template)
+    if len(points) < 4 or own[:, ::2].std(0).min() < _LEAST_SPREAD:
+        return np.eye(4)
+    x, _, z = own.std(0) / laid.std(0).clip(1)
+    return similarity(np.diag([x, np.sqrt(x * z), z]), laid.mean(0), own.mean(0))
 
 
 def check_on_face(placed: Mapping[str, Floats], skin: Surface) -> None:
@@ -62,6 +80,10 @@ def check_on_face(placed: Mapping[str, Floats], skin: Surface) -> None:
     outer = ("ear", "jaw", "forehead")
     if adrift := [name for name, hit in zip(placed, hits) if hit < 0 and not name.startswith(outer)]:
         raise RigError(f"These feature points are far from the skin: {', '.join(adrift)}. Move them onto it.")
+
+
+def _paired(points: Mapping[str, Floats], template: Template) -> tuple[Floats, Floats]:
+    return np.array([*points.values()], float).reshape(-1, 3), template.features[[*map(NAMES.index, points)]]
 
 
 def _check_apart(placed: Mapping[str, Floats], size: float) -> None:
