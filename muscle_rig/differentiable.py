@@ -13,12 +13,15 @@ from .core.arrays import Floats
 from .core.errors import RigError
 from .core.face.model import Face
 from .core.face.pose import Pose
+from .core.face.validation import NoFaceError
 from .core.geometry.alignment import similarity, transformed
 from .core.physics.derivatives.models import PoseDerivatives
 from .core.physics.derivatives.simulated import SimulatedFace
 from .core.physics.settings import PRESETS
 from .core.progress import finish
+from .core.registration.confidence import SURE
 from .core.registration.surveying import survey_face
+from .core.worker import jobs
 
 __all__ = ["DifferentiableFace", "Equilibrium", "RigError"]
 
@@ -50,9 +53,11 @@ class DifferentiableFace:
             raise RigError("The tolerance must be more than 0.")
         face = _face(neutral, triangles, keys, jaw_weights)
         self._pivot = _checked("jaw_pivot", jaw_pivot, (3,))
-        self._rig = finish(rigs.build(survey_face(face), quality))
+        if (survey := survey_face(face)).confidence < SURE:
+            raise NoFaceError("its eyes and mouth could not be told for sure")
+        self._rig = finish(rigs.build(survey, quality))
         settings = replace(PRESETS[preset], contact=contact, tolerance=tolerance)
-        self._model = SimulatedFace(self._rig, finish(rigs.precompute(self._rig)), settings)
+        self._model = SimulatedFace(self._rig, finish(jobs.precompute(self._rig, None, None))[1], settings)
         self.control_count = len(face.key_names) + 6 * len(face.bone_names)
         self.muscle_names = tuple(self._rig.muscles.names)
         self.doubts = self._rig.survey.doubts

@@ -5,7 +5,7 @@ from bpy.types import Context
 
 _GROUPS = (
     ("try_it", "run_all", "build", "precompute", "simulate"),
-    ("check_face", "edit_feature_points", "reset_feature_points", "add_part"),
+    ("check_face", "edit_feature_points", "reset_feature_points", "add_part", "add_colliders"),
     ("compare", "show_anatomy", "show_heat_map", "shot_report"),
     ("edit_muscle", "add_muscle", "mirror_muscle", "delete_muscle", "save_template", "load_template"),
     ("transfer", "mirror_feature_points", "save_feature_points", "load_feature_points"),

@@ -66,7 +66,7 @@ class SculptsPanel(FacePanel):
 
     def draw_face(self, layout: UILayout, face: Object) -> None:
         data = properties(face)
-        draw_settings(layout, face, "leave_all_as_sculpted")
+        draw_settings(layout, face, "back_off", "leave_all_as_sculpted")
         keys = layout.column()
         keys.active = not data.leave_all_as_sculpted
         keys.template_list(SculptList.bl_idname, "", data, "sculpts", data, "active_sculpt")

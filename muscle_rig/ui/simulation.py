@@ -7,9 +7,11 @@ from ..core.errors import RigError
 from ..operators import base
 from ..operators.overlays.views import COMPARISONS
 from ..scene.face.shape_keys import key_blocks
+from ..scene.face.skinning import deformer
 from ..scene.live import following
 from ..scene.overlays import before_and_after
 from ..scene.playback import display
+from ..scene.rig.findings import WORN
 from ..scene.rig.rigged import is_rigged, properties
 from ..scene.sample import acting
 from ..scene.session import session
@@ -37,17 +39,37 @@ class MainPanel(SidebarPanel):
             return
         layout.label(text=face.name, icon="USER", translate=False)
         if not is_rigged(face) and not key_blocks(face):
-            paragraph(layout, "It has no shape keys. Give it some under Transfer, or try the sample face.", "INFO")
-            layout.operator("muscle_rig.add_sample_face", icon="ADD").staged = True
+            _draw_keyless(layout, face)
             return
         if is_rigged(face):
             _draw_comparison(layout, face)
-        if not acting.has_acting(face):
+        if key_blocks(face) and not acting.has_acting(face):
             layout.operator("muscle_rig.try_it", icon="ACTION")
         _draw_steps(layout, face)
         if is_rigged(face):
             _draw_rig(layout, face)
             _draw_status(layout, face, context.scene)
+
+
+def _draw_keyless(layout: UILayout, face: Object) -> None:
+    by_bones = "If bones move its face, Build rigs that. Otherwise it" if deformer(face) else "Build"
+    paragraph(layout, f"It has no shape keys. {by_bones} gives a copy 52 keys, and rigs the copy.", "INFO")
+    layout.prop(properties(face), "quality")
+    button = layout.row()
+    button.scale_y = 1.5
+    button.operator("muscle_rig.build", icon="PLAY")
+    _draw_questions(layout, face)
+    layout.operator("muscle_rig.add_sample_face", icon="ADD").staged = True
+
+
+def _draw_questions(layout: UILayout, face: Object) -> None:
+    found = properties(face).findings
+    if doubts := [finding.text for finding in found if finding.severity != "INFO"]:
+        paragraph(layout, f"Things to check, under Face: {len(doubts)}" if is_rigged(face) else doubts[0], "ERROR")
+    for finding in found:
+        if finding.text.startswith(WORN):
+            paragraph(layout, finding.text, "INFO")
+            layout.operator("muscle_rig.add_colliders", icon="MOD_PHYSICS")
 
 
 def _draw_comparison(layout: UILayout, face: Object) -> None:
@@ -76,8 +98,7 @@ def _draw_steps(layout: UILayout, face: Object) -> None:
         steps.operator(f"muscle_rig.{name}", icon="CHECKMARK" if is_done else "NONE")
     if is_rigged(face):
         layout.prop(data, "auto_simulate")
-    if doubts := sum(finding.severity != "INFO" for finding in data.findings):
-        paragraph(layout, f"Things to check, under Face: {doubts}", "ERROR")
+    _draw_questions(layout, face)
 
 
 def _draw_rig(layout: UILayout, face: Object) -> None:

@@ -10,7 +10,7 @@ from muscle_rig.core.face.survey import Role
 from muscle_rig.core.geometry.parallel_rays import first_hits
 from muscle_rig.core.geometry.ramps import smoothstep
 from muscle_rig.core.geometry.surface import Surface
-from muscle_rig.core.geometry.winding import opposite_sides, sides
+from muscle_rig.core.geometry.winding import border_sides
 
 MIRROR = np.array([-1, 1, 1])
 
@@ -140,11 +140,9 @@ def card_eyed(survey):
     face = variants.cut(face, ~(lining & (face.neutral[:, 2] > -0.03)) & (roles < Role.RIGHT_EYE))
     keys = {name: moves for name, moves in keys_of(face).items() if not name.startswith(("eye", "brow"))}
     face = named(face.neutral, face.triangles, keys)
-    inner = np.zeros(face.triangles.size, bool)
-    inner[opposite_sides(face.triangles)] = True
+    border = border_sides(face.triangles)
     for side in (1, -1):
-        edges = sides(face.triangles[: len(inner) // 3])[~inner]
-        edges = edges[np.linalg.norm(face.neutral[edges[:, 0]] - (0.032 * side, 0, 0), axis=1) < 0.024]
+        edges = border[np.linalg.norm(face.neutral[border[:, 0]] - (0.032 * side, 0, 0), axis=1) < 0.024]
         middle = face.neutral[edges[:, 0]].mean(0, keepdims=True) - (0, 0.003, 0)
         face = variants.joined(face, middle, np.c_[edges[:, ::-1], np.full(len(edges), len(face.neutral))])
     skin = Surface(face.neutral, face.triangles)

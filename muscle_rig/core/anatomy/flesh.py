@@ -1,6 +1,7 @@
 """The tetrahedral flesh of a face at rest, and the skin that it carries."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, vstack
@@ -8,6 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Bools, Floats, Ints, Sparse
 from ..errors import RigError
+from ..face.pose import Bends
 from ..face.survey import Survey
 from ..geometry import tetrahedra
 from ..geometry.lattice import TETS_PER_CELL
@@ -40,6 +42,14 @@ class Flesh:
 
     def poisson(self) -> Poisson:
         return Poisson(self.nodes, self.tets, self.fractions, self.skin)
+
+    def bent(self, bends: Bends) -> Floats:
+        """The bends, carried to the nodes, (N, 3)."""
+        return self._kept_poisson.morph(bends.spread(bends.offsets, np.arange(self.skin.load.shape[1])))
+
+    @cached_property
+    def _kept_poisson(self) -> Poisson:
+        return self.poisson()
 
 
 def build_flesh(survey: Survey, tissue: Tissue, mesh: Mesh) -> Flesh:

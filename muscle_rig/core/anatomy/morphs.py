@@ -37,7 +37,8 @@ class Morphs:
 
     def positions(self, survey: Survey, flesh: Flesh, pose: Pose) -> Floats:
         """The morphed nodes, (N, 3)."""
-        return skinned(self._unskinned(survey, flesh, pose.weights), self.skin_weights, pose.bones)
+        nodes = skinned(self._unskinned(survey, flesh, pose.weights), self.skin_weights, pose.bones)
+        return nodes if pose.bends is None else nodes + flesh.bent(pose.bends)
 
     def derivative(self, survey: Survey, flesh: Flesh, pose: Pose, weights: Floats, bones: Floats) -> Floats:
         """The derivative of `positions` along a change of the weights, (K,), and the bones, (B, 3, 4)."""

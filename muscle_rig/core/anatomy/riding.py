@@ -1,16 +1,19 @@
 """Where on the skin hair and cards ride."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints, Sparse
 from ..face.survey import Role, Survey
+from ..geometry.ramps import smoothstep
 from ..geometry.samples import blend_matrix
 from ..geometry.surface import Surface
 from ..geometry.triangle_tree import TriangleTree
-from ..geometry.winding import pieces, sides
+from ..geometry.winding import border_sides, pieces, sides
 
 _REACH = 60.0  # mm
 _BURIED = 3.0  # mm under the skin: such a piece is not meant to be seen there
+_SEAM, _SHORTEST_SEAM, _FADE = 1.5, 6, 15.0  # mm, vertices, mm
 _MOST_TRIED = 2000  # vertices
 
 
@@ -19,12 +22,24 @@ def riders(survey: Survey, opened: Surface) -> tuple[Ints, Sparse]:
 
     That is a place on a triangle, not a vertex, or a card would sink into a coarse skin.
     """
-    hair = np.flatnonzero(survey.roles == Role.HAIR)
+    (abutting, shares), hair = _abutting(survey, opened), np.flatnonzero(survey.roles == Role.HAIR)
     outer = Surface(opened.vertices, opened.triangles[~survey.lining[opened.triangles].all(1)])
-    hits = TriangleTree(opened).nearest(
-        opened.vertices[hair] + _coming_out(survey, hair, outer), np.full(len(hair), _REACH)
-    )
-    return hair, blend_matrix(opened.triangles[hits.triangles], hits.barycentric, len(opened.vertices))
+    points = np.r_[opened.vertices[hair] + _coming_out(survey, hair, outer), opened.vertices[abutting]]
+    hits = TriangleTree(opened).nearest(points, np.full(len(points), _REACH))
+    weights = hits.barycentric * np.r_[np.ones(len(hair)), shares][:, None]
+    return np.r_[hair, abutting], blend_matrix(opened.triangles[hits.triangles], weights, len(opened.vertices))
+
+
+def _abutting(survey: Survey, opened: Surface) -> tuple[Ints, Floats]:
+    """Pieces that go on where the skin ends, but could not be welded to it, ride near there, so that no seam opens."""
+    face, others = survey.face, np.flatnonzero(survey.roles == Role.OTHER)
+    edges = border_sides(face.triangles[(survey.roles == Role.SKIN)[face.triangles].all(1)])
+    edges = edges[np.isin(edges, opened.triangles).all(1)]
+    along = np.linspace(face.neutral[edges[:, 0]], face.neutral[edges[:, 1]], 8).reshape(-1, 3)
+    distances = KDTree(along).query(face.neutral[others], distance_upper_bound=_FADE)[0].clip(max=_FADE)
+    piece = pieces(sides(face.triangles), len(face.neutral))[others]
+    is_near = (np.bincount(piece, distances < _SEAM)[piece] >= _SHORTEST_SEAM) & (distances < _FADE)
+    return others[is_near], smoothstep(distances[is_near], _FADE, _SEAM)
 
 
 def _coming_out(survey: Survey, hair: Ints, outer: Surface) -> Floats:

@@ -24,7 +24,7 @@ class Plan:
         self.slots = {n: slot for n, slot in enumerate(index.slots) if is_same or index.holds(slot, conditions)}
         self.unsolved: dict[int, Pose] = {}
         self.wanted: dict[int, int] = {}  # by frame, for those that were added
-        self.prop_bytes = 0  # that `unsolved` holds
+        self.prop_bytes = 0  # that `unsolved` holds, with the bends
         # What each frame shows for as long as the pose that it wants is unsolved.
         self._shown = {frame: n if n in self.slots else STALE for frame, n in index.slot_numbers().items()}
 
@@ -44,6 +44,7 @@ class Plan:
             self.signatures.append(signature)
             self.unsolved[number] = pose
             self.prop_bytes += sum(prop.vertices.nbytes + prop.triangles.nbytes for prop in pose.props)
+            self.prop_bytes += pose.bends.offsets.nbytes + pose.bends.turns.nbytes if pose.bends else 0
 
     def solved(self, number: int, converged: bool = True, contact_resolved: bool = True, version: int = 0) -> None:
         """version: of the physics, if not today's."""

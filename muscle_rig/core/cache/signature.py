@@ -8,7 +8,7 @@ import numpy as np
 
 from ..anatomy.lip_line import STATIONS
 from ..anatomy.rig import Rig
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..face.pose import History, Pose
 from ..geometry.surface import Surface
 from ..history.sway import on_face
@@ -30,7 +30,7 @@ _MOST_RUNS = 64  # of a prop's vertices
 @dataclass(frozen=True)
 class Signature:
     keys: tuple[str, ...]  # those in use, by name
-    steps: Floats  # (D,): their weights, then bones and extra activations, each in its own step
+    steps: Floats  # (D,): their weights, then bones, extra activations and bends, each in its own step
     props: str  # a hash of the triangles of the props within reach
     # Where those lie. None in a frame of format 1, whose `props` is what `rounded_props` is here.
     prop_steps: Floats | None
@@ -77,6 +77,9 @@ def signature_of(pose: Pose, rig: Rig) -> Signature:
     used = sorted(np.flatnonzero(np.abs(pose.weights) > WEIGHT_STEP / 2), key=names.__getitem__)
     bones = pose.bones / (WEIGHT_STEP, WEIGHT_STEP, WEIGHT_STEP, _LENGTH_STEP)
     steps = np.r_[pose.weights[used] / WEIGHT_STEP, bones.ravel(), pose.extra_activations / WEIGHT_STEP]
+    if pose.bends:
+        bent = pose.bends.spread(pose.bends.offsets, np.arange(len(rig.survey.roles)))
+        steps = np.r_[steps, _signed_sums(bent).ravel() / _LENGTH_STEP]
     near, gravity = _within_reach(pose, rig), np.zeros(3) if pose.gravity is None else pose.gravity
     return Signature(
         tuple(names[key] for key in used),
@@ -125,18 +128,25 @@ def usable_neighbours(
 def _within_reach(pose: Pose, rig: Rig) -> list[Surface]:
     if not pose.props:
         return []
-    skin = rig.survey.face.positions(pose.weights, pose.bones)[rig.moved]
+    skin = rig.survey.face.posed(pose)[rig.moved]
     low, high = skin.min(axis=0) - _REACH, skin.max(axis=0) + _REACH
     return [p for p in pose.props if (p.vertices.max(axis=0) > low).all() and (p.vertices.min(axis=0) < high).all()]
 
 
 def _outline(prop: Surface) -> Floats:
     """For each run of vertices its bounds, and a sum with random signs, which a dent within the bounds changes."""
-    count = len(prop.vertices)
-    starts = np.unique(np.arange(_MOST_RUNS) * count // _MOST_RUNS)
+    bounds = (extreme.reduceat(prop.vertices, _run_starts(len(prop.vertices))) for extreme in (np.minimum, np.maximum))
+    return np.concatenate([*bounds, _signed_sums(prop.vertices)]).ravel()
+
+
+def _signed_sums(vectors: Floats) -> Floats:
+    count, starts = len(vectors), _run_starts(len(vectors))
     signs = np.unpackbits(np.frombuffer(hashlib.shake_128().digest(count), np.uint8))[:count, None] * 2.0 - 1
-    sums = np.add.reduceat(signs * prop.vertices, starts) / np.sqrt(np.diff(starts, append=count))[:, None]
-    return np.r_[np.minimum.reduceat(prop.vertices, starts), np.maximum.reduceat(prop.vertices, starts), sums].ravel()
+    return np.add.reduceat(signs * vectors, starts) / np.sqrt(np.diff(starts, append=count))[:, None]
+
+
+def _run_starts(count: int) -> Ints:
+    return np.unique(np.arange(_MOST_RUNS) * count // _MOST_RUNS)
 
 
 def _distance(first: Floats, second: Floats) -> float:

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from ..arrays import Bools, Floats, Sparse
 
 _TWINS = 0.1  # the most by which the logarithms of two mirrored bones' weight and radius differ
+_LARGEST = 2.5  # times the radius of the face's usual bone; those of the head and neck are larger
 _REACH = 1.5  # times the distance between two such bones of the face
 
 
@@ -33,4 +34,5 @@ def face_bones(points: Floats, skin_weights: Sparse) -> Bools:
     breadth = pairs[pairs <= 5 * pairs[len(pairs) // 8]].max()
     near = cdist(centres, centres) < _REACH * breadth
     middle = (near & near[:, twins] & is_paired).sum(axis=1).argmax()
-    return near[middle] & (masses > 0) & (radii < breadth)
+    cluster = near[middle] & (masses > 0)
+    return cluster & (radii < min(breadth, _LARGEST * np.median(radii[cluster])))

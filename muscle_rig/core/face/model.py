@@ -33,22 +33,34 @@ class Face:
         """The plain keys' vertices, (V, 3). weights: (K,). bones: (B, 3, 4)."""
         return skinned(self.neutral + (weights @ self.keys).reshape(-1, 3), self.skin_weights, bones)
 
+    def posed(self, pose: Pose) -> Floats:
+        """Likewise, as Blender shows them."""
+        return _bent(self.positions(pose.weights, pose.bones), pose, np.arange(len(self.neutral)))
+
 
 class Part:
     """The face model, for some of its vertices only."""
 
     def __init__(self, face: Face, vertices: Ints) -> None:
         self.neutral, self._skin_weights = face.neutral[vertices], face.skin_weights[vertices]
-        self._keys = csr_array(face.keys_of(vertices).T, dtype=float)
+        self._vertices, self._keys = vertices, csr_array(face.keys_of(vertices).T, dtype=float)
 
     def narrowed(self, kept: Ints) -> "Part":
         own = copy(self)
         own.neutral, own._skin_weights = self.neutral[kept], self._skin_weights[kept]
         own._keys = self._keys[(3 * kept[:, None] + np.arange(3)).ravel()]
+        own._vertices = self._vertices[kept]
         return own
 
+    def keyed(self, weights: Floats) -> Floats:
+        return self.neutral + (self._keys @ weights).reshape(-1, 3)
+
     def positions(self, pose: Pose) -> Floats:
-        return skinned(self.neutral + (self._keys @ pose.weights).reshape(-1, 3), self._skin_weights, pose.bones)
+        return _bent(skinned(self.keyed(pose.weights), self._skin_weights, pose.bones), pose, self._vertices)
+
+
+def _bent(points: Floats, pose: Pose, vertices: Ints) -> Floats:
+    return points if pose.bends is None else points + pose.bends.spread(pose.bends.offsets, vertices)
 
 
 def skinned(points: Floats, skin_weights: Floats | Sparse, bones: Floats) -> Floats:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from ..arrays import Floats
+import numpy as np
+
+from ..arrays import Floats, Ints
 from ..geometry.surface import Surface
 
 
@@ -26,6 +28,21 @@ class History:
 
 
 @dataclass(frozen=True)
+class Bends:
+    """What bendy bones, Preserve Volume and lattices add to linear skinning, where they add anything."""
+
+    vertices: Ints  # (P,)
+    offsets: Floats  # (P, 3)
+    turns: Floats  # (P, 3, 3): likewise to the derivative of each by its place before the bones act
+
+    def spread(self, values: Floats, vertices: Ints) -> Floats:
+        """Its offsets or turns for any vertices of the face."""
+        rows = np.full(max(self.vertices.max(), vertices.max(initial=0)) + 1, -1)
+        rows[self.vertices] = np.arange(len(self.vertices))
+        return np.concatenate([values, np.zeros_like(values[:1])])[rows[vertices]]
+
+
+@dataclass(frozen=True)
 class Pose:
     weights: Floats  # (K,): b
     bones: Floats  # (B, 3, 4): each bone's motion from rest, relative to the head, in the canonical frame
@@ -34,6 +51,11 @@ class Pose:
     gravity: Floats | None = None  # (3,), in g: the scene's as the head feels it, less the upright one
     air: float = 0.0  # in the mouth: 1 puffs the cheeks, -1 sucks them in
     history: History = History()
+    bends: Bends | None = None
+
+    @property
+    def is_boned(self) -> bool:
+        return self.bends is not None or bool((self.bones != np.eye(3, 4)).any())
 
     def stepped(self, change: "Pose", step: float) -> "Pose":
         """With the weights and bones moved along those of `change`."""

@@ -16,7 +16,8 @@ def weld(face: Face) -> Ints:
     # Vertices that agree in a few random poses agree in all of them.
     random = np.random.default_rng(0)
     keyed = (random.normal(size=(2, len(face.key_names))) @ face.keys).reshape(2, -1, 3)
-    boned = face.skin_weights @ random.normal(size=(len(face.bone_names), 2))
+    is_bone = np.array([bool(name) for name in face.bone_names])  # the others only say which object a vertex is in
+    boned = face.skin_weights @ (random.normal(size=(len(is_bone), 2)) * is_bone[:, None])
     marks = np.c_[face.neutral, *keyed / 10, boned * size / 1000]
     distinct, copies = np.unique(marks, axis=0, return_inverse=True)
     pairs = KDTree(distinct, balanced_tree=False).query_pairs(1e-6 * size, p=np.inf, output_type="ndarray")

@@ -29,6 +29,13 @@ def opposite_sides(triangles: Ints) -> Ints:
     return proper[order[starts[uses == 2] + [[0], [1]]]]
 
 
+def border_sides(triangles: Ints) -> Ints:
+    """The edges that do not lie between exactly two triangles, (E, 2)."""
+    is_inner = np.zeros(triangles.size, bool)
+    is_inner[opposite_sides(triangles)] = True
+    return sides(triangles)[~is_inner]
+
+
 def edge_lengths(surface: Surface) -> Sparse:
     """The symmetric graph of the edges, (V, V)."""
     count = len(surface.vertices)

@@ -1,5 +1,6 @@
 """All that the flesh's forces take from a pose, and how that changes with the pose."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Drive(NamedTuple):
     activations: Floats  # (M,): with the artist's added
     # Under living tissue, the part of the morph that added activation makes: the pull and the bulge, (2, N, 3).
     flexing: Floats | None = None
+    bent: Floats | None = None  # (N, 3): the part of the morph that bends make. They carry the skull along
 
     @property
     def flexed(self) -> Floats | None:
@@ -38,17 +40,21 @@ class Drive(NamedTuple):
     def stepped(self, change: "Drive", step: float) -> "Drive":
         """To first order, the drive of a pose that is moved along a change."""
         fields: list[Any] = [
-            None if own is None or other is None else own + step * other for own, other in zip(self[1:], change[1:])
+            own if own is None or other is None else own + step * other for own, other in zip(self[1:], change[1:])
         ]
         return Drive(self.pose.stepped(change.pose, step), *fields)
 
 
 def drive(rig: Rig, morphs: Morphs, settings: Settings, pose: Pose) -> Drive:
-    morph = morphs.positions(rig.survey, rig.flesh, pose) - rig.flesh.nodes
+    morph = morphs.positions(rig.survey, rig.flesh, replace(pose, bends=None)) - rig.flesh.nodes
     jaw = rig.survey.jaw.motion(pose.weights, pose.bones)
     lines = centre_lines(rig.muscles, morph, jaw)
     own = activations(rig.muscles, lines, settings)
-    return Drive(pose, morph, _pin_offsets(rig, morph, jaw), lines, own, (own + pose.extra_activations).clip(0, 1))
+    at = Drive(pose, morph, _pin_offsets(rig, morph, jaw), lines, own, (own + pose.extra_activations).clip(0, 1))
+    if pose.bends is None:
+        return at
+    bent = rig.flesh.bent(pose.bends)
+    return at._replace(morph=morph + bent, bent=bent)
 
 
 def drive_derivative(rig: Rig, morphs: Morphs, settings: Settings, at: Drive, weights: Floats, bones: Floats) -> Drive:

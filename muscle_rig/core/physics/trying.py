@@ -24,7 +24,7 @@ from .simulation import Simulation, Solution
 
 _TOLERANCE, _MOST_ADVANCES = 0.25, 20  # enough to see harm by, in a fifth of the time of a frame
 _POSSIBLE_VOLUMES = 0.05, 4.0  # times a cell's own
-_MOST_IMPOSSIBLE = 0.004  # of the flesh; lips that a key drives through each other come to a quarter of that
+_MOST_IMPOSSIBLE = 0.03  # of the flesh's volume, crushed or added beyond those; a rough jawOpen comes to half of that
 _UNSEEN = 0.1  # mm
 _MOST_CHANGE = 0.11  # of a key's own size: with more it is no longer the sculptor's
 _MOST_CROSSINGS, _MOST_MORE_CROSSINGS = 3, 0.015  # edges that may be added, or a share of those that cross at rest
@@ -71,7 +71,16 @@ def _unfleshly(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Bools:
     rest = of_cells(tetrahedra.volumes(flesh.nodes, flesh.tets))
     amounts = rest * of_cells(flesh.fractions) * (1 - flesh.is_lid)
     ratios = (of_cells(tetrahedra.volumes(flesh.nodes + morphs.displacements[key], flesh.tets)) / rest for key in keys)
-    impossible = [amounts @ ((own < _POSSIBLE_VOLUMES[0]) | (own > _POSSIBLE_VOLUMES[1])) for own in ratios]
+    least, most = _POSSIBLE_VOLUMES
+    impossible = [amounts @ ((own < least) + (own - most).clip(0)) for own in ratios]
+    print(
+        "IMP",
+        [
+            (rig.survey.face.key_names[k], round(100 * i / amounts.sum(), 2))
+            for k, i in zip(keys, impossible)
+            if i / amounts.sum() > 0.003
+        ],
+    )
     return np.array(impossible) > _MOST_IMPOSSIBLE * amounts.sum()
 
 

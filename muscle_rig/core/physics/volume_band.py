@@ -33,7 +33,9 @@ class VolumeBand:
         poses = [lone_key(rig, key) for key in range(len(rig.survey.face.key_names))]
         sampled = [[self._growth_in(replace(pose, weights=b * pose.weights)) for b in _SAMPLED] for pose in poses]
         granted = 1 - body.settings.strict_volume * (1 - sculpted_shares(rig, body.settings))
-        cubics = np.linalg.inv(_SAMPLED[:, None] ** _POWERS) @ sampled  # (K, 3, R)
+        cubics = np.linalg.inv(_SAMPLED[:, None] ** _POWERS) @ np.reshape(
+            sampled, (len(poses), 3, self._mean.shape[0])
+        )  # (K, 3, R)
         self._cubics = (granted[:, None, None] * cubics).astype(body.dtype)
 
     def excess(self, pose: Pose, ratios: Floats) -> Floats:
@@ -66,7 +68,7 @@ class VolumeBand:
     def _beyond(self, pose: Pose, ratios: Floats) -> Floats:
         """For each region."""
         growth, used = self._mean @ (ratios - 1), np.flatnonzero(pose.weights)
-        if (pose.bones != np.eye(3, 4)).any():  # the bones count as one more key
+        if pose.is_boned:  # the bones count as one more key
             growth -= (1 - self._body.settings.strict_volume) * self._growth_in(replace(pose, weights=0 * pose.weights))
         amounts = _amounts(pose.weights[used])[0].astype(self._cubics.dtype)
         return growth - growth.clip(*_extremes(self._cubics, used, amounts))

@@ -22,7 +22,8 @@ from .template import Template
 _MESH_RADII = 45 * 1.45 ** np.arange(8)  # mm, from a mask to a whole person
 _SIZES, _BREADTHS, _TURNS = (0.83, 1, 1.2), (0.85, 1.1, 1.45), 24
 _ROUNDS, _GUESSES, _FINALISTS = 4, 64, 6
-_CERTAIN = 0.8
+_FOUND, _CERTAIN = 0.7, 0.8
+_HEAD, _FEWEST = 0.16, 100  # of a figure's height; triangles
 _CORNERS = np.array([(-45, 0, 0), (45, 0, 0), (0, -25, -68)])
 _CELL, _NOSE_REACH, _FACE_REACH = 7.0, 28.0, 55.0  # mm
 _MOST_BREADTH = 2.2  # times the template's, for the same height; or as much narrower
@@ -30,6 +31,20 @@ _MOST_BREADTH = 2.2  # times the template's, for the same height; or as much nar
 
 def search(target: Surface, template: Template) -> list[tuple[Floats, float]]:
     """Frames, the best first, each with the correlation of the two reliefs in it."""
+    found, heights = _searched(target, template), target.vertices[target.triangles[:, 0], 2]
+    top = Surface(target.vertices, target.triangles[heights > heights.max() - _HEAD * np.ptp(heights)])
+    if found[0][1] < _FOUND and len(top.triangles) > _FEWEST and _is_figure(target, top):
+        found = _best(found + _searched(top, template), 2 * _FINALISTS)
+    return found
+
+
+def _is_figure(whole: Surface, top: Surface) -> bool:
+    """One that stands upright has more bumps than can be tried, and its top is a head."""
+    sizes = [np.ptp(own.vertices[np.unique(own.triangles)], axis=0) for own in (whole, top)]
+    return bool(sizes[1][1] < 0.3 * sizes[0][2])
+
+
+def _searched(target: Surface, template: Template) -> list[tuple[Floats, float]]:
     source, nose_tip = template.visible, template.features[NAMES.index("nose_tip")]
     guesses, rough, fine = _guesses(target, source, nose_tip), view_of(source, 4), view_of(source, 2.5)
     found: list[tuple[Floats, float]] = []

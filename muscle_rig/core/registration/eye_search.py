@@ -34,9 +34,9 @@ def rough_eyes(skin: Skin, mouth: Floats) -> Iterator[Floats]:
                 candidates.append((area * likeness, place @ turn))
     if candidates:
         yield mouth + max(candidates, key=lambda candidate: candidate[0])[1]
-    if (cards := eye_cards(skin) & (skin.points[:, 0] > 0)).any():
-        if _likeness(pictures[0], (place := middle_of(skin, cards)) - mouth) > _LEAST_LIKENESS:
-            yield place
+    cards = eye_cards(skin) & (skin.points[:, 0] > 0)
+    if cards.any() and _likeness(pictures[0], middle_of(skin, cards) - mouth) > _LEAST_LIKENESS:
+        yield middle_of(skin, cards)
     peaks = [(sharpness * _likeness(pictures[0], place - mouth), sharpness, place) for sharpness, place in _peaks(skin)]
     if peaks := [peak for peak in peaks if peak[0] > _LEAST_LIKENESS * peak[1] and peak[1] > _LEAST_SHARPNESS]:
         yield max(peaks, key=lambda peak: peak[0])[2]

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Bools, Floats, Ints
-from ..face.feature_points import FeaturePoints
+from ..face.feature_points import NAMES, FeaturePoints
 from ..face.jaw import Jaw
 from ..face.model import Face
-from ..face.survey import Role
+from ..face.survey import Role, Survey
 from ..geometry.alignment import best_rotations
 from ..geometry.ramps import smoothstep
 from ..geometry.smoothing import smoothed
@@ -52,6 +52,13 @@ def teeth_are_keyed(face: Face, roles: Ints) -> bool:
 
 def is_keyed(jaw: Jaw) -> bool:
     return bool(np.linalg.norm(jaw.key_motions[:, 3:], axis=1).max(initial=0) > STILL)
+
+
+def is_moved_by_bones(survey: Survey) -> bool:
+    """Whether some bone moves its lips, lids or brows against the others. A neck or a pair of eyes does not."""
+    rows = [number for number, name in enumerate(NAMES) if any(word in name for word in ("lip", "lid", "brow"))]
+    corners = survey.face.triangles[survey.features.triangles[rows], 0]
+    return bool(np.ptp(survey.face.skin_weights[corners].toarray(), axis=0).max(initial=0) > 0.3)
 
 
 def _lower_teeth(roles: Ints) -> Ints:

@@ -73,7 +73,7 @@ def register(evidence: Evidence, template: Template) -> Registration:
             return best
     if best and best.confidence >= confidence.POSSIBLE:
         return best
-    if skins and skins[0].activity.any() and not any(map(bends_skin, skins)):
+    if skins and evidence.face.keys.nnz and not any(map(bends_skin, skins)):
         raise RigError("This is no face of flesh: its keys only move loose parts, and it has no mouth.")
     raise NoFaceError("its eyes, nose and mouth were not found")
 

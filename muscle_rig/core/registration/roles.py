@@ -67,7 +67,9 @@ def _hair(skin: Skin, loose: Bools, lining: Bools, features: FeaturePoints) -> B
     distances[before_ears] = outer.query(skin.points[before_ears], distance_upper_bound=15)[0]
     roots = (distances < 5) & (z > features["chin"][2] - 10)
     beard = (skin.part_means(roots) > 0) & (skin.part_means((z > 0) | (y > features["ear_front.L"][1] + 30)) == 0)
-    return ~skin.mask & (beard | (skin.part_means(distances < 15) > 0.6))
+    # Glasses and a fringe stand off the skin, and no key moves them.
+    is_worn = (skin.part_means(skin.key_counts) == 0) & (skin.part_means((distances > 5) & (z > -25)) > 0.6)
+    return ~skin.mask & ~is_worn & (beard | (skin.part_means(distances < 15) > 0.6))
 
 
 def _emerging(skin: Skin, loose: Bools) -> Bools:

@@ -93,7 +93,7 @@ def sight(proposal: Proposal, placed: Mapping[str, Floats]) -> Sightings:
 
 
 def _settling(skin: Skin, points: Mapping[str, Floats]) -> Floats:
-    """The similarity to the canonical frame. A face that is not human would be tipped, so there the artist's up is kept."""
+    """The similarity to the canonical frame. That would tip a face that is not human, which keeps the artist's up."""
     own, reference = np.array([*points.values()]), REFERENCE[[*map(NAMES.index, points)]]
     change = upright(own, reference)
     axes = unit((change @ skin.frame)[:3, :3].T)

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from ..arrays import Bools, Floats, Ints
 from ..face.welding import first_occurrences
 from ..geometry.surface import Surface
-from ..geometry.winding import opposite_sides, pieces, sides
+from ..geometry.winding import border_sides, pieces
 from ..registration.skin import Skin
 from .rims import Rim
 
@@ -33,9 +33,7 @@ class Target:
 
 def weld_seams(mesh: Surface) -> tuple[Surface, Ints]:
     """The mesh with its coincident borders joined, and each vertex's number in it. Lips that only touch stay apart."""
-    inner = np.zeros(mesh.triangles.size, bool)
-    inner[opposite_sides(mesh.triangles)] = True
-    border = np.unique(sides(mesh.triangles)[~inner])
+    border = np.unique(border_sides(mesh.triangles))
     size = np.ptp(mesh.vertices[np.unique(mesh.triangles)], axis=0).max()
     places, firsts, copies = np.unique(mesh.vertices[border], axis=0, return_index=True, return_inverse=True)
     close = firsts[KDTree(places).query_pairs(1e-6 * size, output_type="ndarray")]

@@ -50,7 +50,7 @@ class Transferred:
 
 def find_feature_points(survey: Survey, bare: BareFace) -> Steps[Floats]:
     """The target's, (28, 3), in its own frame."""
-    return _features((yield from _matched(Source(survey), bare))[0])
+    return _features((yield from matched_to(Source(survey), bare))[0])
 
 
 def transfer(survey: Survey, deformed: Face, bare: BareFace, if_sealed: str) -> Steps[Transferred]:
@@ -59,7 +59,7 @@ def transfer(survey: Survey, deformed: Face, bare: BareFace, if_sealed: str) -> 
     if_sealed: LIMIT, SKIP or STRETCH, for keys that would open or shut what is sealed on the target.
     """
     source = Source(survey)
-    matched, welded, is_same_topology = yield from _matched(source, bare)
+    matched, welded, is_same_topology = yield from matched_to(source, bare)
     own = replace(survey.face, keys=turned_keys(welded_face(deformed, survey.welded).keys, survey.to_canonical))
     carry = Carrier(source, matched, own.keys)
     carry_home = Carrier(source, match_by_number(source, own.neutral), own.keys) if is_same_topology else None
@@ -93,7 +93,7 @@ def transfer(survey: Survey, deformed: Face, bare: BareFace, if_sealed: str) -> 
     return Transferred(csr_array(vstack(list(rows.values()))), tuple(rows), _features(matched), bool(sealed), warnings)
 
 
-def _matched(source: Source, bare: BareFace) -> Steps[tuple[Match, Ints, bool]]:
+def matched_to(source: Source, bare: BareFace) -> Steps[tuple[Match, Ints, bool]]:
     """The match, each of the artist's vertices' number in it, and whether the target has the source's topology."""
     face = _unkeyed(bare.mesh)
     validate_hints(face, bare.placed, bare.roles)

@@ -20,9 +20,9 @@ from ..physics.settings import Settings
 from ..physics.simulation import Simulation, Solution
 from ..physics.trying import try_keys
 from ..progress import Progress, Steps, within
+from ..registration.surveying import survey_face, with_keys
 
 _MOST_TRIED_TETS = 120_000  # a finer rig's keys are tried on one of Normal quality
-from ..registration.surveying import survey_face, with_keys
 
 
 @dataclass(frozen=True)
@@ -83,14 +83,20 @@ def as_solved(rig: Rig, pose: Pose, solution: Solution) -> Solved:
 def as_offsets(rig: Rig, pose: Pose, correction: Floats) -> Floats:
     if not np.isfinite(correction).all():
         raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")
-    if (pose.bones != np.eye(3, 4)).any():
-        correction = before_skinning(correction, rig.survey.face.skin_weights[rig.moved], pose.bones)
+    if pose.is_boned:
+        turns = pose.bends and pose.bends.spread(pose.bends.turns, rig.moved)
+        correction = before_skinning(correction, rig.survey.face.skin_weights[rig.moved], pose.bones, turns)
     return correction.astype(np.float32)
 
 
-def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats) -> Floats:
-    """The offsets that skinning turns into the correction, (P, 3). skin_weights: (P, B). bones: (B, 3, 4)."""
+def before_skinning(correction: Floats, skin_weights: Sparse, bones: Floats, turns: Floats | None = None) -> Floats:
+    """The offsets that skinning turns into the correction, (P, 3).
+
+    skin_weights: (P, B). bones: (B, 3, 4). turns: (P, 3, 3), what bends add to their blend.
+    """
     changes = skin_weights @ (bones[:, :, :3] - np.eye(3)).reshape(-1, 9)
+    if turns is not None:
+        changes += turns.reshape(-1, 9)
     blended = np.add(changes.T, np.eye(3).reshape(9, 1), order="C").reshape(3, 3, -1)
     adjugates = cofactors(blended)  # transposed; LAPACK takes ten times as long over so many small systems
     volumes = np.einsum("jp,jp->p", blended[0], adjugates[0])

@@ -22,7 +22,7 @@ from ...scene.capture.turns import Turns
 from ...scene.controls.actions import check_keyable
 from ...scene.controls.dense_curves import check_keyframe_count, replace_curves
 from ...scene.face.shape_keys import key_blocks
-from ...scene.face.vetting import motionless
+from ...scene.face.vetting import no_keys
 from ...scene.rig.rigged import is_rigged, load_rigged, properties
 from ..base import LongOperator, frame_argument
 
@@ -42,7 +42,7 @@ class ImportCapture(LongOperator):
     @classmethod
     def require(cls, face: Object) -> None:
         if not key_blocks(face):
-            raise motionless(face, "has no shape keys")
+            raise no_keys(face)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.filepath:

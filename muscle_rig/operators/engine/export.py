@@ -12,7 +12,9 @@ from ...core.worker.process import Runner
 from ...scene.blender.meshes import mesh_of
 from ...scene.engine.exporters import SUFFIXES
 from ...scene.engine.exporting import Options, export_face
+from ...scene.face.vetting import check_whole
 from ...scene.rig.precomputing import load_precomputed
+from ...scene.rig.rigged import own_parts
 from ..base import LongOperator
 
 _FORMATS = [
@@ -92,6 +94,7 @@ class ExportForEngine(LongOperator):
         if not self.properties.is_property_set("file_format", ghost=False):
             kind = "FBX" if self.filepath.lower().endswith(SUFFIXES["FBX"]) else "GLTF"
         path = Path(bpy.path.abspath(_with_suffix(self.filepath, kind))).absolute()
+        check_whole(own_parts(face))
         options = Options(kind, self.animation, self.wrinkles, self.size, self.green, self.most_masks)
         rigged, morphs = yield from within(0, 0.02, load_precomputed(face, run))
         self.tell(*(yield from within(0.02, 1, export_face(rigged, morphs, path, options, run))))

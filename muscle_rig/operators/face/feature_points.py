@@ -19,6 +19,7 @@ from ...scene.blender.helpers import hand_over_active
 from ...scene.face import feature_handles
 from ...scene.face.reading import read_face
 from ...scene.face.shape_keys import key_blocks
+from ...scene.face.skinning import deformer
 from ...scene.rig.corrections import choose_parts
 from ...scene.rig.precomputing import surveyed
 from ...scene.transfer.properties import model_argument, source_argument
@@ -43,7 +44,7 @@ class EditFeaturePoints(LongOperator):
             hand_over_active(face)
             feature_handles.hide(face)
             return
-        if self.source or not key_blocks(face):
+        if self.source or not (key_blocks(face) or deformer(face)):
             yield from self._as_transfer_would(face, run)
             return
         try:

@@ -17,7 +17,7 @@ from ...scene.capture.turns import HeadTurns
 from ...scene.controls.actions import check_keyable
 from ...scene.face.binding import Binding
 from ...scene.face.shape_keys import key_blocks
-from ...scene.face.vetting import motionless
+from ...scene.face.vetting import no_keys
 from ...scene.rig.corrections import choose_parts
 from ...scene.rig.precomputing import surveyed
 from ...scene.rig.rigged import is_rigged, load_rigged, properties
@@ -35,7 +35,7 @@ class TryIt(LongOperator):
     @classmethod
     def require(cls, face: Object) -> None:
         if not key_blocks(face):
-            raise motionless(face, "has no shape keys")
+            raise no_keys(face)
         if acting.has_acting(face):
             raise RigError(_ACTS.format(face.name))
 

@@ -4,6 +4,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Object
 
@@ -12,30 +13,51 @@ from ...core.anatomy import memory, template_file
 from ...core.anatomy.morphs import Morphs
 from ...core.anatomy.rig import TET_COUNTS
 from ...core.anatomy.template import MuscleTemplate
+from ...core.errors import RigError
+from ...core.geometry.alignment import transformed
 from ...core.progress import Progress, Steps, Stopped, pause, within
+from ...core.registration.confidence import SURE
+from ...core.registration.jaw_fitting import is_moved_by_bones
 from ...core.worker import jobs, kernels
 from ...core.worker.process import Runner
 from ...scene.data.rig_formats import BINDING, SURVEY
+from ...scene.face import feature_handles
 from ...scene.face.binding import Built
 from ...scene.face.reading import keys_hash
-from ...scene.face.shape_keys import key_blocks
+from ...scene.face.shape_keys import key_blocks, keyed_region
+from ...scene.face.skinning import deformer
+from ...scene.face.vetting import check_face
 from ...scene.properties import QUALITIES
 from ...scene.rig import compiling, findings, muscle_lines
 from ...scene.rig.corrections import choose_parts
 from ...scene.rig.findings import Finding
-from ...scene.rig.precomputing import surveyed
-from ...scene.rig.rigged import Rigged, check_editable, properties
+from ...scene.rig.precomputing import Surveyed, surveyed
+from ...scene.rig.rigged import Rigged, check_editable, is_rigged, properties
 from ...scene.rig.settings import is_new, trying_preset
 from ...scene.simulation.installation import install_build
 from ...scene.skin import upkeep as skin
+from ...scene.transfer import bare_heads
 from ..base import LongOperator
+
+_ASKING = "Is this where the face is? Move any points that are wrong, and build again."
 
 
 class Made(NamedTuple):
     rigged: Rigged
+    morphs: Morphs
     quality: str
     muscles: tuple[MuscleTemplate, ...]
     findings: list[Finding]
+    notes: list[str]  # of what was done to a bare head
+
+
+class UnsureError(RigError):
+    def __init__(self, found: Surveyed) -> None:
+        self.found = found
+        super().__init__(
+            f'It is not sure where the face of "{found.parts[0].name}" is. '
+            "Look at its points with Edit Feature Points, move any that are wrong, and build again."
+        )
 
 
 def quality_argument() -> Any:
@@ -54,46 +76,82 @@ class Building(LongOperator):
     quality: quality_argument()
 
     needs_local = True
-    _trial: ExitStack | None = None  # takes a new face's preset back, unless it comes to be installed
+    _is_button = False
 
     def muscles(self, face: Object) -> tuple[MuscleTemplate, ...]:
         return muscle_lines.chosen_muscles(face)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
+        with self._undone_on_failure():
+            yield from self.build(face, run)
+
+    def build(self, face: Object, run: Runner) -> Steps[None]:
         made = yield from within(0, 0.9, self.built(face, run))
         wrinkles = yield from within(0.9, 1, skin.renewal(made.rigged, run))
-        self.install(made, made.rigged, None)
+        self.install(made)
         with suppress(Stopped):  # too late: this step is only so that the window is not frozen for both at once
             yield from pause(Progress(1.0, "Finishing"))
         skin.install(made.rigged, wrinkles)
 
     def work_for_button(self, face: Object) -> Steps[None]:
-        with ExitStack() as self._trial:
-            if is_new(face):
-                self._trial.enter_context(trying_preset(face, "LIVING"))
+        self._is_button = True
+        try:
             yield from super().work_for_button(face)
+        except UnsureError as error:
+            parts, _, binding, survey = error.found
+            points = transformed(np.linalg.inv(survey.to_canonical), survey.features.positions)
+            feature_handles.show(parts, binding, points, bpy.context.evaluated_depsgraph_get())
+            findings.record(face, [Finding("WARNING", _ASKING)])
+            self.report({"WARNING"}, _ASKING)
 
     def built(self, face: Object, run: Runner) -> Steps[Made]:
         is_given = self.properties.is_property_set("quality") or not face.is_property_set("muscle_rig")
         quality, muscles = (self if is_given else properties(face)).quality, self.muscles(face)
         template_file.check(muscles)
         memory.check_room(TET_COUNTS[quality], len(key_blocks(face)))
-        parts, _, binding, survey = yield from within(0, 0.3, surveyed(choose_parts(face), run))
+        (parts, _, binding, survey), notes = yield from within(0, 0.2, self._surveyed(face, run))
+        if self._is_button and is_new(parts[0]):
+            self._undo.enter_context(trying_preset(parts[0], "LIVING"))
         keys, found = keys_hash(parts), findings.describe(parts, binding, survey)
         check_editable(parts)
-        yield from within(0.3, 0.3, compiling.compiled(kernels.MESHING, kernels.RAYS))
+        yield from within(0.2, 0.2, compiling.compiled(kernels.MESHING, kernels.RAYS))
         compiling.load_soon()
-        rig = yield from within(0.3, 1, run(jobs.build, survey, quality, muscles))
+        rig = yield from within(0.2, 0.55, run(jobs.build, survey, quality, muscles))
+        yield from within(0.55, 0.55, compiling.compiled(kernels.SOLVER))
+        morphs = (yield from within(0.55, 1, run(jobs.precompute, rig, None, None)))[1]
         given = survey, binding, quality, muscles
         build_id = packing.fingerprint(given, tuple[SURVEY, BINDING, str, tuple[MuscleTemplate, ...]])
-        return Made(Rigged(parts, Built(rig, binding, keys, build_id)), quality, muscles, found)
+        return Made(Rigged(parts, Built(rig, binding, keys, build_id)), morphs, quality, muscles, found, notes)
 
-    def install(self, made: Made, rigged: Rigged, morphs: Morphs | None) -> None:
-        if self._trial:
-            self._trial.close()
-        muscle_lines.keep(rigged.face, made.muscles)
-        install_build(rigged, morphs, bpy.context.scene)
-        properties(rigged.face).quality = properties(rigged.face).built_quality = made.quality
-        findings.record(rigged.face, made.findings)
+    def install(self, made: Made) -> None:
+        self._undo.pop_all()
+        face, built = made.rigged.face, made.rigged.built
+        muscle_lines.keep(face, made.muscles)
+        findings.record(face, [*(Finding("INFO", note) for note in made.notes), *made.findings])
+        install_build(made.rigged, made.morphs, bpy.context.scene)
+        properties(face).quality = properties(face).built_quality = made.quality
+        if made.notes:
+            face.select_set(True)
+            bpy.context.view_layer.objects.active = face
+        for text in *made.notes, *findings.tried(built.rig.survey, built.binding, made.morphs.trial):
+            self.report({"INFO"}, text)
         for text in findings.doubts(made.findings):
             self.report({"WARNING"}, text)
+
+    def _undone_on_failure(self) -> ExitStack:
+        """It takes back a new face's preset and a bare head's copy, unless they come to be installed."""
+        self._undo = ExitStack()
+        return self._undo
+
+    def _surveyed(self, face: Object, run: Runner) -> Steps[tuple[Surveyed, list[str]]]:
+        found, notes, is_keyed = None, list[str](), len(keyed_region(check_face(face))) > 0
+        if is_keyed or deformer(face):
+            found = yield from surveyed(choose_parts(face), run)
+        if found is None or not (is_keyed or is_moved_by_bones(found.survey)):
+            bare_heads.check_is_face(face)
+            face, notes = yield from bare_heads.keyed_copy(face, run, self._undo)
+            found = yield from surveyed(choose_parts(face), run)
+        # Whoever has been shown the points, and builds again, has accepted them.
+        if found.survey.confidence < SURE and not (feature_handles.handles(face) or notes or is_rigged(face)):
+            raise UnsureError(found)
+        return found, notes

@@ -9,7 +9,6 @@ from ...core.errors import RigError
 from ...core.progress import Progress, Steps, pause, together, within
 from ...core.worker.process import Runner
 from ...scene.face.lightening import lightened
-from ...scene.rig.precomputing import precomputed
 from ...scene.session import session
 from ...scene.simulation.shot import Shot
 from ...scene.skin import upkeep as skin
@@ -22,10 +21,10 @@ class RunAll(OverFrames, Building):
     bl_label = "Build and Simulate"
     bl_description = "Build, Precompute and Simulate the scene's frames in one go"
 
-    def work(self, face: Object, run: Runner) -> Steps[None]:
+    def build(self, face: Object, run: Runner) -> Steps[None]:
         scene, frames = bpy.context.scene, self.frames()
-        made = yield from within(0, 0.3, self.built(face, run))
-        rigged, morphs = yield from within(0.3, 0.35, precomputed(made.rigged, None, run))
+        made = yield from within(0, 0.35, self.built(face, run))
+        rigged, morphs = made.rigged, made.morphs
         shot, wrinkles, is_installed = Shot(rigged, scene, frames), None, False
         # Whoever is watching gets the frame on screen first, and sees it while the others are solved.
         watched = scene.frame_current if session.running else None
@@ -46,7 +45,7 @@ class RunAll(OverFrames, Building):
                         yield progress
                         if watched is not None and shot.is_solved(watched):
                             yield from pause(progress)
-                            self.install(made, rigged, morphs)
+                            self.install(made)
                             is_installed = True
                             shot.install()
                             break
@@ -60,7 +59,7 @@ class RunAll(OverFrames, Building):
                 raise
             self.report({"ERROR"}, f"{error} The rig and the finished frames are kept.")
         if not is_installed:
-            self.install(made, rigged, morphs)
+            self.install(made)
         self.tell(shot.summary(), shot.install())
         if wrinkles:
             skin.install(rigged, wrinkles)

@@ -78,7 +78,7 @@ class Moves:
         """What each does to the vertices that the flesh moves, (N, P, 3)."""
         rig = self._rigged.built.rig
         face = rig.survey.face
-        return np.array([(face.positions(p.weights, p.bones) - face.neutral)[rig.moved] for p in poses], np.float32)
+        return np.array([(face.posed(p) - face.neutral)[rig.moved] for p in poses], np.float32)
 
     def _find(self, animated: Floats) -> Steps[Floats]:
         """Each move's change of the controls, (N, C). It covers the values of the scene's animation, (F, C)."""

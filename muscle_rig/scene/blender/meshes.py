@@ -1,4 +1,4 @@
-"""A Blender mesh's data as arrays."""
+"""A Blender mesh's data as arrays. What is read of an object is of the whole that its Mirror makes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
@@ -6,9 +6,10 @@ from typing import Any, cast
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, vstack
 
 from ...core.arrays import Floats, Ints, Sparse
+from .mirroring import Reflection, mirror_of, reflections
 
 
 def mesh_of(part: Object) -> Mesh:
@@ -47,8 +48,29 @@ def set_triangles(mesh: Mesh, corners: Ints) -> None:
     mesh.update(calc_edges=True)
 
 
+def multires_of(part: Object) -> Any:
+    """Also one that is off, since Blender keeps its place for it."""
+    return next((modifier for modifier in part.modifiers if modifier.type == "MULTIRES"), None)
+
+
+def reflections_of(part: Object) -> list[Reflection]:
+    return reflections(part, own_basis(part)) if mirror_of(part) else []
+
+
+def vertex_count(part: Object) -> int:
+    return len(basis(part) if mirror_of(part) else mesh_of(part).vertices)
+
+
 def basis(part: Object) -> Floats:
     """The part with every key at 0, in its local space; (V, 3), float32."""
+    points = own_basis(part)
+    for reflection in reflections(part, points):
+        points = reflection.points(points)
+    return points
+
+
+def own_basis(part: Object) -> Floats:
+    """Likewise, without its Mirror."""
     keys = mesh_of(part).shape_keys
     return gather(keys.reference_key.points, "co", np.float32, 3) if keys else vertices(mesh_of(part))
 
@@ -59,8 +81,32 @@ def triangles(mesh: Mesh, matrix: Floats) -> Ints:
     return corners[:, ::-1] if np.linalg.det(matrix) < 0 else corners
 
 
+def part_triangles(part: Object, matrix: Floats) -> Ints:
+    corners = triangles(mesh_of(part), matrix)
+    for reflection in reflections_of(part):
+        corners = np.r_[corners, reflection.images()[corners[:, ::-1]]]
+    return corners
+
+
 def group_weights(part: Object, names: Sequence[str]) -> Sparse:
     """The weights of the named vertex groups, (V, len(names))."""
+    if not (mirror := mirror_of(part)):
+        return own_weights(part, names)
+    every = part.vertex_groups.keys()
+    weights, flipped = own_weights(part, every), map(bpy.utils.flip_name, every)
+    swapped = [
+        every.index(other if other in every and mirror.use_mirror_vertex_groups else own)
+        for own, other in zip(every, flipped)
+    ]
+    for reflection in reflections_of(part):
+        images = weights[:, swapped]
+        merged = weights + diags_array(reflection.is_merged / 2) @ (images - weights)
+        weights = csr_array(vstack([merged, images[np.flatnonzero(~reflection.is_merged)]]))
+    return weights[:, [every.index(name) for name in names]]
+
+
+def own_weights(part: Object, names: Sequence[str]) -> Sparse:
+    """Likewise, without its Mirror."""
     mesh = mesh_of(part)
     entries = [(v, item.group, item.weight) for v, vertex in enumerate(mesh.vertices) for item in vertex.groups]
     rows, groups, weights = np.array(entries).reshape(-1, 3).T

@@ -102,6 +102,8 @@ def _depend(viewer: Any, meshes: list[Object], posed: list[Any]) -> None:
     for armature in {m.object for obj in posed for m in obj.modifiers if m.type == "ARMATURE" and m.object}:
         modifier = viewer.modifiers.new("", "ARMATURE")
         modifier.object, modifier.use_bone_envelopes = armature, True  # so that it needs every bone
+    for lattice in {m.object for obj in posed for m in obj.modifiers if m.type == "LATTICE" and m.object}:
+        viewer.modifiers.new("", "LATTICE").object = lattice
 
 
 def has_levels(obj: Object) -> bool:

@@ -11,13 +11,13 @@ from scipy.sparse import csr_array
 from ...core.arrays import Floats, Sparse
 from ...core.errors import RigError
 from ...core.geometry.alignment import transformed
-from ..blender.meshes import mesh_of, vertices
+from ..blender.meshes import mesh_of, vertex_count, vertices
 from .binding import Binding
 from .poses import read_pose
 
 _NOISE = 1e-5  # of the face's size: Blender's rounding
 SKIN_STAGE = "muscle_rig_skin"  # the property that marks the node groups of wrinkles
-CHANGE_VERTICES = {"ARRAY", "BEVEL", "DECIMATE", "EDGE_SPLIT", "MASK", "SOLIDIFY", "SUBSURF", "WELD"}
+CHANGE_VERTICES = {"ARRAY", "BEVEL", "DECIMATE", "EDGE_SPLIT", "MASK", "MULTIRES", "SOLIDIFY", "SUBSURF", "WELD"}
 
 
 def skin_stage(modifier: Modifier) -> str:
@@ -47,7 +47,7 @@ def read_deformation(parts: Sequence[Object], binding: Binding, neutral: Floats)
     for part in parts:
         evaluated = part.evaluated_get(depsgraph)
         points = vertices(mesh_of(evaluated))
-        if len(points) != len(mesh_of(part).vertices):
+        if len(points) != vertex_count(part):
             raise RigError(f'A modifier of "{part.name}" adds or removes vertices. Turn it off in the viewport.')
         shown.append(transformed(from_world @ np.array(evaluated.matrix_world), points))
     moves = np.concatenate(shown) - neutral

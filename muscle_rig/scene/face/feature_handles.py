@@ -14,7 +14,7 @@ from ..blender.helpers import add_helper, helpers, remove_helpers
 from ..blender.meshes import basis
 from .binding import Binding
 from .poses import read_pose
-from .shape_keys import key_blocks, keyed_region
+from .shape_keys import face_region
 
 _KIND = "feature point"
 _SIZE = 0.015  # of the distance across all points
@@ -114,7 +114,7 @@ def moved_points(face: Object) -> dict[str, Floats]:
 
 def rough_points(face: Object, to_frame: Floats) -> Floats:
     """For a face on which none were found: an average face's points, upright in that frame, about its keys; (28, 3)."""
-    region = transformed(to_frame, basis(face)[keyed_region(face)] if key_blocks(face) else basis(face))
+    region = transformed(to_frame, basis(face)[face_region(face)])
     points = REFERENCE * np.ptp(region[:, 0]) / np.ptp(REFERENCE[:, 0])
     return points - points.mean(axis=0) + region.mean(axis=0)
 

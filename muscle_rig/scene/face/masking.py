@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from ...core.arrays import Bools, Ints
 from ...core.geometry.winding import pieces, sides
-from ..blender.meshes import group_weights, mesh_of
+from ..blender.meshes import group_weights, vertex_count
 
 
 def without_hidden_pieces(part: Object, triangles: Ints) -> Ints:
@@ -21,7 +21,7 @@ def without_hidden_pieces(part: Object, triangles: Ints) -> Ints:
 
 
 def _shown(part: Object) -> Bools:
-    shown = np.ones(len(mesh_of(part).vertices), bool)
+    shown = np.ones(vertex_count(part), bool)
     for mask in part.modifiers:
         by_group = mask.type == "MASK" and mask.mode == "VERTEX_GROUP" and mask.vertex_group in part.vertex_groups
         if by_group and mask.show_render:

@@ -6,14 +6,17 @@ import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils.bvhtree import BVHTree
+from scipy.spatial import KDTree
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints
 from ...core.errors import RigError
+from ...core.face.key_names import plain_name
 from ...core.geometry.alignment import transformed
 from ...core.geometry.surface import Surface, unit
-from ..blender.meshes import is_display, mesh_of, triangles
+from ...core.geometry.winding import border_sides, pieces, sides
+from ..blender.meshes import is_display, mesh_of, part_triangles
 from .placement import lineage, main_bone, placement, rest_matrix, skeleton
-from .shape_keys import key_blocks, keyed_region, plain_name, rest_values, shaped_basis
+from .shape_keys import face_region, key_blocks, rest_values, shaped_basis
 from .skinning import deformer, read_skin
 from .vetting import check_face, check_part
 
@@ -23,6 +26,11 @@ _DIRECTIONS = unit(np.array([step for step in product((-1.0, 0.0, 1.0), repeat=3
 _HUGGING = 0.02
 _COVERING = 0.05
 _NEAR = 0.2
+_SEAM, _SHORTEST_SEAM = 0.002, 8  # and so many vertices
+_STANDING_OFF = 0.012  # modelled brows lie closer
+_TRINKET = 0.12
+_TOUCHING, _WORN = 0.06, 1.5  # how near the face an accessory comes, and how far from it it ends
+_MOST_SHEETS = 12  # pieces of one that is not solid; hair has more
 
 
 def find_parts(obj: Object | None) -> list[Object]:
@@ -33,21 +41,21 @@ def find_parts(obj: Object | None) -> list[Object]:
 
 def neighbours(face: Object) -> list[Object]:
     """The objects that belong to the face, whether or not we can read them."""
-    depsgraph = bpy.context.evaluated_depsgraph_get()
+    others = candidates(face)
+    return sorted(filter(Head(face).holds, others), key=lambda part: part.name_full) if others else []
+
+
+def candidates(face: Object) -> list[Object]:
+    """The meshes that are shown, and are neither another character's nor colliders."""
     colliders = getattr(getattr(face, "muscle_rig", None), "colliders", None)
     excluded = {face, *(colliders.all_objects if colliders else ())}
-    candidates = [
+    return [
         other
-        for other in depsgraph.view_layer.objects
+        for other in bpy.context.evaluated_depsgraph_get().view_layer.objects
         if other not in excluded and other.type == "MESH" and len(mesh_of(other).polygons)
         if not (is_display(other) or other.hide_render or other.hide_viewport or _wraps(other, face))
-        if _related(other, face) or not (other.parent or skeleton(other))
+        if is_related(other, face) or not (other.parent or skeleton(other))
     ]
-    region = keyed_region(face) if candidates else ()
-    if not len(region):
-        return []
-    head = _Head(face, np.asarray(region))
-    return sorted(filter(head.holds, candidates), key=lambda part: part.name_full)
 
 
 def objection(part: Object) -> str:
@@ -59,10 +67,16 @@ def objection(part: Object) -> str:
     return ""
 
 
-def _related(other: Object, face: Object) -> bool:
+def is_related(other: Object, face: Object) -> bool:
     if skeleton(other) and skeleton(face):
         return skeleton(other) == skeleton(face)
     return lineage(skeleton(other) or other)[-1] == lineage(skeleton(face) or face)[-1]
+
+
+def continues(other: Object, face: Object) -> bool:
+    """Whether the two are one skin that was separated along a seam."""
+    head = Head(face)
+    return head.is_continued_by(head.surface_of(other))
 
 
 def _wraps(other: Object, face: Object) -> bool:
@@ -74,45 +88,98 @@ def _wraps(other: Object, face: Object) -> bool:
     )
 
 
-class _Head:
+class Head:
     """The face at rest, centred and of size 1."""
 
-    def __init__(self, face: Object, region: Floats) -> None:
-        self.face = face
+    def __init__(self, face: Object) -> None:
+        self.face, region = face, face_region(face)
         self.bone = main_bone(read_skin(face), region)
         self.key_names = {plain_name(block.name) for block in key_blocks(face)}
         self.build = rest_values(face, bpy.context.evaluated_depsgraph_get())
         keyed = transformed(rest_matrix(face), shaped_basis(face, self.build)[region])
         self.frame = np.c_[np.eye(3), -keyed.mean(axis=0)] / np.linalg.norm(np.ptp(keyed, axis=0)).clip(1e-30)
         skin = self._surface(face, self.bone)
-        self.tree = _tree(skin)
+        self.tree, self.border = _tree(skin), KDTree(skin.vertices[_border(skin)])
         self.front = _samples(Surface(skin.vertices, skin.triangles[np.isin(skin.triangles, region).any(axis=1)]))
+        self.face_points = skin.vertices[region[:: len(region) // 1500 + 1]]
         # A mask encloses less than a whole head does.
         self.enclosure = self._enclosure(self.front.mean(axis=0, keepdims=True))
 
     def holds(self, other: Object) -> bool:
-        foreign_skin = deformer(other) and skeleton(other) != skeleton(self.face)
-        surface = self._surface(other, main_bone(read_skin(other)) if foreign_skin else "")
-        if not np.median(np.linalg.norm(surface.vertices, axis=1)) < 1:
+        surface = self.surface_of(other)
+        is_continued = self.is_continued_by(surface)
+        if not (is_continued or np.median(np.linalg.norm(surface.vertices, axis=1)) < 1) or self._is_covered_by(
+            surface
+        ):
             return False
-        if np.mean(_distances(_tree(surface), self.front) < _COVERING) > 0.7:
-            return False  # another skin in the same place: a copy, a scan, a level of detail
         points = _samples(surface)
         distances = _distances(self.tree, points)
+        if is_continued:
+            return True
         if self.key_names & {plain_name(block.name) for block in key_blocks(other)}:
             return bool(np.quantile(distances, 0.8) < _NEAR)
-        if (key_blocks(other) or _related(other, self.face)) and np.quantile(distances, 0.8) < _HUGGING:
+        if self._enclosure(points) > 0.75 * max(self.enclosure, 0.4):
             return True
-        return self._enclosure(points) > 0.75 * max(self.enclosure, 0.4)
+        if not key_blocks(other) and _is_solid(surface):
+            if _are_eyeballs(surface) and distances.min() < _HUGGING:
+                return True
+            if np.median(distances) > _STANDING_OFF or np.ptp(surface.vertices, axis=0).max() < _TRINKET:
+                return False  # glasses, or a piercing
+        return bool((key_blocks(other) or is_related(other, self.face)) and np.quantile(distances, 0.8) < _HUGGING)
+
+    def wears(self, other: Object) -> bool:
+        """Whether an object that it does not hold lies on or close before the face, and is not a head of hair."""
+        surface = self.surface_of(other)
+        if not np.abs(surface.vertices).max() < _WORN or self._is_covered_by(surface):
+            return False
+        in_reach = _distances(_tree(surface), self.face_points).min() < _TOUCHING
+        piece_count = len(np.unique(pieces(sides(surface.triangles), len(surface.vertices))[surface.triangles]))
+        return bool(in_reach and (_is_solid(surface) or piece_count < _MOST_SHEETS))
+
+    def surface_of(self, other: Object) -> Surface:
+        foreign_skin = deformer(other) and skeleton(other) != skeleton(self.face)
+        return self._surface(other, main_bone(read_skin(other)) if foreign_skin else "")
+
+    def is_continued_by(self, surface: Surface) -> bool:
+        ends = surface.vertices[_border(surface)]
+        ends = ends[np.linalg.norm(ends, axis=1) < 1]  # a seam at the waist does not matter
+        return bool(np.count_nonzero(self.border.query(ends)[0] < _SEAM) >= _SHORTEST_SEAM)
+
+    def _is_covered_by(self, surface: Surface) -> bool:
+        """It is another skin in the same place: a copy, a scan, a level of detail."""
+        return bool(np.mean(_distances(_tree(surface), self.front) < _COVERING) > 0.7)
 
     def _surface(self, part: Object, bone: str) -> Surface:
         matrix = self.frame @ placement(part, bone, self.face, self.bone)
-        return Surface(transformed(matrix, shaped_basis(part, self.build)), triangles(mesh_of(part), matrix[:, :3]))
+        return Surface(transformed(matrix, shaped_basis(part, self.build)), part_triangles(part, matrix[:, :3]))
 
     def _enclosure(self, points: Floats) -> float:
         """The share of rays from the points that meet the face."""
         rays = product(points.tolist(), _DIRECTIONS)
         return float(np.mean([self.tree.ray_cast(point, direction, 2.0)[0] is not None for point, direction in rays]))
+
+
+def _border(surface: Surface) -> Ints:
+    return np.unique(border_sides(_welded(surface)))
+
+
+def _welded(surface: Surface) -> Ints:
+    """Its triangles, joined where an exporter has split them."""
+    _, firsts, copies = np.unique(surface.vertices, axis=0, return_index=True, return_inverse=True)
+    return firsts[copies.ravel()][surface.triangles]
+
+
+def _is_solid(surface: Surface) -> bool:
+    return len(border_sides(_welded(surface))) < 0.1 * len(surface.triangles)
+
+
+def _are_eyeballs(surface: Surface) -> bool:
+    """One ball or two, of the size of eyes. A cartoon's stand out of its head."""
+    triangles = _welded(surface)
+    labels = pieces(sides(triangles), len(surface.vertices))[np.unique(triangles)]
+    balls = [surface.vertices[np.unique(triangles)][labels == label] for label in np.unique(labels)[:5]]
+    radii = [np.linalg.norm(ball - (ball.min(0) + ball.max(0)) / 2, axis=1) for ball in balls]
+    return len(balls) < 5 and all(own.std() < 0.2 * own.mean() and 0.035 < own.mean() < 0.2 for own in radii)
 
 
 def _tree(surface: Surface) -> BVHTree:

@@ -17,23 +17,21 @@ from ...core.errors import RigError
 from ...core.face.model import Face
 from ...core.face.survey import Role, Survey
 from ...core.geometry.alignment import transformed
-from ..blender.meshes import basis, gather, mesh_of, triangles
+from ..blender.meshes import basis, gather, mesh_of, part_triangles, vertex_count
 from .binding import Binding
 from .head_bone import choose_bones
 from .masking import without_hidden_pieces
 from .placement import carrier, main_bone, placement, rest_matrix
-from .shape_keys import FormerNames, Keys, key_blocks, keyed_region, masks, read_keys, rest_values, shaped_basis, shapes
+from .shape_keys import FormerNames, Keys, face_region, key_blocks, masks, read_keys, rest_values, shaped_basis, shapes
 from .skinning import Skin, deformer, inverse, read_skin, world_matrix
-from .vetting import check_parts, motionless
+from .vetting import check_parts
 
 
 def read_face(parts: Sequence[Object]) -> tuple[Face, Binding]:
     """The face with all of its bones, and a first guess at which is the head; see `settle_bones`."""
     check_parts(parts)
     depsgraph = bpy.context.evaluated_depsgraph_get()  # brings every matrix up to date
-    face, region = parts[0], keyed_region(parts[0])
-    if not len(region):
-        raise motionless(face, "has only empty shape keys")
+    face, region = parts[0], face_region(parts[0])
     skins = [read_skin(part) for part in parts]
     head_bone = main_bone(skins[0], region)
 
@@ -41,7 +39,7 @@ def read_face(parts: Sequence[Object]) -> tuple[Face, Binding]:
     keyed = transformed(rest_matrix(face), shaped_basis(face, build)[region])
     to_face = np.array([placement(p, main_bone(skin), face, head_bone) for p, skin in zip(parts, skins, strict=True)])
     to_face[:, :3, 3] -= keyed.mean(axis=0)
-    starts = np.cumsum([0] + [len(mesh_of(part).vertices) for part in parts])
+    starts = np.cumsum([0] + [vertex_count(part) for part in parts])
     to_armature = np.array([_to_armature(part, matrix) for part, matrix in zip(parts, to_face, strict=True)])
     keys = read_keys(parts, starts, to_face, {})
 
@@ -153,9 +151,7 @@ def _assemble(parts: Sequence[Object], binding: Binding, keys: Keys, skins: list
     bases = np.concatenate([transformed(matrix, basis(part)) for part, matrix, _ in placed])
     return Face(
         neutral=bases + (binding.rest_weights() @ keys.matrix).reshape(-1, 3),
-        triangles=np.concatenate(
-            [without_hidden_pieces(p, triangles(mesh_of(p), m)) + start for p, m, start in placed]
-        ),
+        triangles=np.concatenate([without_hidden_pieces(p, part_triangles(p, m)) + start for p, m, start in placed]),
         keys=keys.matrix,
         key_names=keys.names,
         skin_weights=csr_array(vstack([_bound_weights(index, skin, binding) for index, skin in enumerate(skins)])),

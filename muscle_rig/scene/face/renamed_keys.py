@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ..blender.meshes import mesh_of
+from ..blender.meshes import vertex_count
 from .binding import Built
 from .shape_keys import key_blocks, shapes
 
@@ -27,7 +27,7 @@ def _paired(part: Object, number: int, built: Built) -> dict[str, str]:
         survey.welded[slice(*binding.starts[number : number + 2])],
         survey.to_canonical @ binding.to_face[number],
     )
-    if not gone or not new or len(welded) != len(mesh_of(part).vertices):
+    if not gone or not new or len(welded) != vertex_count(part):
         return {}
     keys, pairs = survey.face.keys_of(welded)[[known[name] for name in gone]], []
     lengths = np.sqrt(keys.power(2).sum(axis=1))

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 import bpy
 from bpy.types import Object
 
+from ..blender.meshes import multires_of
 from .parts import neighbours, objection
 from .shape_keys import key_blocks, rest_values, shapes
-from .skinning import armature_modifiers
 
 # These refine the surface or leave it alone, so what we read is still what the artist sees.
 _HARMLESS = {
     *("ARMATURE", "SUBSURF", "SOLIDIFY", "MASK", "CORRECTIVE_SMOOTH", "TRIANGULATE", "EDGE_SPLIT", "WELD", "BEVEL"),
     *("DECIMATE", "WEIGHTED_NORMAL", "NORMAL_EDIT", "DATA_TRANSFER", "UV_PROJECT", "UV_WARP", "PARTICLE_SYSTEM"),
-    *("COLLISION", "NODES"),
+    *("COLLISION", "NODES", "MIRROR", "MULTIRES", "LATTICE"),
 }
 _APPROXIMATE = "The correction is added as usual, but contact there is only approximate."
 
@@ -35,9 +35,19 @@ def _unseen_motion(part: Object) -> Iterator[str]:
     for modifier in part.modifiers:
         if modifier.show_viewport and modifier.type not in _HARMLESS:
             yield f'The simulation does not see what "{modifier.name}" does to "{part.name}". {_APPROXIMATE}'
-    if any(m.type == "ARMATURE" and m.show_viewport and m.use_deform_preserve_volume for m in part.modifiers):
-        yield f'"{part.name}" is skinned with Preserve Volume, which differs where bones blend. {_APPROXIMATE}'
-    for skinning in armature_modifiers(part):
-        bones = skinning.object.pose.bones if skinning.object and skinning.object.pose else ()
-        if any(b.bone.bbone_segments > 1 and b.bone.use_deform and b.name in part.vertex_groups for b in bones):
-            yield f'"{part.name}" has bendy bones, which the simulation takes as straight. {_APPROXIMATE}'
+    if multires_of(part):
+        yield f'"{part.name}" has a Multiresolution, whose sculpt takes the place of wrinkles.'
+    for hair in (obj for obj in bpy.context.view_layer.objects if obj.type == "CURVES" and obj.data.surface == part):
+        if _deforms_on_surface(hair):
+            yield f'The hair "{hair.name}" rides on the corrected skin.'
+        else:
+            yield f'The hair "{hair.name}" follows neither keys nor flesh. Give it a Deform Curves on Surface node.'
+
+
+def _deforms_on_surface(hair: Object) -> bool:
+    trees = [modifier.node_group for modifier in hair.modifiers if getattr(modifier, "node_group", None)]
+    for tree in trees:
+        trees += [
+            node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree not in (None, *trees)
+        ]
+    return any(node.type == "DEFORM_CURVES_ON_SURFACE" for tree in trees for node in tree.nodes)

@@ -1,6 +1,5 @@
 """Shape keys as Blender evaluates them: masks, Relative To, mute and the pin."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -10,7 +9,10 @@ from scipy.sparse import csr_array
 
 from ...core.arrays import Floats, Ints, Sparse
 from ...core.errors import RigError
-from ..blender.meshes import basis, gather, group_weights, has_weights, mesh_of
+from ...core.face.face_bones import face_bones
+from ...core.face.key_names import plain_name
+from ..blender.meshes import basis, gather, has_weights, mesh_of, own_basis, own_weights, reflections_of
+from .skinning import read_skin
 
 BAKED = "MuscleRig_"  # a baked key is known by its name, which is all that survives an export
 MAX_KEYS = 1_000
@@ -47,7 +49,7 @@ def masks(part: Object) -> dict[str, Sparse]:
     names = sorted({block.vertex_group for block in key_blocks(part)} & set(part.vertex_groups.keys()))
     if not names or not has_weights(part):
         return {}
-    weights = group_weights(part, names).tocsc()
+    weights = own_weights(part, names).tocsc()
     return {name: weights[:, [column]] for column, name in enumerate(names)}
 
 
@@ -61,7 +63,7 @@ def shapes(
         blocks = [block for block in blocks if plain_name(names.get(block.name, block.name)) in wanted]
     if not blocks:
         return
-    rest, part_masks = basis(part), masks(part)
+    rest, part_masks, reflections = own_basis(part), masks(part), reflections_of(part)
     noise = _NOISE * np.ptp(rest, axis=0).max()
     for block in blocks:
         relative = block.relative_key
@@ -74,6 +76,8 @@ def shapes(
             )
         if block.vertex_group in part_masks:
             delta *= part_masks[block.vertex_group].toarray()
+        for reflection in reflections:
+            delta = reflection.vectors(delta)
         large = np.abs(delta) > noise
         moved = np.flatnonzero(large[:, 0] | large[:, 1] | large[:, 2])
         yield Shape(names.get(block.name, block.name), moved, delta[moved])
@@ -82,6 +86,15 @@ def shapes(
 def keyed_region(part: Object) -> Ints:
     """The vertices that the face's keys move, leaving out keys that shape the body. Empty if every key is."""
     return _sort_keys(part)[0]
+
+
+def face_region(part: Object) -> Ints:
+    """Those; else the vertices of the face's bones; else all."""
+    if len(region := keyed_region(part)):
+        return region
+    points, weights = basis(part), read_skin(part).weights
+    region = np.flatnonzero(weights @ face_bones(points, weights).astype(float))
+    return region if len(region) > 3 else np.arange(len(points))
 
 
 def rest_values(face: Object, depsgraph: Depsgraph) -> dict[str, float]:
@@ -146,14 +159,15 @@ def read_keys(parts: Sequence[Object], starts: Ints, to_face: Floats, former: Fo
     # An empty key's value does not matter, so it need not agree with its namesakes'.
     rows = [[piece for piece in row if len(piece[1].moved)] or row for row in pieces.values()]
     sources = [(key, part, shape) for key, row in enumerate(rows) for part, shape in row]
-    data = np.concatenate([shape.displacements.ravel() for *_, shape in sources])
-    columns = np.concatenate([(3 * s.moved[:, None] + np.arange(3, dtype=np.int32)).ravel() for *_, s in sources])
+    data = np.concatenate([np.zeros(0, np.float32), *(shape.displacements.ravel() for *_, shape in sources)])
+    moved = np.concatenate([np.zeros(0, np.int32), *(shape.moved for *_, shape in sources)])
+    columns = (3 * moved[:, None] + np.arange(3, dtype=np.int32)).ravel()
     ends = np.cumsum([0] + [sum(3 * len(shape.moved) for _, shape in row) for row in rows], dtype=np.int32)
     return Keys(
         csr_array((data, columns, ends), (len(rows), 3 * int(starts[-1]))),
         tuple(pieces),
-        np.array([key for key, _, _ in sources]),
-        np.array([part for _, part, _ in sources]),
+        np.array([key for key, _, _ in sources], int),
+        np.array([part for _, part, _ in sources], int),
         tuple(shape.name for *_, shape in sources),
     )
 
@@ -176,13 +190,6 @@ def key_values(part: Object, depsgraph: Depsgraph) -> dict[str, float]:
         return dict.fromkeys(blocks.keys(), 0.0) | dict.fromkeys(_pinned(part, list(blocks)), 1.0)
     values = gather(blocks, "value", np.float32) * ~gather(blocks, "mute", np.bool_)
     return dict(zip(blocks.keys(), values.tolist(), strict=True))
-
-
-def plain_name(name: str) -> str:
-    """The same text for every usual spelling of a key's name."""
-    name = re.sub(r"^.*(__|:|\.(?=[A-Za-z]\w\w)(?!(left|right)$))|^AK_\d+_", "", name, flags=re.IGNORECASE)
-    name = re.sub(r"[._ -]([lr])$", r"\1", name.lower()).replace("left", "l").replace("right", "r")
-    return re.sub(r"[\s._-]", "", name)
 
 
 def _partners(names: list[str], known: list[str]) -> dict[str, str]:

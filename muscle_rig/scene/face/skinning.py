@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, hstack
 
 from ...core.arrays import Floats, Sparse
 from ...core.errors import RigError
-from ..blender.meshes import group_weights, has_weights, mesh_of
+from ..blender.meshes import group_weights, has_weights, vertex_count
 
 _LEAST_TOTAL = 1e-4  # Blender leaves a vertex alone if its weights add up to less
 
@@ -50,7 +50,7 @@ def read_skin(part: Object) -> Skin:
     """The weights that Blender skins by: of deforming bones only, normalised, then masked."""
     modifiers = armature_modifiers(part)
     if not modifiers or not has_weights(part):
-        return Skin(("",), csr_array(np.ones((len(mesh_of(part).vertices), 1))))
+        return Skin(("",), csr_array(np.ones((vertex_count(part), 1))))
     modifier = modifiers[0]
     bones = sorted(group.name for group in part.vertex_groups if _deforms(cast(Object, modifier.object), group.name))
     mask = [modifier.vertex_group] if modifier.vertex_group in part.vertex_groups else []

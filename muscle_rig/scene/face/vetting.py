@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...core.errors import RigError
 from ..blender.meshes import basis, mesh_of
+from ..blender.mirroring import mirror_of
 from .shape_keys import check_key_count, key_blocks
 from .skinning import armature_modifiers, deformer
 
@@ -17,9 +18,7 @@ _MUST_BE_FIRST = "must be first in the stack, where the correction goes."
 _REBUILDS = f"replaces the surface that the shape keys move. Remove it, or {_APPLY}."
 _OVERRIDES = "overrides the shape keys. Remove it or turn it off."
 _UNSUPPORTED = {
-    "MULTIRES": f"{_MUST_BE_FIRST} Bake its detail to a map, and use Subdivision Surface in its place.",
     "SOFT_BODY": f"{_MUST_BE_FIRST} Remove it.",
-    "MIRROR": f"makes one half copy the other, and muscles need both halves. Make the mesh whole: {_APPLY}.",
     **dict.fromkeys(("REMESH", "SKIN", "SCREW", "WIREFRAME", "OCEAN", "VOLUME_TO_MESH"), _REBUILDS),
     **dict.fromkeys(("MESH_CACHE", "MESH_SEQUENCE_CACHE"), _OVERRIDES),
 }
@@ -30,9 +29,7 @@ def check_face(face: Object | None) -> Object:
     if face is None:
         raise RigError("There is no active object. Select the face.")
     if face.type != "MESH":
-        raise RigError(f'"{face.name}" is not a mesh. Select the mesh that has the face\'s shape keys.')
-    if not key_blocks(face):
-        raise motionless(face, "has no shape keys")
+        raise RigError(f'"{face.name}" is not a mesh. Select the mesh of the face.')
     check_part(face)
     return face
 
@@ -56,17 +53,44 @@ def check_part(part: Object) -> None:
     if mesh.shape_keys and not mesh.shape_keys.use_relative:
         raise RigError(f'"{part.name}" has absolute shape keys. Turn on Relative under its list of shape keys.')
     _check_modifiers(part)
+    _check_mirror(part)
     if not np.isfinite(basis(part)).all():
         raise RigError(f'"{part.name}" has coordinates that are not numbers. Delete or move those vertices.')
 
 
-def motionless(face: Object, cause: str) -> RigError:
-    if deformer(face):
-        return RigError(
-            f'"{face.name}" {cause}: it is moved by bones alone, and the muscles follow shape keys. Pose each '
-            "expression and use Save as Shape Key on the Armature modifier, or transfer keys from another face."
-        )
-    return RigError(f'"{face.name}" {cause}. Sculpt its expressions as keys, or transfer them from another face.')
+def no_keys(face: Object) -> RigError:
+    remedy = "Pose its bones, or give it keys under Transfer" if deformer(face) else "Press Build to give it some"
+    return RigError(f'"{face.name}" has no shape keys. {remedy}.')
+
+
+def check_whole(parts: Sequence[Object]) -> None:
+    """For work that writes shape keys."""
+    for part in parts:
+        if mirror := mirror_of(part):
+            raise RigError(
+                f'"{part.name}" is half a mesh, and a shape key cannot differ between the halves of "{mirror.name}". '
+                f"Make the mesh whole: {_APPLY}."
+            )
+
+
+def _check_mirror(part: Object) -> None:
+    mirrors = [m for m in part.modifiers if m.type == "MIRROR" and (m.show_viewport or m.show_render)]
+    if not mirrors:
+        return
+    mirror, fault = mirrors[0], ""
+    before = [m for m in part.modifiers[: part.modifiers.find(mirror.name)] if m.show_viewport or m.type == "MULTIRES"]
+    if len(mirrors) > 1:
+        fault = "is not its only Mirror. Turn on all the axes in one of them."
+    elif mirror.show_viewport != mirror.show_render:
+        fault = "is off in the viewport or in renders. Turn it on in both."
+    elif others := [m.name for m in before if "rows" not in (getattr(m, "node_group", None) or {})]:
+        fault = f'comes after "{others[0]}", so one half would copy the other\'s motion. Move it to the top.'
+    elif any(map(all, zip(mirror.use_axis, mirror.use_bisect_axis))):
+        fault = "cuts the mesh. Delete what lies across the plane, and turn off Bisect."
+    elif mirror.mirror_object and (part.parent_type == "BONE" or part.animation_data or part.constraints):
+        fault = "mirrors an object that moves by itself. Apply it."
+    if fault:
+        raise RigError(f'The modifier "{mirror.name}" of "{part.name}" {fault}')
 
 
 def _check_vertex_count(count: int, face: Object) -> None:

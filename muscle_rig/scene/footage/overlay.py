@@ -105,7 +105,7 @@ def _vertices(rigged: Rigged, frame: int) -> Floats:
     if staleness.state_at(rigged.face, frame) == CURRENT:
         offsets = frame_store.offsets_at(rigged.face, frame)
         neutral[rigged.built.rig.moved] += frame_store.canonical_offsets(rigged, [offsets])[0]
-    return replace(survey.face, neutral=neutral).positions(pose.weights, pose.bones)
+    return replace(survey.face, neutral=neutral).posed(pose)
 
 
 def _like_footage(plate: Plate, overlay: Floats) -> Floats:

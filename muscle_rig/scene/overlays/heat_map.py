@@ -75,7 +75,7 @@ def follow(face: Object, depsgraph: Depsgraph) -> None:
     if len(obj.data.vertices) != len(values) or not (mesh := placed_mesh(obj, to_world, depsgraph)):
         return
     low, high, *_ = SCALES[measure]
-    points = rig.survey.face.positions(pose.weights, pose.bones)[rig.moved]
+    points = rig.survey.face.posed(pose)[rig.moved]
     set_vertices(mesh, points)
     mesh.attributes["value"].data.foreach_set("value", values.astype(np.float32))
     colours.shade(mesh, (values[_triangles(rig)].mean(axis=1) - low) / (high - low))

@@ -14,6 +14,7 @@ from ..blender.meshes import basis, group_weights, is_display, mesh_of
 from ..controls.actions import plays_plainly
 from ..controls.dense_curves import fill_curve, replace_curves
 from ..face.shape_keys import BAKED
+from ..face.vetting import check_whole
 from ..rig.rigged import Rigged, own_parts, properties
 from .display import find_modifier, get_influence_group, get_states
 from .frame_store import stored_vertices
@@ -59,6 +60,7 @@ def check_writable(parts: Sequence[Object]) -> None:
 
 def check_bakeable(rigged: Rigged, key_count: int) -> None:
     parts = [part for part, _ in _moved_parts(rigged)]
+    check_whole(parts)
     check_writable(parts)
     for part in parts:
         if any(is_display(child) and child.data == part.data for child in rigged.face.children):

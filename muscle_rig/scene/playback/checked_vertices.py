@@ -8,6 +8,7 @@ from ...core.arrays import Floats, Ints
 from ...core.cache.index import Slot
 from ...core.face.welding import first_occurrences
 from ...core.geometry.clouds import spread_out
+from ..blender.meshes import multires_of
 from ..rig.rigged import Rigged
 from ..session import session
 
@@ -19,15 +20,17 @@ _ROUNDING = 2e-6  # of a coordinate: Blender adds up the keys in single precisio
 def choose(rigged: Rigged) -> Ints:
     """Numbered through all parts: on each, some that are well spread, and the one that each key moves most.
 
-    Hair has none, because its keys may differ from their namesakes.
+    Hair has none, because its keys may differ from their namesakes. A Multiresolution hides where they are.
     """
     rig, binding = rigged.built.rig, rigged.built.binding
     face, originals, chosen = rig.survey.face, first_occurrences(rig.survey.welded), [np.empty(0, int)]
     parts = binding.parts_of(originals)
-    for part in np.setdiff1d(parts[rig.moved], binding.hair_parts):
+    caged = [number for number, part in enumerate(rigged.parts) if multires_of(part)]
+    for part in np.setdiff1d(parts[rig.moved], [*binding.hair_parts, *caged]):
         own, moved = np.flatnonzero(parts == part), rig.moved[parts[rig.moved] == part]
         chosen.append(moved[spread_out(face.neutral[moved], _SPREAD)])
-        chosen.append(own[np.ravel(abs(face.keys_of(own)).argmax(axis=1)) // 3])
+        if face.key_names:
+            chosen.append(own[np.ravel(abs(face.keys_of(own)).argmax(axis=1)) // 3])
     return originals[np.unique(np.concatenate(chosen))]
 
 

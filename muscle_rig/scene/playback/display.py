@@ -1,4 +1,4 @@
-"""The modifier that shows the correction. It is first in each part's stack, so bones move the correction too."""
+"""The modifier that shows the correction. It comes early in each part's stack, so bones move the correction too."""
 
 from typing import Any
 
@@ -7,9 +7,11 @@ from bpy.types import NodeTree, Object
 
 from ..blender import storage
 from ..blender.keyframes import remove_curves
-from ..blender.meshes import mesh_of
+from ..blender.meshes import mesh_of, multires_of
+from ..blender.mirroring import mirror_of
 from ..face.deformations import skin_stage
 from ..rig.rigged import Rigged, own_parts, properties
+from .cages import CAGE, fits, new_cage
 from .frame_store import stored_vertices
 from .player import FIRST_VERTEX, FRAME_STATES, GAP_STATES, INFLUENCE, INFLUENCE_GROUP
 
@@ -53,8 +55,10 @@ def remove_modifier(part: Object) -> None:
     """With the keyframes and the driver of its Influence."""
     modifier = find_modifier(part)
     if modifier:
+        cage = get_input(modifier, CAGE) if _has_input(modifier, CAGE) else None
         remove_curves(part, modifier.path_from_id())
         part.modifiers.remove(modifier)
+        storage.release(cage)
 
 
 def get_states(face: Object, name: str = FRAME_STATES) -> str:
@@ -77,7 +81,7 @@ def obstruction(face: Object, in_render: bool = False) -> str:
         ours, keys = find_modifier(part), mesh_of(part).shape_keys
         if keys and not keys.use_relative:
             return f'The shape keys of "{part.name}" are absolute, and are not corrected. Turn on Relative.'
-        for other in part.modifiers[: part.modifiers.find(ours.name)] if ours else ():
+        for other in part.modifiers[_place(part, ours) : part.modifiers.find(ours.name)] if ours else ():
             if (other.show_render or (other.show_viewport and not in_render)) and not other.type.startswith(
                 _MOVE_NO_VERTEX
             ):
@@ -135,14 +139,25 @@ def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> 
         modifier = part.modifiers.new(_NAME, "NODES")
         modifier.show_in_editmode = modifier.show_group_selector = False
         part.modifiers.active = active or modifier
+    earlier = get_input(modifier, CAGE) if modifier.node_group and _has_input(modifier, CAGE) else None
     modifier.node_group = player
     set_input(modifier, FIRST_VERTEX, first_vertex)
+    if _has_input(modifier, CAGE) and not (multires_of(part) and fits(earlier, part, player["build_id"])):
+        set_input(modifier, CAGE, new_cage(part, player["build_id"]) if multires_of(part) else None)
+        modifier.node_group = player  # or Blender does not notice the new dependency
+    storage.release(earlier)
     if part.override_library:
         part.override_library.is_system_override = False  # or the file would not keep the change
-    elif position := part.modifiers.find(modifier.name):
-        part.modifiers.move(position, 0)
+    elif (position := part.modifiers.find(modifier.name)) != (place := _place(part, modifier)):
+        part.modifiers.move(position, place)
     if is_new and part != face:
         _drive_influence(modifier, face)
+
+
+def _place(part: Object, ours: Any) -> int:
+    """First in the stack, or just after what makes the mesh whole or must come first."""
+    leader = multires_of(part) if _has_input(ours, CAGE) and multires_of(part) else mirror_of(part)
+    return [modifier for modifier in part.modifiers if modifier != ours].index(leader) + 1 if leader else 0
 
 
 def _drive_influence(modifier: Any, face: Object) -> None:

@@ -10,6 +10,7 @@ import bpy
 from bpy.types import Mesh, NodeSocket, NodeTree
 
 from ..blender.reel import Line, ReelNodes, new_reel
+from .cages import CAGE, subdivided_offsets
 
 INFLUENCE, FIRST_VERTEX, FRAME_STATES = "Influence", "First Vertex", "Frame States"
 INFLUENCE_GROUP, LIVE, GAP_STATES = "Influence Group", "Live", "Gap States"
@@ -30,19 +31,20 @@ class Layout:
     rows: int
     checks: int  # how many vertices are checked
     time_stretch: float
+    has_cages: bool = False  # some part has a Multiresolution
 
 
 def new_player(layout: Layout) -> NodeTree:
     """Its reel has no pages yet."""
     tree: Any = bpy.data.node_groups.new(".Muscle Rig", "GeometryNodeTree")
     tree.is_modifier = True
-    _declare_sockets(tree)
+    _declare_sockets(tree, layout.has_cages)
     player = _Player(tree, layout)
     player.finish(player.corrected())
     return tree
 
 
-def _declare_sockets(tree: Any) -> None:
+def _declare_sockets(tree: Any, has_cages: bool) -> None:
     """Always in this order: a modifier keeps its values from one player to the next by the sockets' numbers."""
     tree.interface.new_socket("Geometry", in_out="INPUT", socket_type="NodeSocketGeometry")
     tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
@@ -55,7 +57,7 @@ def _declare_sockets(tree: Any) -> None:
         INFLUENCE_GROUP: "String",
         LIVE: "Object",
         GAP_STATES: "String",
-    }
+    } | ({CAGE: "Object"} if has_cages else {})
     for name, kind in hidden.items():
         tree.interface.new_socket(name, socket_type=f"NodeSocket{kind}").hide_in_modifier = True
 
@@ -81,9 +83,17 @@ class _Player(ReelNodes):
         start, end = (self.listed(line, self.lengths, 1, rank) for line in (earlier, later))
         stored = self._local(self.switch(is_one, self.blend(start, end, share), start, "VECTOR"))
         offset = self.switch(self.switch(is_any, 0, agrees), live, stored, "VECTOR")
-        moved = {"Geometry": self.mesh, "Selection": row, "Offset": self.scaled(offset, self._influence())}
         is_known = self.math("COMPARE", self.point_count(self.mesh), self.count, 0.5)
-        return self.switch(is_known, self.mesh, self.node("GeometryNodeSetPosition", moved), "GEOMETRY")
+        corrected = self.switch(is_known, self.mesh, self._moved(offset, row), "GEOMETRY")
+        if not self.layout.has_cages:
+            return corrected
+        cage, own = self.geometry(self.inputs[CAGE], CAGE), self.switch(row, (0, 0, 0), offset, "VECTOR")
+        fine = self._moved(subdivided_offsets(self, self.mesh, cage, self.count, own), True)
+        return self.switch(self.point_count(cage), corrected, fine, "GEOMETRY")
+
+    def _moved(self, offset: NodeSocket, selection: NodeSocket | bool) -> NodeSocket:
+        inputs = {"Geometry": self.mesh, "Selection": selection, "Offset": self.scaled(offset, self._influence())}
+        return self.node("GeometryNodeSetPosition", inputs)
 
     def _lines(self) -> tuple[Line, Line, NodeSocket, NodeSocket, NodeSocket]:
         """Those before and after the scene's time; its share of the way; whether there is any; whether one is both."""

@@ -59,7 +59,8 @@ def watched_frames(face: Object) -> Ints:
 
 def forget_conditions(face: Object) -> None:
     """The mesh, the keys' shapes or a painted map may have changed."""
-    session.of(face).forget("conditions")
+    for name in "conditions", "bends":
+        session.of(face).forget(name)
 
 
 def check(face: Object, depsgraph: Depsgraph) -> bool:

@@ -13,6 +13,7 @@ from ...core.cache.formats import FRAMES
 from ...core.cache.index import Conditions, FrameIndex
 from ...core.cache.rounding import Offsets, Rounded, rounded
 from ..blender import reel, storage
+from ..blender.meshes import multires_of
 from ..blender.reel import FRAMES_A_PAGE
 from ..rig.rigged import Rigged, properties
 from . import checked_vertices, frame_store, pages
@@ -24,7 +25,7 @@ _CHECK_STEP = 1 / 64  # of a tolerance
 def new_store(rigged: Rigged, index: FrameIndex, offsets: Sequence[Offsets], stretch: float) -> NodeTree:
     """offsets: of each of the index's slots."""
     stored, checked = frame_store.stored_vertices(rigged), checked_vertices.choose(rigged)
-    layout = Layout(_table(rigged, checked), len(stored), len(checked), stretch)
+    layout = Layout(_table(rigged, checked), len(stored), len(checked), stretch, any(map(multires_of, rigged.parts)))
     empty = new_player(layout)
     storage.stamp(empty, FRAMES)
     empty["build_id"], empty["rows"], empty["time_stretch"] = rigged.built.build_id, len(stored), stretch

@@ -1,13 +1,16 @@
 """The report on a face: what was found, and what the artist should check."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
 
+from ...core.anatomy.morphs import Trial
 from ...core.face.survey import Role, Survey
-from ...core.registration.jaw_fitting import is_keyed
+from ...core.registration.jaw_fitting import is_keyed, is_moved_by_bones
+from ..face.accessories import accessories
 from ..face.binding import Binding
 from ..face.reservations import reservations
 from .rigged import properties
@@ -21,6 +24,9 @@ _ROLES = {
     Role.HAIR: "Hair",
 }
 
+WORN, BACKED_OFF, UNFLESHLY = "It wears ", "Backed off ", "Left as sculpted"  # how those findings begin
+_MOST_NAMED = 8
+
 
 class Finding(NamedTuple):
     severity: str  # INFO, WARNING or ERROR
@@ -29,7 +35,49 @@ class Finding(NamedTuple):
 
 def describe(parts: Sequence[Object], binding: Binding, survey: Survey) -> list[Finding]:
     doubts = [Finding("WARNING", text) for text in survey.doubts]
-    return doubts + [Finding("INFO", text) for text in (*_found(parts, binding, survey), *reservations(parts))]
+    worn = accessories(list(parts))
+    offer = [f"{WORN}{quoted(worn)}. As colliders, they would press on the skin."] * bool(worn)
+    return doubts + [Finding("INFO", text) for text in (*_found(parts, binding, survey), *offer, *reservations(parts))]
+
+
+def tried(survey: Survey, binding: Binding, trial: Trial | None) -> list[str]:
+    """What came of trying the keys."""
+    if trial is None:
+        return []
+    names, places = [*binding.names_now().values()], defaultdict(list)
+    for key in np.flatnonzero((np.diff(trial.shares.indptr) > 0) & ~trial.unfleshly):
+        row = trial.shares[[key]]
+        height = np.average(survey.face.neutral[row.indices, 2], weights=row.data)
+        places["eyes" if height > survey.features["nose_tip"][2] + 10 else "mouth"].append(names[key])
+    texts = [
+        f"{BACKED_OFF}at the {place}, where simulating these keys alone would harm them: {_listed(own)}."
+        for place, own in places.items()
+    ]
+    if wild := [names[key] for key in np.flatnonzero(trial.unfleshly)]:
+        texts.append(f"{UNFLESHLY}, since no flesh could make them: {_listed(wild)}.")
+    return texts
+
+
+def record_trial(face: Object, texts: Sequence[str]) -> None:
+    withdraw(face, BACKED_OFF, UNFLESHLY)
+    for text in texts:
+        item = properties(face).findings.add()
+        item.severity, item.text = "INFO", text
+
+
+def withdraw(face: Object, *beginnings: str) -> None:
+    stored = properties(face).findings
+    for number in reversed(range(len(stored))):
+        if stored[number].text.startswith(beginnings):
+            stored.remove(number)
+
+
+def quoted(objects: Sequence[Object]) -> str:
+    return _listed([f'"{obj.name}"' for obj in objects])
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
 
 
 def doubts(findings: Sequence[Finding]) -> list[str]:
@@ -47,7 +95,11 @@ def record(face: Object, findings: Sequence[Finding]) -> None:
 def _found(parts: Sequence[Object], binding: Binding, survey: Survey) -> Iterator[str]:
     units_per_metre = 1000 / np.cbrt(abs(np.linalg.det(survey.to_canonical[:3, :3])))
     yield f"Size: {units_per_metre:.3g} times life size"
-    yield f"Shape keys: {len(binding.key_names)}"
+    bones = sum(map(bool, binding.bone_names))
+    if binding.key_names or is_moved_by_bones(survey):
+        yield f"Shape keys: {len(binding.key_names)}" + f"; bones: {bones}" * bool(bones)
+    else:
+        yield "Nothing moves it. Build gives a copy of it the 52 ARKit keys"
     yield f"Jaw: {_jaw_movers(survey)}"
     roles = np.split(survey.roles[survey.welded], binding.starts[1:-1])
     for role, label in _ROLES.items():
@@ -57,5 +109,5 @@ def _found(parts: Sequence[Object], binding: Binding, survey: Survey) -> Iterato
 
 def _jaw_movers(survey: Survey) -> str:
     bones = [name for name, weight in zip(survey.face.bone_names, survey.jaw.bone_weights) if weight > 0.1]
-    movers = ["keys"] * is_keyed(survey.jaw) + [f'the bone "{name}"' if name else "an object" for name in bones]
+    movers = ["keys"] * is_keyed(survey.jaw) + [f'the bone "{name}"' if name else "an object" for name in bones[:2]]
     return f"moved by {' and '.join(movers)}" if movers else "does not move"

@@ -21,6 +21,7 @@ from ..blender.keyframes import all_curves
 from ..blender.meshes import gather, is_display, mesh_of
 from ..blender.timeline import scene_gravity, stand_in
 from ..data.rig_formats import MORPHS, RIG, WRINKLES
+from ..face import bends
 from ..face.binding import Built
 from ..face.deformations import skin_stage
 from ..face.lightening import unfollowed
@@ -65,7 +66,18 @@ class Rigged:
         change = gravity_change(to_canonical, raw.to_world, scene_gravity(depsgraph)) if weight else None
         air = data.air if properties(self.face).living else 0.0
         pose = Pose(raw.weights, bones, extras, placed, None if change is None else weight * change, air)
-        return pose, raw.to_world @ np.linalg.inv(to_canonical)
+        to_world = raw.to_world @ np.linalg.inv(to_canonical)
+        if self.can_bend:
+            made_from = self.built.build_id, self.built.keys_hash, bends.layout(self.parts)
+            reader = session.of(self.face).remember(
+                "bends", lambda: bends.BendReader(self.parts, self.built), made_from
+            )
+            pose = replace(pose, bends=reader.read(self.parts, pose, to_world, depsgraph))
+        return pose, to_world
+
+    @property
+    def can_bend(self) -> bool:
+        return self.built.binding.sees_bends and any(map(bends.can_bend, self.parts))
 
     def colliders(self) -> list[Object]:
         collection = properties(self.face).colliders

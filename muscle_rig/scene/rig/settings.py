@@ -47,7 +47,7 @@ def unpainted_settings(rigged: Rigged) -> Settings:
     is_sculpted = gather(data.sculpts, "as_sculpted", np.float32).any()
     return Settings(
         **{name: getattr(data, name) for name in _NUMBERS if hasattr(data, name)},
-        subdivided=any(m.type == "SUBSURF" and m.show_render and _smooths(m) for m in face.modifiers),
+        subdivided=any(m.type in ("SUBSURF", "MULTIRES") and m.show_render and _smooths(m) for m in face.modifiers),
         as_sculpted={key: row.as_sculpted for key, row in _sculpts(rigged) if row.as_sculpted} if is_sculpted else {},
         muscles={name: MuscleSettings(*row) for name, row in changed.items()},
     )
@@ -104,7 +104,9 @@ def _sculpts(rigged: Rigged) -> list[tuple[str, Any]]:
 
 
 def _smooths(subdivision: Any) -> bool:
-    return subdivision.render_levels > 0 and subdivision.subdivision_type == "CATMULL_CLARK"
+    return (
+        subdivision.render_levels > 0 and getattr(subdivision, "subdivision_type", "CATMULL_CLARK") == "CATMULL_CLARK"
+    )
 
 
 def painted(rigged: Rigged, group: str, absent: float = 1.0) -> Floats | None:

@@ -19,7 +19,7 @@ from ..playback import baked_keys, display, live_offsets, staleness
 from ..playback.frame_store import load_index, load_offsets
 from ..playback.player import CURRENT, GAP_STATES, GAPS
 from ..playback.store_writing import can_patch, new_store, patched_store
-from ..rig import muscle_lines
+from ..rig import findings, muscle_lines
 from ..rig.rigged import Rigged, own_parts, properties, save_rig
 from ..rig.settings import rename_sculpts
 from ..scan import results as scan_results
@@ -34,6 +34,8 @@ def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
     if rigged.face.override_library:
         return  # a copy in the shot file would outlive the next Build in the library
     face, rig, data = rigged.face, rigged.built.rig, properties(rigged.face)
+    if morphs and morphs is not storage.loaded(data.stored_morphs):
+        findings.record_trial(face, findings.tried(rig.survey, rigged.built.binding, morphs.trial))
     save_rig(face, rigged.built, morphs)
     if own_parts(face) != rigged.parts or len(data.members) != len(rigged.parts) - 1:
         _set_members(face, rigged.parts[1:])

@@ -70,7 +70,7 @@ def planned(rigged: Rigged, scene: Scene, frames: range, index: FrameIndex, know
                 recall.keep_near(ready)
         frame_store.check_size(rigged, len(plan.unsolved))
         if plan.prop_bytes > _MOST_PROP_BYTES:
-            raise RigError("The colliders fill the memory. Simulate fewer frames at a time.")
+            raise RigError("The colliders, bendy bones or lattices fill the memory. Simulate fewer frames at a time.")
 
     if rolled:
         yield from visit_poses(rigged, scene, [recall.shown(frame) for frame in rolled], read)

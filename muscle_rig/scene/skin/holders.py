@@ -11,7 +11,7 @@ from ...core.skin.blood import blood_sites
 from ...core.skin.folding import Folding
 from ...core.skin.gauge import Gauge
 from ..blender import storage
-from ..blender.meshes import set_triangles
+from ..blender.meshes import multires_of, set_triangles
 from ..rig.rigged import Rigged
 
 _FAR = 12.0  # mm from a site, where its blood ends
@@ -23,9 +23,10 @@ class Holders(NamedTuple):
 
 
 def wrinkled_parts(rigged: Rigged, folding: Folding) -> list[int]:
-    """The numbers of those that have any skin that folds."""
+    """The numbers of those that have any skin that folds. A Multiresolution leaves no place to measure it."""
     folds = np.isin(rigged.built.rig.survey.welded, folding.vertices[folding.room.any(axis=1)])
-    return np.unique(rigged.built.binding.parts_of(np.flatnonzero(folds))).tolist()
+    numbers = np.unique(rigged.built.binding.parts_of(np.flatnonzero(folds))).tolist()
+    return [number for number in numbers if not multires_of(rigged.parts[number])]
 
 
 def new_holders(rigged: Rigged, part: int, folding: Folding) -> Holders:

@@ -7,7 +7,8 @@ from bpy.types import NodeTree, Object
 
 from ..blender import storage
 from ..blender.keyframes import remove_curves
-from ..blender.meshes import mesh_of
+from ..blender.meshes import vertex_count
+from ..blender.mirroring import mirror_of
 from ..data.rig_formats import WRINKLES
 from ..face.deformations import CHANGE_VERTICES, SKIN_STAGE, skin_stage
 from ..playback import display
@@ -15,7 +16,7 @@ from .relief_nodes import OWN_VERTICES
 from .tension_nodes import BLOOD
 
 TENSION, DISPLACEMENT = "Tension", "Wrinkles"
-_RENUMBER = {*CHANGE_VERTICES, "MIRROR", "MULTIRES", "REMESH", "BOOLEAN", "BUILD", "SCREW", "SKIN", "WIREFRAME"}
+_RENUMBER = {*CHANGE_VERTICES, "MIRROR", "REMESH", "BOOLEAN", "BUILD", "SCREW", "SKIN", "WIREFRAME"}
 
 
 def find(part: Object, stage: str) -> Any:
@@ -44,7 +45,7 @@ def attach(part: Object, face: Object, tree: NodeTree) -> None:
     earlier, modifier.node_group = modifier.node_group, tree
     storage.release(earlier)
     if stage == DISPLACEMENT:
-        display.set_input(modifier, OWN_VERTICES, len(mesh_of(part).vertices))
+        display.set_input(modifier, OWN_VERTICES, vertex_count(part))
         if is_new:
             modifier.use_pin_to_last = True  # so that a Subdivision that is added later comes before it
     elif is_new:
@@ -55,7 +56,7 @@ def obstruction(part: Object) -> Any:
     """A modifier that changes the vertices before the tension is measured, or None."""
     tension = find(part, TENSION)
     before = part.modifiers[: part.modifiers.find(tension.name)] if tension else ()
-    return next((modifier for modifier in before if modifier.type in _RENUMBER), None)
+    return next((modifier for modifier in before if modifier.type in _RENUMBER and modifier != mirror_of(part)), None)
 
 
 def put_in_order(part: Object) -> None:

@@ -6,6 +6,7 @@ from statistics import mean
 
 from bpy.types import Object
 
+from ..blender.meshes import multires_of
 from ..rig.rigged import own_parts, properties
 from . import modifiers, shading
 from .modifiers import DISPLACEMENT, TENSION
@@ -26,6 +27,8 @@ def lack_of(face: Object) -> tuple[Lack, str]:
     for group in data.wrinkle_strength_group, data.wrinkle_spacing_group:
         if group and group not in face.vertex_groups:
             return Lack.GROUP, f'There is no vertex group "{group}". Choose another.'
+    if not parts and multires_of(face):
+        return Lack.NOTHING, "A face with a Multiresolution keeps its sculpted wrinkles, and gets no others."
     if not parts and face.override_library:
         return Lack.MODIFIERS, "Turn Wrinkles on in the file that this face is linked from."
     if not parts or not all(modifiers.find(part, DISPLACEMENT) for part in parts):

@@ -1,6 +1,6 @@
 """Which objects give and take a transfer, and the target as arrays. Its frame is the world, with bones at rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast
@@ -17,6 +17,7 @@ from ...core.progress import Steps
 from ...core.transfer.transferring import BareFace
 from ...core.worker.process import Runner
 from ..blender.meshes import is_display, mesh_of, triangles
+from ..blender.mirroring import mirror_of
 from ..face import feature_handles
 from ..face.binding import Binding
 from ..face.masking import without_hidden_pieces
@@ -25,7 +26,7 @@ from ..face.placement import lineage, rest_matrix
 from ..face.sample_face import add_sample_face
 from ..face.shape_keys import key_blocks, rest_values, shaped_basis
 from ..face.skinning import inverse
-from ..face.vetting import check_part
+from ..face.vetting import check_part, check_whole
 from ..rig.corrections import EXCLUDED, choose_parts, chosen_roles
 from ..rig.precomputing import Surveyed, surveyed
 from ..rig.rigged import face_of, properties
@@ -48,17 +49,25 @@ def source_name(name: str, target: Object) -> str:
 
 @contextmanager
 def chosen_source(name: str, target: Object) -> Iterator[Object]:
-    """The sample face is in the scene only meanwhile, well clear of the target."""
     if name := source_name(name, target):
         yield _find_source(name, target)
-        return
+    else:
+        with the_sample(target) as sample:
+            yield sample
+
+
+@contextmanager
+def the_sample(target: Object) -> Iterator[Object]:
+    """It is in the scene only meanwhile, well clear of the target."""
     sample, corners = add_sample_face(), _corners(target)
     try:
         sample.location = corners.max(axis=0) + np.ptp(corners, axis=0).max() + 1
         bpy.context.view_layer.update()
         yield sample
     finally:
-        bpy.data.batch_remove({sample, sample.data, *mesh_of(sample).materials})
+        materials = set(mesh_of(sample).materials)
+        bpy.data.batch_remove({sample, sample.data})
+        bpy.data.batch_remove([material for material in materials if not material.users])
 
 
 def _find_source(name: str, target: Object) -> Object:
@@ -94,14 +103,18 @@ def divide_parts(source: Object, target: Object) -> tuple[list[Object], list[Obj
         if other.type == "MESH" and not (other.hide_render or other.hide_viewport)
         if not (is_display(other) or _is_kin(other, source, target))
         if face_of(other) in (other, target) and _lies_within(other, target) and not objection(other)
-        if not (other.library or mesh_of(other).library)
+        if not (other.library or mesh_of(other).library or mirror_of(other))
     ]
     others = (part for part in dict.fromkeys(listed + inside) if part != target and part not in {*own, *excluded})
     return own, [target, *sorted(others, key=lambda part: part.name_full)]
 
 
-def read_target(parts: list[Object], model_path: str) -> tuple[BareFace, TargetObjects]:
+def read_target(
+    parts: list[Object], model_path: str, points: Mapping[str, Floats] | None = None
+) -> tuple[BareFace, TargetObjects]:
+    """points: feature points in the face's local space, in place of those that the artist has moved."""
     face = parts[0]
+    check_whole(parts)
     for part in parts:
         check_part(part)
         inverse(rest_matrix(part), part)
@@ -114,9 +127,8 @@ def read_target(parts: list[Object], model_path: str) -> tuple[BareFace, TargetO
         np.concatenate([transformed(matrix, shaped_basis(part, build)) for part, matrix, _ in laid]),
         np.concatenate([without_hidden_pieces(p, triangles(mesh_of(p), matrix)) + start for p, matrix, start in laid]),
     )
-    placed = {
-        name: transformed(objects.to_frame[0], point) for name, point in feature_handles.moved_points(face).items()
-    }
+    points = feature_handles.moved_points(face) if points is None else points
+    placed = {name: transformed(objects.to_frame[0], point) for name, point in points.items()}
     roles = chosen_roles(parts, cast(Binding, objects)) if face.is_property_set("muscle_rig") else None
     return BareFace(mesh, int(objects.starts[1]), placed, roles, model_path), objects
 

@@ -15,6 +15,7 @@ from ...core.errors import RigError
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Progress
 from ...scene.face.shape_keys import key_blocks
+from ...scene.face.skinning import deformer
 from ...scene.playback import staleness
 from ...scene.playback.frame_store import load_index
 from ...scene.playback.player import CURRENT
@@ -84,7 +85,7 @@ def _find_face(name: str | None) -> Object:
             raise RigError(f'The scene has no object "{name}". Check --object.')
         return face_of(objects[name])
     keyed = [obj for obj in objects if obj.type == "MESH" and key_blocks(obj)]
-    faces = rigged_faces(objects) or keyed
+    faces = rigged_faces(objects) or keyed or [obj for obj in objects if obj.type == "MESH" and deformer(obj)]
     if len(faces) != 1:
         names = ", ".join(f'"{face.name}"' for face in faces[:10])
         raise RigError(f"Say with --object which is the face: {names}." if faces else "No mesh has shape keys.")

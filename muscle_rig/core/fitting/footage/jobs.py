@@ -18,13 +18,13 @@ from .tracking import Options, Tracker
 
 
 def calibrate_plate(survey: Survey, pose: Pose, frame: Frame, place_head: bool) -> Steps[Calibration]:
-    return (yield from calibrate(survey, survey.face.positions(pose.weights, pose.bones), frame, place_head))
+    return (yield from calibrate(survey, survey.face.posed(pose), frame, place_head))
 
 
 def estimate_lens(
     survey: Survey, frame: Frame, others: list[Frame], controls: Controls, pose: PoseAt, derivatives: DerivativesAt
 ) -> Steps[float]:
-    posed = survey.face.positions(controls.pose.weights, controls.pose.bones)
+    posed = survey.face.posed(controls.pose)
     return (yield from estimate_zoom(survey, posed, frame, others, ControlMap(controls, pose, derivatives)))
 
 

@@ -61,7 +61,8 @@ class Probes:
         self.rest = self._sculpt(neutral, np.zeros_like(flesh.nodes), np.eye(3, 4))
 
     def sculpt(self, at: Drive) -> Sculpt:
-        return self._sculpt(at.pose, at.morph, self._jaw.motion(at.pose.weights, at.pose.bones), at.flexed)
+        morph = at.morph if at.bent is None else at.morph - at.bent  # the nodes are tested against the skull alone
+        return self._sculpt(at.pose, morph, self._jaw.motion(at.pose.weights, at.pose.bones), at.flexed)
 
     def displaced(self, sculpt: Sculpt, offsets: Floats) -> Sculpt:
         """offsets: of the skin's vertices."""

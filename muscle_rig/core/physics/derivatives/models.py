@@ -60,7 +60,7 @@ class PosedKeys:
 
     def __init__(self, face: Face, pose: Pose) -> None:
         self._face, self._pose = face, pose
-        self.positions = face.positions(pose.weights, pose.bones)
+        self.positions = face.posed(pose)
 
     @property
     def keys(self) -> "PosedKeys":
