@@ -1,6 +1,10 @@
-"""The sample head without keys, on Rigify's face rig: posed by its controls, plain and simulated."""
+"""The sample head without keys, on Rigify's face rig: posed by its controls, plain and simulated.
 
-from collections.abc import Mapping
+Leaves build/rigify.blend and build/rigify.png.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -16,7 +20,9 @@ from muscle_rig.core.worker.process import in_process
 from muscle_rig.scene.face.sample_face import add_sample_face
 from muscle_rig.scene.rig.precomputing import surveyed
 
+from .before_and_after import compare, empty_scene_with_add_on
 from .objects import activate
+from .studio import Shot
 
 # The feature point at which each bone of the metarig's left half begins.
 _BONE_AT = {
@@ -59,11 +65,12 @@ POSES: dict[str, Controls] = {
     },
     "Jaw aside": {"jaw_master": (9, 0, 1)},
 }
+_FRAMES_APART = 8
+SHOTS = Shot(target=(0, -0.02, -0.066), width=0.11, yaw=-10), Shot(target=(0, -0.025, -0.07), width=0.09, yaw=65)
 
 
 def add_rigify_face() -> tuple[Object, Object]:
     """The face, which is active, and its rig."""
-    addon_utils.enable("rigify", default_set=True)
     face, head = add_sample_face(), read_head()
     face.modifiers.clear()
     survey = finish(surveyed([face], in_process))
@@ -72,7 +79,8 @@ def add_rigify_face() -> tuple[Object, Object]:
     of_part = {part: np.unique(head.quads[head.parts == number]) for number, part in enumerate(PARTS)}
     places = {bone: transformed(to_local, survey.survey.features[name]) for bone, name in _BONE_AT.items()}
     ball = head.vertices[of_part["left eye"]]
-    rig = _generated(places | {"eye.L": (ball.min(0) + ball.max(0)) / 2})
+    with _rigify():
+        rig = _generated(places | {"eye.L": (ball.min(0) + ball.max(0)) / 2})
 
     inner = [
         bone
@@ -106,6 +114,20 @@ def pose(rig: Object, controls: Controls, frame: int) -> None:
             bone.keyframe_insert(path, frame=frame)
 
 
+@contextmanager
+def _rigify() -> Iterator[None]:
+    """A generated rig works without the add-on and its panels, and bpy hangs at exit if they are left registered."""
+    kinds = bpy.types.Operator, bpy.types.Panel
+    known = {own for kind in kinds for own in kind.__subclasses__() if own.is_registered}
+    addon_utils.enable("rigify", default_set=True)
+    try:
+        yield
+    finally:
+        addon_utils.disable("rigify", default_set=True)
+        for own in {own for kind in kinds for own in kind.__subclasses__() if own.is_registered} - known:
+            bpy.utils.unregister_class(own)
+
+
 def _generated(places: Mapping[str, np.ndarray]) -> Any:
     """places: of the heads of some bones of the metarig's left half."""
     bpy.ops.object.armature_human_metarig_add()
@@ -130,3 +152,19 @@ def _generated(places: Mapping[str, np.ndarray]) -> Any:
     rig = metarig.data.rigify_target_rig
     bpy.data.objects.remove(metarig)
     return rig
+
+
+def main() -> None:
+    with empty_scene_with_add_on() as scene:
+        face, rig = add_rigify_face()
+        moments = {1 + _FRAMES_APART * number: name for number, name in enumerate(POSES)}
+        for frame, name in moments.items():
+            pose(rig, POSES[name], frame)
+        scene.frame_end = max(moments)
+        face.modifiers.new("Subdivision", "SUBSURF")
+        face.muscle_rig.preset = "LIVING"
+        compare("rigify", face, SHOTS, dict(list(moments.items())[1:]))
+
+
+if __name__ == "__main__":
+    main()

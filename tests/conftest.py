@@ -18,25 +18,36 @@ def remembered_builds(tmp_path_factory):
     """Building takes seconds and depends on its arguments alone, and most tests build one of a few faces."""
     from muscle_rig.core import packing
     from muscle_rig.core.anatomy import rig
+    from muscle_rig.core.anatomy.morphs import Trial
     from muscle_rig.core.anatomy.template import MuscleTemplate
     from muscle_rig.core.face.survey import Survey
     from muscle_rig.core.files import written_whole
+    from muscle_rig.core.worker import jobs
 
-    build, own = rig.build, tmp_path_factory.getbasetemp()
+    build, try_keys, own = rig.build, jobs.try_keys, tmp_path_factory.getbasetemp()
     folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own  # all workers share it
+
+    def remembered(steps, given, hint, result):
+        path = folder / packing.fingerprint(given, hint)
+        if not path.exists():
+            made = yield from steps
+            with written_whole(path) as file:
+                packing.save(file, made, result)
+        with path.open("rb") as file:
+            return packing.load(file, result)
 
     def remembering(survey, quality, muscles=()):
         given = survey, rig.TET_COUNTS[quality], muscles
-        path = folder / packing.fingerprint(given, tuple[Survey, int, tuple[MuscleTemplate, ...]])
-        if not path.exists():
-            built = yield from build(survey, quality, muscles)
-            with written_whole(path) as file:
-                packing.save(file, built, rig.Rig)
-        with path.open("rb") as file:
-            return packing.load(file, rig.Rig)
+        return remembered(
+            build(survey, quality, muscles), given, tuple[Survey, int, tuple[MuscleTemplate, ...]], rig.Rig
+        )
+
+    def remembering_trials(built, morphs, keys):
+        return remembered(try_keys(built, morphs, keys), (built, keys), tuple[rig.Rig, list[int]], Trial)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rig, "build", remembering)
+        patch.setattr(jobs, "try_keys", remembering_trials)
         yield
 
 

@@ -10,9 +10,9 @@ from muscle_rig.scene.face.vetting import MAX_VERTICES
 from sample_scenes.objects import activate
 
 
-def bones_alone(obj):
-    obj.shape_key_clear()
+def mirrored_last(obj):
     c.bind(obj, c.add_armature(), c.head_weights(c.local(obj)))
+    obj.modifiers.new("Mirror", "MIRROR")
 
 
 def absolute_keys(obj):
@@ -33,7 +33,7 @@ def too_large(obj):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (bones_alone, "moved by bones alone.*Save as Shape Key"),
+        (mirrored_last, 'comes after "Armature".*Move it to the top'),
         (absolute_keys, "absolute shape keys. Turn on Relative"),
         (remeshed, "replaces the surface.*Remove it"),
         (too_large, "the limit is 2,000,000. Rig a lighter mesh"),

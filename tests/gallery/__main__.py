@@ -1,27 +1,25 @@
-"""The tally of docs/faces.md, and a contact sheet in build/gallery: `PYTHONPATH=.:tests python -m gallery [NAME ...]`."""
+"""The tally of docs/faces.md, and a contact sheet in build/gallery. With tests on the path: `python -m gallery`."""
 
 import sys
 import time
-from itertools import islice
 
-import bpy
 import numpy as np
 from PIL import Image
 
-import characters as c
 from gallery import judging
 from gallery.kinds import KINDS
-from muscle_rig.core.geometry.alignment import transformed
 from muscle_rig.core.geometry.parallel_rays import first_hits
 from muscle_rig.core.geometry.surface import Surface, unit
+from muscle_rig.core.geometry.winding import pieces, sides
 from muscle_rig.core.overlays.anatomy_view import AnatomyView
-from muscle_rig.scene.rig.rigged import load_morphs, load_rigged, own_parts
+from muscle_rig.scene.rig.rigged import load_morphs, load_rigged
 from sample_scenes.before_and_after import BUILD, empty_scene_with_add_on
 from sample_scenes.sheet import tiled
 
 SHOWN, JUDGED = 5, 30  # of the largest keys
 PIXELS, WIDTH, YAW = 170, 210.0, np.radians(-20)
 SKIN, BONE, MUSCLE, CORRECTED = np.array([(242, 194, 168), (235, 228, 200), (200, 60, 55), (60, 120, 255)])
+LOOSE = np.array([150, 160, 150])
 
 
 def picture(points, triangles, colours):
@@ -42,27 +40,24 @@ def picture(points, triangles, colours):
 def x_ray(face):
     rig = load_rigged(face).built.rig
     surfaces = AnatomyView(rig, load_morphs(face)).surfaces
+    surfaces = {name: own for name, own in surfaces.items() if "lesh" not in name}
     starts = np.cumsum([0, *(len(own.vertices) for own in surfaces.values())])
     colours = [np.tile(MUSCLE if "uscle" in name else BONE, (len(own.vertices), 1)) for name, own in surfaces.items()]
     triangles = [own.triangles + start for own, start in zip(surfaces.values(), starts)]
     return picture(*map(np.concatenate, ([own.vertices for own in surfaces.values()], triangles, colours)))
 
 
-def row_of(face, poses):
+def row_of(face, names, shapes, triangles):
     """A simulated picture is blue where it differs from the plain one, wholly so from 2 mm."""
-    back = np.linalg.inv(load_rigged(face).to_world(bpy.context.evaluated_depsgraph_get()))
-    triangles = judging.triangles_of(face)
-    row = [("At rest", picture(transformed(back, c.shown(own_parts(face))), triangles, SKIN)), ("X-ray", x_ray(face))]
-    for name, posing in poses.items():
-        posing(True)
-        plain, simulated = (transformed(back, own) for own in judging.plain_and_simulated(face))
-        posing(False)
-        shares = (np.linalg.norm(simulated - plain, axis=1, keepdims=True) / 2).clip(max=1)
+    _, firsts, copies = np.unique(shapes[0, 0], axis=0, return_index=True, return_inverse=True)
+    welded, nose = firsts[copies.ravel()], first_hits(Surface(shapes[0, 0], triangles), np.array([(1.0, -25)]))[0]
+    labels = pieces(sides(welded[triangles]), len(welded))[welded]
+    own = np.where(labels[:, None] == labels[triangles[nose, 0]], SKIN, LOOSE)
+    row = [picture(shapes[0, 0], triangles, own), ("X-ray", x_ray(face))]
+    for name, (plain, simulated) in zip(names[:SHOWN], shapes.swapaxes(0, 1)[1:]):
+        colours = own + (np.linalg.norm(simulated - plain, axis=1, keepdims=True) / 2).clip(max=1) * (CORRECTED - own)
         label = name[-18:] if name.isascii() else f"key {len(row) // 2}"
-        row += [
-            (label, picture(plain, triangles, SKIN)),
-            ("simulated", picture(simulated, triangles, SKIN + shares * (CORRECTED - SKIN))),
-        ]
+        row += [(label, picture(plain, triangles, own)), ("simulated", picture(simulated, triangles, colours))]
     return row
 
 
@@ -72,14 +67,16 @@ def tally(name):
         face = judging.built(face, "NORMAL")
     except RuntimeError as error:
         return f"refused: {str(error).strip()}"
-    seconds, poses = time.perf_counter() - start, judging.poses_of(face)
-    verdicts, drift = judging.judged(face, dict(islice(poses.items(), JUDGED)))
-    row = row_of(face, dict(islice(poses.items(), SHOWN)))
-    tiled([(name, row[0][1]), *row[1:]], 2 + 2 * SHOWN).save(BUILD / "gallery" / f"{name}.png")
+    seconds, names, triangles = time.perf_counter() - start, judging.performed(face, JUDGED), judging.triangles_of(face)
+    shapes = judging.plain_and_simulated(face, 1 + len(names))
+    verdicts = dict(zip(names, judging.verdicts(shapes, triangles)))
+    rest, *row = row_of(face, names, shapes, triangles)
+    tiled([(name, rest), *row], 2 + 2 * SHOWN).save(BUILD / "gallery" / f"{name}.png")
     change, crossings, flipped = np.max(list(verdicts.values()), axis=0)
     worse = {key: np.round(own).tolist() for key, own in verdicts.items() if own.is_worse}
     return (
-        f"built in {seconds:.0f} s; neutral {drift:.2f} mm; a muscle pulls {judging.pull_of_a_muscle(face):.1f} mm; "
+        f"built in {seconds:.0f} s; neutral {np.abs(np.subtract(*shapes[:, 0])).max():.2f} mm; "
+        f"a muscle pulls {judging.pull_of_a_muscle(face):.1f} mm; "
         f"changed by {change:.0f}%, crossings {crossings:+.0f}%, flipped {flipped:.0f}; worse: {worse or 'none'}"
     )
 

@@ -11,7 +11,6 @@ from ..anatomy.morphs import Morphs, Trial
 from ..anatomy.rig import Rig
 from ..arrays import Bools, Floats, Ints
 from ..face.pose import Pose
-from ..face.survey import Role
 from ..geometry import tetrahedra
 from ..geometry.crossings import Crossings
 from ..geometry.lattice import TETS_PER_CELL
@@ -22,13 +21,14 @@ from .sculpted import lone_key
 from .settings import PRESETS
 from .simulation import Simulation, Solution
 
-_TOLERANCE, _MOST_ADVANCES = 0.25, 20  # enough to see harm by, in a fifth of the time of a frame
+_TOLERANCE, _MOST_ADVANCES = 0.2, 20  # enough to see harm by
 _POSSIBLE_VOLUMES = 0.05, 4.0  # times a cell's own
 _MOST_IMPOSSIBLE = 0.03  # of the flesh's volume, crushed or added beyond those; a rough jawOpen comes to half of that
 _UNSEEN = 0.1  # mm
 _MOST_CHANGE = 0.11  # of a key's own size: with more it is no longer the sculptor's
-_MOST_CROSSINGS, _MOST_MORE_CROSSINGS = 3, 0.015  # edges that may be added, or a share of those that cross at rest
-_SLIVER = 0.05  # mm^2: such a triangle faces no way in particular
+_MOST_CROSSINGS, _MOST_MORE_CROSSINGS = 1, 0.015  # edges that may be added, or a share of those that cross at rest
+_SLIVER = 0.4  # mm^2: nobody sees which way such a triangle faces
+_ON_EDGE = 0.2  # the cosine of a turn that an exact solve may make a flip
 _REACHES = 4.0, 9.0, 20.0  # mm about the harm, which are tried in turn
 _MARGIN = 15.0  # mm about the flesh
 
@@ -73,14 +73,6 @@ def _unfleshly(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Bools:
     ratios = (of_cells(tetrahedra.volumes(flesh.nodes + morphs.displacements[key], flesh.tets)) / rest for key in keys)
     least, most = _POSSIBLE_VOLUMES
     impossible = [amounts @ ((own < least) + (own - most).clip(0)) for own in ratios]
-    print(
-        "IMP",
-        [
-            (rig.survey.face.key_names[k], round(100 * i / amounts.sum(), 2))
-            for k, i in zip(keys, impossible)
-            if i / amounts.sum() > 0.003
-        ],
-    )
     return np.array(impossible) > _MOST_IMPOSSIBLE * amounts.sum()
 
 
@@ -92,7 +84,6 @@ class _Judge:
         self._crossings = Crossings(Surface(face.neutral, self._triangles))
         at_rest = self._crossings.crossed(face.neutral, self._crossings.edges)[0].sum()
         self._most_crossings = max(_MOST_CROSSINGS, _MOST_MORE_CROSSINGS * at_rest)
-        self._is_shown = (rig.survey.roles != Role.OTHER) & ~rig.survey.lining
 
     def shares(self, moves: Floats, correction: Floats, is_settled: bool) -> Floats:
         """How much of a key's correction to take back, (V,). moves, correction: (V, 3)."""
@@ -108,12 +99,9 @@ class _Judge:
                 return _about(self._neutral, is_corrected, _REACHES[-1])
             shares = whole * (1 - _MOST_CHANGE / change)
 
-        edges = self._crossings.edges
-        edges = edges[
-            (KDTree(sculpt[is_corrected]).query(sculpt, distance_upper_bound=_REACHES[0])[0] < np.inf)[edges].any(1)
-        ]
+        edges = self._edges_near(sculpt, is_corrected)
         before = self._crossings.crossed(sculpt, edges)[0]
-        triangles = self._triangles[is_corrected[self._triangles].any(1) & self._is_shown[self._triangles].any(1)]
+        triangles = self._triangles[is_corrected[self._triangles].any(1)]
         for reach in _REACHES:
             result = sculpt + (1 - shares)[:, None] * correction
             harmed = np.r_[self._newly_crossed(result, edges, before), _flipped(sculpt, result, triangles)]
@@ -122,16 +110,25 @@ class _Judge:
             shares = np.maximum(shares, _about(self._neutral, harmed, reach))
         return np.maximum(shares, whole)
 
-    def _newly_crossed(self, result: Floats, edges: Ints, before: Bools) -> Ints:
+    def _edges_near(self, points: Floats, is_corrected: Bools) -> Ints:
+        """Those that a corrected triangle can reach."""
+        edges = self._crossings.edges
+        lengths = np.linalg.norm(np.diff(points[edges], axis=1)[:, 0], axis=1)
+        reach = _REACHES[0] + np.quantile(np.r_[0, lengths[is_corrected[edges].any(1)]], 0.9)
+        apart = KDTree(points[is_corrected]).query(points, distance_upper_bound=4 * reach)[0]
+        return edges[apart[edges].min(1) < reach + lengths / 2]
+
+    def _newly_crossed(self, result: Floats, edges: Ints, before: Ints) -> Ints:
         """Crossings that were there shift a little with any correction, so only a rise in their number is harm."""
         after, corners = self._crossings.crossed(result, edges)
-        is_new = after & ~before & (after.sum() - before.sum() > self._most_crossings)
+        is_new = (after > before) & (after.sum() - before.sum() > self._most_crossings)
         return np.r_[edges[is_new].ravel(), corners[is_new].ravel()]
 
 
 def _flipped(sculpt: Floats, result: Floats, triangles: Ints) -> Ints:
     before, after = (Surface(points, triangles).area_vectors() for points in (sculpt, result))
-    return triangles[np.einsum("ti,ti->t", before, after) < -(_SLIVER**2)].ravel()
+    areas = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
+    return triangles[(np.einsum("ti,ti->t", before, after) < _ON_EDGE * areas) & (areas > _SLIVER**2)].ravel()
 
 
 def _about(points: Floats, chosen: Ints | Bools, reach: float) -> Floats:

@@ -78,8 +78,8 @@ def _jaw_bones(skin: Skin, middle: Spots) -> Bools:
     on_jaw = np.where(skin.mask, guessed_jaw_weights(skin.surface, lips), in_mouth & (z < 0.1 * y - 3))
     # A row of teeth has no say in a bone that also moves skin.
     of_skin, of_all = skin.areas * skin.mask, skin.areas
-    shares = [(areas * on_jaw) @ weights / (areas @ weights).clip(1e-30) for areas in (of_skin, of_all)]
-    return on_lip | (np.where(of_skin @ weights > 0, *shares) > _ON_JAW)
+    by_skin, by_all = ((areas * on_jaw) @ weights / (areas @ weights).clip(1e-30) for areas in (of_skin, of_all))
+    return on_lip | (np.where(of_skin @ weights > 0, by_skin, by_all) > _ON_JAW)
 
 
 def _opening(skin: Skin, middle: Spots, jaw_bones: Bools) -> Floats:

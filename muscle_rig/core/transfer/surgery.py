@@ -48,8 +48,8 @@ def plan(survey: Survey, bare: BareFace) -> Steps[Surgery]:
     matched = (yield from within(0, 0.9, matched_to(source, bare)))[0]
     yield Progress(0.9, "Finding the lips and lids")
     target, skin = matched.target, matched.target.skin.surface
-    cuts = {name: Cut(*rim.edges(target.skin.points), False) for name, rim in target.rims.items()}
-    sealed = {name: Cut(*rim.edges(matched.fitted), True) for name, rim in source.rims.items() if name not in cuts}
+    cuts = {name: _along(rim.edges(target.skin.points), False) for name, rim in target.rims.items()}
+    sealed = {name: _along(rim.edges(matched.fitted), True) for name, rim in source.rims.items() if name not in cuts}
     for name, cut in sealed.items():
         if name == MOUTH:
             line = _in_crease(skin, (cut.upper + cut.lower) / 2, _TO_LIPS)
@@ -61,6 +61,10 @@ def plan(survey: Survey, bare: BareFace) -> Steps[Surgery]:
     return Surgery(target.skin.frame, cuts, not _has(matched, Role.UPPER_TEETH, Role.LOWER_TEETH), _eyeless(matched))
 
 
+def _along(edges: Floats, is_sealed: bool) -> Cut:
+    return Cut(edges[0], edges[1], is_sealed)
+
+
 def _slit(skin: Skin, line: Floats) -> Cut | None:
     """The vertices on either side of it, where lids lie on each other near this line."""
     picture = take_picture(skin, line[:, 0], line[PAIRS // 2, 2] + steps(-_TO_LASHES, _TO_LASHES, _STEP))
@@ -70,7 +74,7 @@ def _slit(skin: Skin, line: Floats) -> Cut | None:
     upper, lower = np.swapaxes(
         [skin.points[skin.face.triangles[own.triangles, own.barycentric.argmax(1)]] for own in pairs], 0, 1
     )
-    return Cut(*(np.r_[line[:1], edge, line[-1:]] for edge in (upper, lower)), False, True)
+    return Cut(np.r_[line[:1], upper, line[-1:]], np.r_[line[:1], lower, line[-1:]], False, True)
 
 
 def _hollows(skin: Surface, points: Floats, heights: Floats) -> Floats:

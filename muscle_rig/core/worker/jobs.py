@@ -84,7 +84,7 @@ def as_offsets(rig: Rig, pose: Pose, correction: Floats) -> Floats:
     if not np.isfinite(correction).all():
         raise RigError("The flesh blew up in one pose. Use less extreme key values, or choose the Default preset.")
     if pose.is_boned:
-        turns = pose.bends and pose.bends.spread(pose.bends.turns, rig.moved)
+        turns = pose.bends.spread(pose.bends.turns, rig.moved) if pose.bends else None
         correction = before_skinning(correction, rig.survey.face.skin_weights[rig.moved], pose.bones, turns)
     return correction.astype(np.float32)
 

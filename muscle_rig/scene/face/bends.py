@@ -100,7 +100,8 @@ class _Stack:
         points = transformed(self._to_local, self._linear.keyed(pose.weights))
         now = before = points, np.tile(self._to_local[:3, :3], (len(points), 1, 1))
         for modifier in _deformers(part):
-            is_blend = getattr(modifier, "use_multi_modifier", False) and modifier != _skinnings(part)[0]
+            earlier = part.modifiers[: part.modifiers.find(modifier.name)][-1:]
+            is_blend = getattr(modifier, "use_multi_modifier", False) and [m.type for m in earlier] == ["ARMATURE"]
             before = before if is_blend else now
             moved, jacobians = (self._by_lattice if modifier.type == "LATTICE" else self._by_bones)(
                 part, modifier, before[0]
@@ -139,7 +140,7 @@ class _Stack:
 
     def _divided(self, armature: Any, points: Floats) -> tuple[Sparse, list[Floats]]:
         """The weights of the joints of each bone's segments, and the inverses of their rest matrices."""
-        by_bone, entries, rests = self._weights.tocsc(), [], []
+        by_bone, entries, rests = self._weights.tocsc(), [], list[Floats]()
         for column, name in enumerate(self._bones):
             bone, first = armature.pose.bones[name], sum(map(len, rests))
             rows, weights = (

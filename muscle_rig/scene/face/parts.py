@@ -47,7 +47,8 @@ def neighbours(face: Object) -> list[Object]:
 
 def candidates(face: Object) -> list[Object]:
     """The meshes that are shown, and are neither another character's nor colliders."""
-    colliders = getattr(getattr(face, "muscle_rig", None), "colliders", None)
+    has_settings = "muscle_rig" in face.bl_rna.properties and face.is_property_set("muscle_rig")
+    colliders = face.muscle_rig.colliders if has_settings else None  # type: ignore[attr-defined]
     excluded = {face, *(colliders.all_objects if colliders else ())}
     return [
         other

@@ -43,7 +43,8 @@ def chosen_roles(parts: list[Object], binding: Binding) -> Ints | None:
 
 
 def _rules(face: Object) -> list[Any]:
-    return [rule for rule in properties(face).parts if rule.object and rule.object.users_collection]
+    rules = properties(face).parts if face.is_property_set("muscle_rig") else ()
+    return [rule for rule in rules if rule.object and rule.object.users_collection]
 
 
 def _selection(rule: Any) -> Any:

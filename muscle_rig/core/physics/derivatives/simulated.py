@@ -99,9 +99,8 @@ class PosedFlesh:
     def _backing_off(self, derivatives: PoseDerivatives) -> Floats:
         """How the correction changes as more or less of it is kept, (D, R, 3)."""
         face, at = self._face, self._problem.drive
-        whole = face.rig.flesh.embedding @ self._u + direct_correction(
-            face.rig, at, face.contact and face.contact.posed(at)
-        )
+        contact = face.contact.posed(at) if face.contact else None
+        whole = face.rig.flesh.embedding @ self._u + direct_correction(face.rig, at, contact)
         return face.restraint.derivatives(self._pose.weights, derivatives.weights)[:, :, None] * whole
 
     @cached_property
