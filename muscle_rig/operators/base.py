@@ -171,7 +171,7 @@ def active_face(context: Context) -> Object:
     if face is None:
         raise RigError("There is no active object. Select the face.")
     if face.type != "MESH":
-        raise RigError(f'"{face.name}" is not a mesh. Select the mesh that has the face\'s shape keys.')
+        raise RigError(f'"{face.name}" is not a mesh. Select the mesh of the face.')
     if face.is_property_set("muscle_rig"):
         check_versions(face)
         check_editable(own_parts(face))

@@ -110,7 +110,7 @@ def test_separate_objects_in_their_own_spellings_with_a_beard_that_rides_on_the_
     trial = run([*parts, beard])
     assert_same_correction(trial, plain)
     on_skin, on_beard = trial.corrections[:, roots], trial.corrections[:, -len(roots) :]
-    assert rms(on_beard - on_skin) < min(SAME_CORRECTION, rms(on_skin) / 3)
+    assert rms(on_beard - on_skin) < rms(on_skin) / 3  # it rides on the nearest skin, which is not quite its root
     assert not trial.corrections[:, len(skin) : -len(roots)].any()
 
 

@@ -127,7 +127,7 @@ def test_it_backs_off_from_a_key_alone_but_not_from_its_mixes_and_says_so(scene)
         c.set_keys([face], **pose)
         return np.abs(np.subtract(*judging.plain_and_simulated(face, 1))).max()
 
-    alone, mixed = change(mouthClose=1), change(jawOpen=0.55, mouthClose=0.8)
+    alone, mixed = change(mouthClose=1), change(jawOpen=0.45, mouthClose=1)
     face.muscle_rig.back_off = False
     assert change() == pytest.approx(mixed, abs=0.1) and change(jawOpen=0, mouthClose=1) > 3 * alone and mixed > 0.5
 

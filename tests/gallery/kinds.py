@@ -20,9 +20,9 @@ from muscle_rig.scene.face.reading import read_face
 from muscle_rig.scene.face.sample_face import add_sample_face
 from sample_scenes.objects import add_keyed_object
 from sample_scenes.rigify_face import add_rigify_face
+from tools.benchmarks import characters as benchmark
 
-AVATAR, CARTOON = "characters/valid/Black_F_1_Casual.blend", "characters/godette/godette.vrm"
-BONED = "bone_characters/rocketbox/Male_Adult_01.fbx"
+AVATAR, BONED, CARTOON = (benchmark.FILES[name] for name in ("Game avatar", "Avatar by bones", "Cartoon"))
 SCANS = {
     "scan with shut eyes": "lee_perry_smith/LeePerrySmith.glb",
     "textured scan": "james_scan/james.obj",
@@ -32,21 +32,9 @@ SCANS = {
 
 
 def opened(name):
-    """The mesh with the most keys, else the largest."""
-    if not (path := heads.DATA / name).exists():
+    if not (heads.DATA / name).exists():
         pytest.skip(f"{name} is not part of this repository, and is absent from {heads.DATA}")
-    if path.suffix == ".blend":
-        bpy.ops.wm.open_mainfile(filepath=str(path))
-    elif path.suffix == ".fbx":
-        bpy.ops.import_scene.fbx(filepath=str(path), use_anim=False)
-    elif path.suffix == ".obj":
-        bpy.ops.wm.obj_import(filepath=str(path))
-    else:
-        bpy.ops.import_scene.gltf(filepath=str(path), guess_original_bind_pose=False)
-    meshes = [obj for obj in bpy.context.view_layer.objects if obj.type == "MESH"]
-    for owner in filter(None, [*bpy.context.scene.objects, *(obj.data.shape_keys for obj in meshes)]):
-        owner.animation_data_clear()
-    return max(meshes, key=lambda obj: (len(c.keys_of(obj)) if obj.data.shape_keys else 0, len(obj.data.vertices)))
+    return benchmark.opened(name)
 
 
 @cache

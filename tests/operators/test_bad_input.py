@@ -29,7 +29,7 @@ def test_no_active_object_and_a_non_mesh(scene, name):
 
 def test_a_cube_without_keys_and_with_them(scene):
     bpy.ops.mesh.primitive_cube_add()
-    refused(ops.build, "has no shape keys")
+    refused(ops.build, "does not look like a face: its skin has only 8 vertices")
     cube = bpy.context.object
     cube.shape_key_add()
     cube.shape_key_add().data[0].co.x += 0.5

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .surface import Surface
+from .surface import Surface, unit
 from .triangle_tree import TriangleTree
 from .winding import sides
 
@@ -22,16 +22,22 @@ class Crossings:
     def crossed(self, vertices: Floats, edges: Ints) -> tuple[Ints, Ints]:
         """How many triangles that share no corner with it each of these edges, (E, 2), passes through, up to a few.
 
-        And the corners of the first, (E, 3).
+        And the corners of one of them, (E, 3).
         """
-        tree, counts, firsts = self._tree.moved(vertices), np.zeros(len(edges), int), np.zeros((len(edges), 3), int)
-        rows, starts = np.arange(len(edges)), vertices[edges[:, 0]]
-        for _ in range(_MOST):
-            spans = vertices[edges[rows, 1]] - starts
-            hits = tree.cast(starts + _END * spans, spans, 1 - 2 * _END, False)
-            corners, is_hit = self._triangles[hits.triangles], hits.triangles >= 0
-            is_other = is_hit & (corners[:, :, None] != edges[rows, None]).all((1, 2))
-            firsts[rows[is_other & (counts[rows] == 0)]] = corners[is_other & (counts[rows] == 0)]
-            counts[rows] += is_other
-            rows, starts = rows[is_other], (starts + (_END + hits.distances[:, None]) * spans)[is_other]
-        return counts, firsts
+        tree, counts, crossed = self._tree.moved(vertices), np.zeros(len(edges), int), np.zeros((len(edges), 3), int)
+        spans = vertices[edges[:, 1]] - vertices[edges[:, 0]]
+        lengths, ways = np.linalg.norm(spans, axis=1), unit(spans)
+        octaves = np.ceil(np.log2(lengths.clip(lengths.max(initial=0) / 2**8 + 1e-30)))  # a short reach is quick
+        for octave in np.unique(octaves):
+            rows = np.flatnonzero(octaves == octave)
+            gone = np.zeros(len(rows))
+            for _ in range(_MOST):
+                gone = gone + _END * lengths[rows]
+                hits = tree.cast(vertices[edges[rows, 0]] + gone[:, None] * ways[rows], ways[rows], 2**octave, False)
+                gone, corners = gone + hits.distances, self._triangles[hits.triangles]
+                is_hit = (hits.triangles >= 0) & (gone < (1 - _END) * lengths[rows])
+                is_other = is_hit & (corners[:, :, None] != edges[rows, None]).all((1, 2))
+                counts[rows] += is_other
+                crossed[rows[is_other]] = corners[is_other]
+                rows, gone = rows[is_hit], gone[is_hit]
+        return counts, crossed

@@ -38,7 +38,7 @@ class TriangleTree:
         refit(vertices, self._triangles, self._corners, self._boxes)
 
     def cast(self, origins: Floats, directions: Floats, reach: float, fronts_only: bool) -> Hits:
-        """What each ray meets first. directions: (P, 3), in whose lengths the reach and distances are."""
+        """What each ray meets first. directions: (P, 3), of length 1."""
         origins, directions = map(np.ascontiguousarray, (origins, directions))  # each layout is compiled anew
         return as_hits(_cast(self._boxes, self._corners, origins, directions, float(reach), fronts_only), self._order)
 

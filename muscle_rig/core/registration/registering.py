@@ -11,14 +11,14 @@ from ..arrays import Bools, Floats, Ints
 from ..errors import RigError
 from ..face.feature_points import CENTRAL, NAMES
 from ..face.model import Face
-from ..face.validation import NoFaceError
+from ..face.validation import FEWEST_SKIN_VERTICES, NoFaceError, validate_skin
 from ..geometry.alignment import procrustes, transformed
 from ..geometry.surface import Surface
 from . import by_motion, by_points, by_shape, confidence
 from .bending import Fit, Pins
 from .cards import bends_skin
 from .sighting import Proposal, Sightings, sight
-from .skin import Skin, moved_skins, skin_in_view
+from .skin import Skin, moved_skins, skin_in_view, vertex_areas
 from .template import Template
 
 _SEEN_TO = 1.5  # mm: how closely the template is held to a point that was seen
@@ -61,6 +61,7 @@ class Registration:
 
 def register(evidence: Evidence, template: Template) -> Registration:
     """The first proposal that is sure and shows every central point, else the surest."""
+    validate_skin(min(np.count_nonzero(vertex_areas(evidence.face)), FEWEST_SKIN_VERTICES))
     skins, best = list(moved_skins(evidence.face, evidence.roles)), None
     for proposals in _by_each_kind(evidence, skins, template):
         for proposal in islice(proposals, confidence.MOST_PROPOSALS):

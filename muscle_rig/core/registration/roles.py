@@ -78,12 +78,15 @@ def _emerging(skin: Skin, loose: Bools) -> Bools:
     vertices, found = np.flatnonzero(waiting), np.zeros(len(loose), bool)
     vertices = vertices[:: len(vertices) // 3000 + 1]
     parts = skin.parts[vertices]
-    for moves in skin.motions(vertices):
-        if np.abs(moves).max(initial=0) > 1:
-            points = skin.points[vertices] + moves
-            heights = first_hits(skin.surface, points[:, ::2])[2] - points[:, 1]
-            shown = np.bincount(parts, (heights > 0) & (heights < _ON_THE_SKIN)) > 0.6 * np.bincount(parts)
-            found |= np.isin(skin.parts, np.flatnonzero(shown))
+
+    def shown(surface: Surface, points: Floats) -> Ints:
+        heights = first_hits(surface, points[:, ::2])[2] - points[:, 1]
+        return np.flatnonzero(np.bincount(parts, (heights > 0) & (heights < _ON_THE_SKIN)) > 0.6 * np.bincount(parts))
+
+    for key, moves in enumerate(skin.motions(vertices)):
+        if np.abs(moves).max(initial=0) > 1 and len(shown(skin.surface, skin.points[vertices] + moves)):
+            keyed = skin.points + skin.displacement(np.eye(len(skin.face.key_names))[key])  # it may move the skin too
+            found |= np.isin(skin.parts, shown(Surface(keyed, skin.surface.triangles), keyed[vertices]))
     return found
 
 

@@ -110,6 +110,12 @@ def _settling(skin: Skin, points: Mapping[str, Floats]) -> Floats:
     return similarity(scale * np.eye(3), source, target) @ similarity(turn, np.zeros(3), np.zeros(3)) @ change
 
 
+def _faces_front(skin: Skin, eye: Eye) -> bool:
+    """A hole that was torn in the face shows the back of the head as part of its rim."""
+    width, depth, _ = np.ptp(skin.locate(eye.aperture.corners), axis=0)
+    return bool(depth < 2 * width)
+
+
 def _look(skin: Skin, balls: Ints, near_eye: Floats, near_mouth: Floats, placed: Mapping[str, Floats]) -> Sightings:
     given = {name: transformed(skin.frame, np.asarray(point, float)) for name, point in placed.items()}
     spots, eyes = {}, {}
@@ -122,7 +128,11 @@ def _look(skin: Skin, balls: Ints, near_eye: Floats, near_mouth: Floats, placed:
     for side, sign in SIDES.items():
         ends = [given[name + side] for name in ("eye_inner", "eye_outer") if name + side in given]
         near = np.mean(ends, 0) if len(ends) == 2 else near_eye * (sign, 1, 1)
-        if sign * near[0] > 5 and (eye := find_eye(skin, near, Surface(skin.points, balls))):
+        if (
+            sign * near[0] > 5
+            and (eye := find_eye(skin, near, Surface(skin.points, balls)))
+            and _faces_front(skin, eye)
+        ):
             eyes[side], lids = eye, eye.aperture
             middle = (len(lids.upper.triangles) - (sign > 0)) // 2
             spots["lid_upper" + side], spots["lid_lower" + side] = lids.upper.at(middle), lids.lower.at(middle)

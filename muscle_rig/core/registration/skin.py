@@ -141,10 +141,13 @@ def still_skin(face: Face, mask: Bools) -> Skin:
     return skin_of(Face(face.neutral, face.triangles, csr_array((0, 3 * count)), (), csr_array((count, 0)), ()), mask)
 
 
+def vertex_areas(face: Face) -> Floats:
+    areas = np.linalg.norm(Surface(face.neutral, face.triangles).area_vectors(), axis=1)
+    return np.bincount(face.triangles.ravel(), np.repeat(areas / 3, 3), len(face.neutral))
+
+
 def _unchosen(face: Face) -> Skin:
-    count = len(face.neutral)
-    triangle_areas = np.linalg.norm(Surface(face.neutral, face.triangles).area_vectors(), axis=1)
-    areas = np.bincount(face.triangles.ravel(), np.repeat(triangle_areas / 3, 3), count)
+    count, areas = len(face.neutral), vertex_areas(face)
     activity, key_counts = _activity(face, areas)
     if not activity.any():
         weights = face.skin_weights[:, np.flatnonzero(face_bones(face.neutral, face.skin_weights))]

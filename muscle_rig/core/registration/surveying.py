@@ -44,7 +44,7 @@ def survey_face(face: Face, placed: Mapping[str, Floats] = MappingProxyType({}),
     jaw_bones = seen.mouth.jaw_bones if seen.mouth else np.zeros(len(face.bone_names), bool)
     jaw = fit_jaw(canonical, found, lining, features, jaw_bones)
     survey = Survey(canonical, welded, skin.frame, found, lining, features, jaw, opening, (), registration.confidence)
-    return replace(survey, doubts=doubts(survey, seen))
+    return replace(survey, doubts=doubts(survey, registration.seen))
 
 
 def with_keys(survey: Survey, face: Face) -> Survey:

@@ -41,7 +41,7 @@ def warnings(sealed: Collection[str], straining: Sequence[str], if_sealed: str) 
     if sealed:
         what = " and ".join(sorted({"lips" if name == MOUTH else "lids" for name in sealed}, reverse=True))
         keys = f"Keys {_FATES[if_sealed]}: {listed(straining)}. " if straining else ""
-        yield f"The target's {what} are sealed. {keys}For the full motion, cut a slit there and transfer again."
+        yield f"The target's {what} are sealed. {keys}Build it without keys to have a copy cut open."
 
 
 def listed(names: Sequence[str]) -> str:

@@ -82,7 +82,8 @@ class Building(LongOperator):
         return muscle_lines.chosen_muscles(face)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
-        with self._undone_on_failure():
+        # They take back a bare head's copy and a new face's preset, unless those come to be installed.
+        with ExitStack() as self._undo, ExitStack() as self._trial:
             yield from self.build(face, run)
 
     def build(self, face: Object, run: Runner) -> Steps[None]:
@@ -111,7 +112,7 @@ class Building(LongOperator):
         memory.check_room(TET_COUNTS[quality], len(key_blocks(face)))
         (parts, _, binding, survey), notes = yield from within(0, 0.2, self._surveyed(face, run))
         if self._is_button and is_new(parts[0]):
-            self._undo.enter_context(trying_preset(parts[0], "LIVING"))
+            self._trial.enter_context(trying_preset(parts[0], "LIVING"))
         keys, found = keys_hash(parts), findings.describe(parts, binding, survey)
         check_editable(parts)
         yield from within(0.2, 0.2, compiling.compiled(kernels.MESHING, kernels.RAYS))
@@ -124,6 +125,7 @@ class Building(LongOperator):
         return Made(Rigged(parts, Built(rig, binding, keys, build_id)), morphs, quality, muscles, found, notes)
 
     def install(self, made: Made) -> None:
+        self._trial.close()
         self._undo.pop_all()
         face, built = made.rigged.face, made.rigged.built
         muscle_lines.keep(face, made.muscles)
@@ -138,20 +140,17 @@ class Building(LongOperator):
         for text in findings.doubts(made.findings):
             self.report({"WARNING"}, text)
 
-    def _undone_on_failure(self) -> ExitStack:
-        """It takes back a new face's preset and a bare head's copy, unless they come to be installed."""
-        self._undo = ExitStack()
-        return self._undo
-
     def _surveyed(self, face: Object, run: Runner) -> Steps[tuple[Surveyed, list[str]]]:
-        found, notes, is_keyed = None, list[str](), len(keyed_region(check_face(face))) > 0
-        if is_keyed or deformer(face):
-            found = yield from surveyed(choose_parts(face), run)
-        if found is None or not (is_keyed or is_moved_by_bones(found.survey)):
+        if not (is_keyed := len(keyed_region(check_face(face))) > 0) and not deformer(face):
             bare_heads.check_is_face(face)
-            face, notes = yield from bare_heads.keyed_copy(face, run, self._undo)
-            found = yield from surveyed(choose_parts(face), run)
+        found = yield from surveyed(choose_parts(face), run)
+        is_sure = found.survey.confidence >= SURE
         # Whoever has been shown the points, and builds again, has accepted them.
-        if found.survey.confidence < SURE and not (feature_handles.handles(face) or notes or is_rigged(face)):
+        if not (is_sure or feature_handles.handles(face) or is_rigged(face)):
             raise UnsureError(found)
-        return found, notes
+        if is_keyed or is_moved_by_bones(found.survey):
+            return found, []
+        bare_heads.check_is_face(face)
+        placed = feature_handles.moved_points(face) if is_sure else feature_handles.local_points(face)
+        copy, notes = yield from bare_heads.keyed_copy(face, placed, run, self._undo)
+        return (yield from surveyed(choose_parts(copy), run)), notes

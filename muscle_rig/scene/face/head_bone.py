@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import Bools, Ints
 from ...core.face.survey import Role, Survey
-from ...core.geometry.surface import Surface
+from ...core.registration.skin import vertex_areas
 
 _HEAD_RADIUS = 220.0  # about the point between the eyes
 _LEAST_WEIGHT = 0.005
@@ -16,9 +16,7 @@ def choose_bones(survey: Survey) -> tuple[int | None, Ints]:
     on_head = np.linalg.norm(face.neutral, axis=1) < _HEAD_RADIUS
     cranium = on_head & (survey.roles == Role.SKIN) & (face.neutral[:, 2] > 0)
     # By area, because the lids have more vertices than the whole scalp.
-    areas = np.linalg.norm(Surface(face.neutral, face.triangles).area_vectors(), axis=1)
-    vertex_areas = np.bincount(face.triangles.ravel(), areas.repeat(3), len(face.neutral))
-    shares = (vertex_areas * cranium) @ face.skin_weights
+    shares = (vertex_areas(face) * cranium) @ face.skin_weights
     head = int(shares.argmax()) if shares.any() else None
 
     inner = ~np.isin(survey.roles, (Role.OTHER, Role.SKIN, Role.HAIR))

@@ -102,12 +102,16 @@ class Head:
         skin = self._surface(face, self.bone)
         self.tree, self.border = _tree(skin), KDTree(skin.vertices[_border(skin)])
         self.front = _samples(Surface(skin.vertices, skin.triangles[np.isin(skin.triangles, region).any(axis=1)]))
+        self.extent = np.ptp(skin.vertices, axis=0).max()
         self.face_points = skin.vertices[region[:: len(region) // 1500 + 1]]
         # A mask encloses less than a whole head does.
-        self.enclosure = self._enclosure(self.front.mean(axis=0, keepdims=True))
+        self.enclosure = _enclosure(self.tree, self.front.mean(axis=0, keepdims=True))
 
     def holds(self, other: Object) -> bool:
         surface = self.surface_of(other)
+        shared = self.key_names & {plain_name(block.name) for block in key_blocks(other)}
+        if len(shared) > 2 and is_related(other, self.face) and self._lies_within(surface):
+            return True  # it is the skin, and the face that was selected is only its teeth or lashes
         is_continued = self.is_continued_by(surface)
         if not (is_continued or np.median(np.linalg.norm(surface.vertices, axis=1)) < 1) or self._is_covered_by(
             surface
@@ -117,12 +121,12 @@ class Head:
         distances = _distances(self.tree, points)
         if is_continued:
             return True
-        if self.key_names & {plain_name(block.name) for block in key_blocks(other)}:
+        if shared:
             return bool(np.quantile(distances, 0.8) < _NEAR)
-        if self._enclosure(points) > 0.75 * max(self.enclosure, 0.4):
+        if _enclosure(self.tree, points) > 0.75 * max(self.enclosure, 0.4):
             return True
         if not key_blocks(other) and _is_solid(surface):
-            if _are_eyeballs(surface) and distances.min() < _HUGGING:
+            if is_related(other, self.face) and _are_eyeballs(surface) and distances.min() < _HUGGING:
                 return True
             if np.median(distances) > _STANDING_OFF or np.ptp(surface.vertices, axis=0).max() < _TRINKET:
                 return False  # glasses, or a piercing
@@ -154,10 +158,15 @@ class Head:
         matrix = self.frame @ placement(part, bone, self.face, self.bone)
         return Surface(transformed(matrix, shaped_basis(part, self.build)), part_triangles(part, matrix[:, :3]))
 
-    def _enclosure(self, points: Floats) -> float:
-        """The share of rays from the points that meet the face."""
-        rays = product(points.tolist(), _DIRECTIONS)
-        return float(np.mean([self.tree.ray_cast(point, direction, 2.0)[0] is not None for point, direction in rays]))
+    def _lies_within(self, surface: Surface) -> bool:
+        is_larger = np.ptp(surface.vertices, axis=0).max() > 1.5 * self.extent
+        return bool(is_larger and np.median(_distances(_tree(surface), self.front)) < _NEAR)
+
+
+def _enclosure(tree: BVHTree, points: Floats) -> float:
+    """The share of rays from the points that meet the surface."""
+    rays = product(points.tolist(), _DIRECTIONS)
+    return float(np.mean([tree.ray_cast(point, direction, 2.0)[0] is not None for point, direction in rays]))
 
 
 def _border(surface: Surface) -> Ints:

@@ -1,6 +1,6 @@
 """A head that nothing moves gets the sample face's keys, on a copy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.progress import Steps, within
 from ...core.transfer import surgery, transferring
@@ -15,7 +16,6 @@ from ...core.transfer.rims import MOUTH
 from ...core.worker.process import Runner
 from ..blender.meshes import is_display, mesh_of
 from ..blender.mirroring import mirror_of
-from ..face import feature_handles
 from ..face.parts import continues, is_related
 from ..face.placement import main_bone
 from ..face.reading import read_face
@@ -42,12 +42,11 @@ def check_is_face(face: Object) -> None:
             )
 
 
-def keyed_copy(face: Object, run: Runner, undo: ExitStack) -> Steps[Keyed]:
-    """The head and its parts are hidden. undo: gets what takes all this back."""
+def keyed_copy(face: Object, placed: Mapping[str, Floats], run: Runner, undo: ExitStack) -> Steps[Keyed]:
+    """The head and its parts are hidden. placed: feature points, local. undo: gets what takes all this back."""
     with the_sample(face) as sample:
         sources, parts = divide_parts(sample, face)
         giver = yield from within(0, 0.1, surveyed_source(sources, run))
-        placed = feature_handles.moved_points(face)
         copies = _copied(parts, undo)
         bare, objects = read_target(copies, "", placed)
         planned = yield from within(0.1, 0.5, run(surgery.plan, giver.survey, bare))

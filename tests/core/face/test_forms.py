@@ -135,12 +135,12 @@ def test_a_fine_mesh_gives_the_same_points():
 
 
 @pytest.mark.parametrize("name", FACES)
-def test_points_follow_stylised_proportions_and_the_artist_is_asked(name):
+def test_points_follow_stylised_proportions_without_a_doubt(name):
     warp = stylising(name)
     survey = survey_face(variants.warped(FACES[name](), warp))
     assert worst_miss(survey, {label: warp(point[None])[0] for label, point in own_points(plain(name)).items()}) < 10
     assert (own_roles(survey) == own_roles(plain(name))).mean() > 0.98
-    assert any("far from where a human face has them" in doubt for doubt in survey.doubts)
+    assert not any("feature points" in doubt for doubt in survey.doubts)
 
 
 @pytest.mark.parametrize("name", FACES)
@@ -151,6 +151,13 @@ def test_shut_lids_are_found_and_opened(name):
     assert features["lid_upper.L"][2] - features["lid_lower.L"][2] < 3
     lids = np.linalg.norm(survey.face.neutral - features["lid_upper.L"], axis=1) < 5
     assert survey.opening[lids, 2].max() > 4
+
+
+@pytest.mark.parametrize("name", FACES)
+def test_a_face_that_nothing_moves_is_found_by_its_shape(name):
+    face = replace(FACES[name](), keys=csr_array((0, FACES[name]().neutral.size)), key_names=())
+    survey = survey_face(face)
+    assert survey.confidence >= 1 and worst_miss(survey, own_points(plain(name))) < 6
 
 
 def test_a_sealed_mask_is_surveyed_with_doubts():

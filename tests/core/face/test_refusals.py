@@ -46,7 +46,6 @@ REFUSED = {
     '"Key 4" has coordinates that are NaN': lambda: variants.rekeyed(HEAD, spoiled(variants.dense_keys(HEAD), (3, 0))),
     "bone weights are NaN": lambda: variants.boned(HEAD, *spoiled(np.zeros((2, len(HEAD.neutral))), (0, 5))),
     "no polygons": lambda: replace(HEAD, triangles=HEAD.triangles[:0]),
-    "No shape key moves the face": lambda: variants.rekeyed(HEAD, [0 * HEAD.neutral]),
     "2,000,001 vertices, and the limit": lambda: replace(HEAD, neutral=np.zeros((validation.MOST_VERTICES + 1, 3))),
     "skin has 500,001 vertices, and the limit": lambda: strip(validation.MOST_SKIN_VERTICES + 1),
     "1,001 shape keys, and the limit": lambda: replace(

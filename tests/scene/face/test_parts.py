@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 import characters as c
-from heads import add_object, ict, makehuman, procedural_head
+from heads import add_object, ict, makehuman, procedural_head, procedural_part_vertices
 from muscle_rig.scene.face.parts import find_parts
 from muscle_rig.scene.face.reservations import reservations
 from sample_scenes.objects import add_keyed_object
@@ -100,16 +100,16 @@ def test_a_brow_that_already_follows_the_skin_is_left_alone():
 def test_what_cannot_be_read_is_left_out_and_reported():
     armature, parts = c.rigged_head()
     assert reservations(parts) == []
-    parts[1].modifiers.new("Mirror", "MIRROR")
+    parts[1].modifiers.new("Remesh", "REMESH")
     parts[0].modifiers[0].use_deform_preserve_volume = True
-    parts[0].modifiers.new("Squash", "LATTICE")
+    parts[0].modifiers.new("Squash", "SIMPLE_DEFORM")
     parts[0].shape_key_add(name="unused", from_mix=False)
     armature.data.bones[c.JAW].bbone_segments = 4
     found = find_parts(parts[0])
     assert set(found) == set(parts) - {parts[1]}
     report = reservations(found)
-    assert len(report) == 5
-    for word in ('"Mirror" of "eyes"', "Preserve Volume", "Squash", "unused", "bendy"):
+    assert len(report) == 3
+    for word in ('"Remesh" of "eyes"', "Squash", "unused"):
         assert any(word in line for line in report)
 
 
@@ -129,3 +129,12 @@ def test_a_real_face_in_pieces(sample):
     largest = np.argsort(-np.bincount(labels))[:12]
     parts = [c.piece(face, np.flatnonzero(labels == label), f"piece {label}") for label in largest]
     assert set(find_parts(parts[0])) == set(parts)
+
+
+def test_the_skin_is_found_from_teeth_that_share_its_keys():
+    face = procedural_head()
+    skin, teeth = (
+        c.piece(face, procedural_part_vertices()[name], name, empty_keys=True) for name in ("skin", "lower_teeth")
+    )
+    teeth.parent = skin
+    assert find_parts(teeth) == [teeth, skin]

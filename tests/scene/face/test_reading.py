@@ -219,17 +219,6 @@ def test_settling_corrects_a_wrong_first_guess_and_keeps_a_neck_that_reaches_the
     assert c.misses([obj], *rebind([obj], binding)).max() < 3e-6
 
 
-def only_an_empty_key(obj):
-    obj.shape_key_clear()
-    for name in ("Basis", "empty"):
-        obj.shape_key_add(name=name)
-
-
-def only_bones(obj):
-    obj.shape_key_clear()
-    c.bind(obj, c.add_armature(), {c.JAW: 1.0})
-
-
 def two_armatures(obj):
     for _ in range(2):
         c.bind(obj, c.add_armature(), {c.JAW: 1.0})
@@ -248,15 +237,12 @@ def too_many_keys(obj):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda obj: obj.shape_key_clear(), "has no shape keys. Sculpt"),
-        (only_an_empty_key, "only empty shape keys"),
-        (only_bones, "bones alone"),
         (lambda obj: setattr(obj.data.shape_keys, "use_relative", False), "absolute shape keys"),
         (lambda obj: setattr(c.keys_of(obj)[0].data[5], "co", (np.nan, 0, 0)), '"Face" has coordinates that are not'),
         (lambda obj: setattr(c.keys_of(obj)[1].data[5], "co", (np.nan, 0, 0)), '"jawOpen" of "Face" has coordinates'),
         (edit_mode, "Edit Mode"),
-        (lambda obj: obj.modifiers.new("M", "MULTIRES"), "must be first"),
-        (lambda obj: obj.modifiers.new("M", "MIRROR"), "both halves"),
+        (lambda obj: obj.modifiers.new("M", "SOFT_BODY"), "must be first"),
+        (lambda obj: setattr(obj.modifiers.new("M", "MIRROR"), "use_bisect_axis", (1, 0, 0)), "turn off Bisect"),
         (lambda obj: obj.modifiers.new("M", "REMESH"), "replaces the surface"),
         (two_armatures, "several Armature modifiers"),
         (lambda obj: setattr(c.bind(obj, c.add_armature(), {}), "use_bone_envelopes", True), "envelopes"),
