@@ -24,7 +24,8 @@ from .simulation import Simulation, Solution
 _TOLERANCE, _MOST_ADVANCES = 0.2, 20  # enough to see harm by
 _POSSIBLE_VOLUMES = 0.05, 4.0  # times a cell's own
 _MOST_IMPOSSIBLE = 0.03  # of the flesh's volume, crushed or added beyond those; a rough jawOpen comes to half of that
-_UNSEEN = 0.1  # mm
+_UNSEEN, _SLIGHT = 0.1, 2.5  # mm
+_ROOMY = 10  # edges that may be added
 _MOST_CHANGE = 0.11  # of a key's own size: with more it is no longer the sculptor's
 _MOST_CROSSINGS, _MOST_MORE_CROSSINGS = 1, 0.015  # edges that may be added, or a share of those that cross at rest
 _SLIVER = 0.4  # mm^2: nobody sees which way such a triangle faces
@@ -46,7 +47,7 @@ def try_keys(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Steps[Trial]:
         if unfleshly[done]:
             shares = _about(face.neutral, np.linalg.norm(moves, axis=1) > 1, _REACHES[1])
         elif moves.any():
-            solution = _roughly(simulation, lone_key(rig, key), start)
+            solution = _roughly(simulation, lone_key(rig, key), start, judge, moves)
             correction = np.zeros_like(moves)
             correction[rig.moved] = solution.correction
             shares = judge.shares(moves, correction, solution.converged and solution.contact_resolved)
@@ -54,12 +55,19 @@ def try_keys(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Steps[Trial]:
     return Trial(csr_array(vstack([csr_array((0, len(face.neutral)), dtype=np.float32), *rows])), unfleshly)
 
 
-def _roughly(simulation: Simulation, pose: Pose, start: Floats) -> Solution:
-    """Most keys touch nothing, which shows at once."""
+def _roughly(simulation: Simulation, pose: Pose, start: Floats, judge: "_Judge", moves: Floats) -> Solution:
+    """Most keys touch little or nothing, which soon shows."""
     for advances, solution in enumerate(simulation.attempts(pose, start), 1):
-        if advances == _MOST_ADVANCES or np.abs(solution.correction).max(initial=0) < _UNSEEN * (advances - 1) / 2:
+        if advances == _MOST_ADVANCES or (
+            advances > 1 and judge.is_slight(moves, solution.correction * _growth(advances))
+        ):
             break
     return solution
+
+
+def _growth(advances: int) -> float:
+    """How many times its size a correction may yet reach."""
+    return 1 + 4 / advances
 
 
 def _unfleshly(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Bools:
@@ -85,13 +93,19 @@ class _Judge:
         at_rest = self._crossings.crossed(face.neutral, self._crossings.edges)[0].sum()
         self._most_crossings = max(_MOST_CROSSINGS, _MOST_MORE_CROSSINGS * at_rest)
 
+    def is_slight(self, moves: Floats, correction: Floats) -> bool:
+        """On a mesh that crosses itself in hundreds of places, a small correction cannot add many."""
+        largest = np.abs(correction).max(initial=0)
+        is_small = largest < _SLIGHT and np.linalg.norm(correction) < _MOST_CHANGE * np.linalg.norm(moves)
+        return bool(largest < 2 * _UNSEEN or (is_small and self._most_crossings > _ROOMY))
+
     def shares(self, moves: Floats, correction: Floats, is_settled: bool) -> Floats:
         """How much of a key's correction to take back, (V,). moves, correction: (V, 3)."""
         lengths = np.linalg.norm(correction, axis=1)
         if not np.isfinite(lengths).all():
             return np.ones(len(lengths))
         is_corrected, shares = lengths > _UNSEEN, np.zeros(len(lengths))
-        if not is_corrected.any():
+        if not is_corrected.any() or self.is_slight(moves, 2 * correction):
             return shares
         whole, sculpt = _about(self._neutral, is_corrected, _REACHES[0]), self._neutral + moves
         if (change := np.linalg.norm(lengths) / np.linalg.norm(moves)) > _MOST_CHANGE:
