@@ -105,6 +105,18 @@ def test_the_correction_comes_out_of_a_lattice_as_it_was_solved_and_goes_stale_w
     assert not correction().any()
 
 
+@pytest.mark.parametrize("preset", ["DEFAULT", "LIVING"])
+def test_a_lattice_that_squashes_the_neutral_is_left_alone(preset):
+    face, armature = add_object(procedural_head()), c.add_armature()
+    c.bind(face, armature, {c.HEAD: 1.0})
+    add_lattice(face, "KEY_BSPLINE").value = 1
+    face = judging.built(face, "DRAFT")
+    face.muscle_rig.preset, face.muscle_rig.gravity = preset, 0
+    armature.pose.bones[c.NECK].rotation_euler = 0.1, 0.2, 0
+    assert np.abs(seen_and_shown(face)[2].bends.offsets).max() > 10
+    assert np.abs(np.subtract(*judging.plain_and_simulated(face, 1))).max() < 0.05
+
+
 def test_a_rigify_face_is_seen_and_corrected():
     face = rigify_face.add_rigify_face()[0]
     names = judging.performed(face, 0)

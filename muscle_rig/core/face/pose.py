@@ -52,6 +52,7 @@ class Pose:
     air: float = 0.0  # in the mouth: 1 puffs the cheeks, -1 sucks them in
     history: History = History()
     bends: Bends | None = None
+    shaping: Bends | None = None  # what lattices alone do to the neutral, which is as the artist means it
 
     @property
     def is_boned(self) -> bool:

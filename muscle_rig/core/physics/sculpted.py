@@ -1,6 +1,7 @@
 """Leave as sculpted: what a pose may do uncorrected, because the neutral or one of its keys does it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,12 +17,15 @@ class Sculpted:
     def __init__(self, rig: Rig, settings: Settings, measure: Callable[[Pose], Floats]) -> None:
         shares = sculpted_shares(rig, settings)
         self._keys = np.flatnonzero(shares)
-        self._at_rest = measure(lone_key(rig, None))
+        self._measure, self._neutral = measure, lone_key(rig, None)
+        self._at_rest = measure(self._neutral)
         changes = [shares[key] * (measure(lone_key(rig, key)) - self._at_rest) for key in self._keys]
         self._changes = np.array(changes, self._at_rest.dtype).reshape(len(changes), *self._at_rest.shape)
 
-    def __call__(self, weights: Floats) -> Floats:
-        return self._at_rest + self.derivative(weights)
+    def __call__(self, pose: Pose) -> Floats:
+        """Under a lattice, the rest is the neutral as that shapes it."""
+        at_rest = self._measure(replace(self._neutral, bends=pose.shaping)) if pose.shaping else self._at_rest
+        return at_rest + self.derivative(pose.weights)
 
     def derivative(self, weights: Floats) -> Floats:
         return np.tensordot(weights[self._keys], self._changes, 1)

@@ -2,8 +2,9 @@
 
 from bpy.types import Object
 
-from .parts import Head, candidates
+from .parts import candidates
 from .shape_keys import key_blocks
+from .surroundings import Head
 
 
 def accessories(parts: list[Object]) -> list[Object]:

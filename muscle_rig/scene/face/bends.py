@@ -1,6 +1,7 @@
 """What bendy bones, Preserve Volume and lattices add to linear skinning. Reads matrices and lattices, never a mesh."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,21 +48,26 @@ class BendReader:
             if can_bend(parts[index])
         }
 
-    def read(self, parts: Sequence[Object], pose: Pose, to_world: Floats, depsgraph: Depsgraph) -> Bends | None:
+    def bent(self, parts: Sequence[Object], pose: Pose, to_world: Floats, depsgraph: Depsgraph) -> Pose:
         """to_world: from the canonical frame, with the head's motion."""
-        evaluated = {index: parts[index].evaluated_get(depsgraph) for index in self._stacks}
-        rows = [
-            self._stacks[index].bends(part, pose, to_world) for index, part in evaluated.items() if part.is_evaluated
-        ]
-        if not rows:
-            return None
-        vertices, offsets, turns = map(np.concatenate, zip(*rows))
-        is_bent = (np.abs(offsets).max(1) > _UNSEEN) | (np.abs(turns).max((1, 2)) > _UNTURNED)
-        if not is_bent.any() or not np.isfinite(offsets).all():
-            return None
-        return Bends(
-            vertices[is_bent].astype(np.int32), offsets[is_bent].astype(np.float32), turns[is_bent].astype(np.float16)
+        stacks = [(stack, parts[index].evaluated_get(depsgraph)) for index, stack in self._stacks.items()]
+        stacks = [(stack, part) for stack, part in stacks if part.is_evaluated]
+        neutral = replace(pose, weights=0 * pose.weights, bones=0 * pose.bones + np.eye(3, 4))
+        return replace(
+            pose,
+            bends=_visible([stack.bends(part, pose, to_world) for stack, part in stacks]),
+            shaping=_visible([stack.bends(part, neutral, to_world, True) for stack, part in stacks if lattices(part)]),
         )
+
+
+def _visible(rows: list[tuple[Ints, Floats, Floats]]) -> Bends | None:
+    if not rows:
+        return None
+    vertices, offsets, turns = map(np.concatenate, zip(*rows))
+    is_bent = (np.abs(offsets).max(1) > _UNSEEN) | (np.abs(turns).max((1, 2)) > _UNTURNED)
+    if not is_bent.any() or not np.isfinite(offsets).all():
+        return None
+    return Bends(vertices[is_bent].astype("i4"), offsets[is_bent].astype("f4"), turns[is_bent].astype("f2"))
 
 
 def layout(parts: Sequence[Object]) -> str:
@@ -95,17 +101,26 @@ class _Stack:
         ]
         self._segments: tuple[Sparse, list[Floats]] | None = None
 
-    def bends(self, part: Object, pose: Pose, to_world: Floats) -> tuple[Ints, Floats, Floats]:
-        """The vertices, their offsets from linear skinning, and those of their Jacobians. part: evaluated."""
+    def bends(self, part: Object, pose: Pose, to_world: Floats, is_rigid: bool = False) -> tuple[Ints, Floats, Floats]:
+        """The vertices, their offsets from linear skinning, and those of their Jacobians.
+
+        part: evaluated. is_rigid: all is to move with the head, but for what lattices do.
+        """
+        back = np.linalg.solve(to_world, world_matrix(part))
+        with_head = np.linalg.inv(self._to_local @ back)  # local
         points = transformed(self._to_local, self._linear.keyed(pose.weights))
         now = before = points, np.tile(self._to_local[:3, :3], (len(points), 1, 1))
         for modifier in _deformers(part):
             earlier = part.modifiers[: part.modifiers.find(modifier.name)][-1:]
             is_blend = getattr(modifier, "use_multi_modifier", False) and [m.type for m in earlier] == ["ARMATURE"]
             before = before if is_blend else now
-            moved, jacobians = (self._by_lattice if modifier.type == "LATTICE" else self._by_bones)(
-                part, modifier, before[0]
-            )
+            if modifier.type == "LATTICE":
+                moved, jacobians = self._by_lattice(part, modifier, before[0])
+            elif is_rigid:
+                now = transformed(with_head, before[0]), before[1]
+                continue
+            else:
+                moved, jacobians = self._by_bones(part, modifier, before[0])
             share = self._masks.get(modifier.vertex_group)
             share = np.ones(len(points)) if share is None else 1 - share if modifier.invert_vertex_group else share
             share = share * modifier.strength if modifier.type == "LATTICE" else share * (self._skinned > 0)
@@ -113,7 +128,8 @@ class _Stack:
                 now[0] + share[:, None] * (moved - now[0]),
                 now[1] + share[:, None, None] * (jacobians @ before[1] - now[1]),
             )
-        back = np.linalg.solve(to_world, world_matrix(part))
+        if is_rigid and not _skinnings(part):
+            back = np.linalg.inv(self._to_local)
         turns = np.eye(3) + (self._linear_weights @ (pose.bones[:, :, :3] - np.eye(3)).reshape(-1, 9)).reshape(-1, 3, 3)
         return self._vertices, transformed(back, now[0]) - self._linear.positions(pose), back[:3, :3] @ now[1] - turns
 

@@ -72,7 +72,7 @@ class Rigged:
             reader = session.of(self.face).remember(
                 "bends", lambda: bends.BendReader(self.parts, self.built), made_from
             )
-            pose = replace(pose, bends=reader.read(self.parts, pose, to_world, depsgraph))
+            pose = reader.bent(self.parts, pose, to_world, depsgraph)
         return pose, to_world
 
     @property

@@ -16,11 +16,12 @@ from ...core.transfer.rims import MOUTH
 from ...core.worker.process import Runner
 from ..blender.meshes import is_display, mesh_of
 from ..blender.mirroring import mirror_of
-from ..face.parts import continues, is_related
+from ..face.parts import continues
 from ..face.placement import main_bone
 from ..face.reading import read_face
 from ..face.shape_keys import key_blocks
 from ..face.skinning import armature_modifiers, read_skin
+from ..face.surroundings import is_related
 from ..rig.rigged import properties
 from .furnishing import furnish
 from .keys import write_keys

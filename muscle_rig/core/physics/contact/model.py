@@ -71,7 +71,7 @@ class Contact:
         return own
 
     def _allowances(self, pose: Pose) -> list[Floats]:
-        meant = self._meant(pose.weights)
+        meant = self._meant(pose)
         return [meant[rows].clip(0) for rows in self._rows.values()]
 
     def _overlaps(self, sculpt: Sculpt) -> Floats:

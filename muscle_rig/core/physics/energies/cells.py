@@ -34,7 +34,7 @@ class Cells(Energy[Elastic]):
 
     def posed(self, at: Drive) -> Elastic:
         morph = at.morph.astype(self.body.dtype)
-        morph_inputs = self._elements.pack(self._follow, self._is_lid, self._targets(at.pose.weights))
+        morph_inputs = self._elements.pack(self._follow, self._is_lid, self._targets(at.pose))
         subtracted, inputs = self._elements.evaluate(_at_morph, morph, morph_inputs)
         return Elastic(self._elements, _energy, inputs, morph, subtracted, morph_inputs)
 

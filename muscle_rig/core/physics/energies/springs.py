@@ -63,7 +63,7 @@ class Tracks(Energy[Springs]):
         return not settings.living
 
     def posed(self, at: Drive) -> Springs:
-        pull = self._pull(at.pin_offsets - self._meant_offsets(at.pose.weights))
+        pull = self._pull(at.pin_offsets - self._meant_offsets(at.pose))
         return Springs(self._along_axes, pull.astype(self.body.dtype))
 
     def gradient_derivative(self, term: Springs, u: Floats, change: Drive) -> Floats:

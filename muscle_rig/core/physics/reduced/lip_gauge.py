@@ -51,7 +51,7 @@ class LipGauge:
         points = self._numbers[np.column_stack([self._seam.probes[near], gaps.partners[0][near]])]
         shares = self._signs[near, None] * np.column_stack([np.ones(len(near)), -gaps.partners[1][near]])
         keyed_gaps = np.einsum("gc,gc->g", shares, (self.lips.blend @ (keyed @ up))[points])
-        return LipGaps(up, points, shares, gaps.distances[near] + self._meant(pose.weights)[near].clip(0) - keyed_gaps)
+        return LipGaps(up, points, shares, gaps.distances[near] + self._meant(pose)[near].clip(0) - keyed_gaps)
 
     def _measure(self, pose: Pose, displacement: Floats) -> Gaps:
         """The rest of the face stays at rest, where the lips' contact does not look."""
