@@ -57,7 +57,7 @@ class DifferentiableFace:
             raise NoFaceError("its eyes and mouth could not be told for sure")
         self._rig = finish(rigs.build(survey, quality))
         settings = replace(PRESETS[preset], contact=contact, tolerance=tolerance)
-        self._model = SimulatedFace(self._rig, finish(jobs.precompute(self._rig, None, None))[1], settings)
+        self._model = SimulatedFace(self._rig, finish(jobs.precompute(self._rig, None, None, False))[1], settings)
         self.control_count = len(face.key_names) + 6 * len(face.bone_names)
         self.muscle_names = tuple(self._rig.muscles.names)
         self.doubts = self._rig.survey.doubts

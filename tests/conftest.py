@@ -42,8 +42,8 @@ def remembered_builds(tmp_path_factory):
             build(survey, quality, muscles), given, tuple[Survey, int, tuple[MuscleTemplate, ...]], rig.Rig
         )
 
-    def remembering_trials(built, morphs, keys):
-        return remembered(try_keys(built, morphs, keys), (built, keys), tuple[rig.Rig, list[int]], Trial)
+    def remembering_trials(built, morphs, *more):
+        return remembered(try_keys(built, morphs, *more), (built, *more), tuple[rig.Rig, list[int], bool], Trial)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rig, "build", remembering)

@@ -53,6 +53,14 @@ def test_a_half_under_a_mirror_is_corrected_whole_and_not_only_symmetrically(pla
         ops.bake(mode="ANIMATION")
 
 
+def test_a_key_that_splits_a_mirrors_seam_is_named():
+    face = kinds.mirrored(procedural_head())
+    c.keys_of(face)["mouthPress"].data[int(np.abs(c.local(face)[:, 0]).argmin())].co.x += 0.001
+    ops.check_face()
+    [warning] = [own.text for own in face.muscle_rig.findings if own.severity == "WARNING"]
+    assert "Mirror's seam" in warning and ": mouthPress." in warning
+
+
 def test_a_mirror_swaps_the_bones_of_the_two_sides():
     face, armature = kinds.mirrored(procedural_head()), c.add_armature()
     weights = c.head_weights(c.local(face))
@@ -100,8 +108,13 @@ def test_glasses_a_stud_and_a_hat_are_offered_as_colliders():
     ops.build(quality="DRAFT")
     offer = 'It wears "Glasses", "Hat", "Stud"'
     assert own_parts(face) == [face] and any(offer in finding.text for finding in face.muscle_rig.findings)
+    bpy.data.objects["Hat"].location.y = -0.015
     ops.add_colliders()
-    assert sorted(face.muscle_rig.colliders.objects.keys()) == ["Glasses", "Hat", "Stud"]
+    assert sorted(face.muscle_rig.colliders.objects.keys()) == ["Glasses", "Stud"]
+    with pytest.raises(RuntimeError, match='deep inside: "Hat"'):
+        ops.add_colliders()
+    bpy.data.objects["Hat"].location = 0, 0, 0.016
+    ops.add_colliders()
     assert not any(offer in finding.text for finding in face.muscle_rig.findings)
     with pytest.raises(RuntimeError, match="wears nothing"):
         ops.add_colliders()

@@ -47,7 +47,9 @@ def test_a_sealed_scan_is_cut_open_and_gets_insides_keys_and_a_rig():
     ]
     assert np.linalg.norm((ends - (0, 0, -35))[..., ::2] / (50, 55), axis=2).min() > 1  # only its outer edge is open
 
-    outer = [loop for polygon in face.data.polygons if polygon.material_index == 0 for loop in polygon.loop_indices]
+    lined = {v for own in face.data.polygons if own.material_index for v in own.vertices}
+    near = {v for own in face.data.polygons if lined & set(own.vertices) for v in own.vertices}
+    outer = [n for own in face.data.polygons if not near & set(own.vertices) for n in own.loop_indices]
     uvs = np.array([face.data.uv_layers[0].uv[loop].vector for loop in outer])
     assert np.abs(uvs - c.local(face)[[face.data.loops[loop].vertex_index for loop in outer]][:, ::2]).max() < 4e-4
 

@@ -52,6 +52,14 @@ def test_cards_are_the_eyes_and_the_mouth_in_any_attitude():
     assert survey.features["eye_outer.L"][0] > 30 and survey.features["upper_lip_inner"][2] < -40
 
 
+def test_try_it_finds_what_cards_can_act(scene):
+    face = add_object(stylised.chibi())
+    ops.try_it()
+    scene.frame_set(1)
+    blinks = [(scene.frame_set(frame), c.keys_of(face)["0"].value)[1] for frame in range(1, scene.frame_end)]
+    assert min(blinks) == 0 and max(blinks) > 0.3
+
+
 def test_a_muzzle_is_not_tipped_forward():
     survey = survey_face(stylised.muzzled(plain()))
     assert abs(survey.to_canonical[2, 1]) < 0.02 * survey.to_canonical[2, 2]

@@ -8,7 +8,7 @@ from scipy.optimize import lsq_linear
 
 from ..arrays import Floats
 from ..face.feature_points import NAMES, opposite
-from ..face.survey import Survey
+from ..face.survey import Role, Survey
 from .matching import match_keys
 
 Move: TypeAlias = tuple[float, float, float]
@@ -56,6 +56,7 @@ GESTURES = {
 _RELUCTANCE = 1.0  # mm of error that a key's full weight must save, so that keys which move no feature stay at 0
 _LEAST_WEIGHT = 0.5  # of the largest: lesser keys only make up for a face that is not average
 _LEAST_LIKENESS = 0.6  # the cosine between the motion wanted and that found
+_STILL, _ON_A_CARD = 0.5, 12.0  # mm
 _LEAST_SHARE = 0.15  # of the motion wanted
 
 
@@ -81,7 +82,20 @@ def _feature_motions(survey: Survey) -> Floats:
     """Each key's, (K, 28, 3)."""
     features = survey.features
     corners = survey.face.keys_of(survey.face.triangles[features.triangles].ravel()).toarray()
-    return np.einsum("kpci,pc->kpi", corners.reshape(-1, len(NAMES), 3, 3), features.barycentric)
+    motions = np.einsum("kpci,pc->kpi", corners.reshape(-1, len(NAMES), 3, 3), features.barycentric)
+    cards = np.flatnonzero(survey.roles == Role.HAIR)
+    if np.abs(motions).max() > _STILL or not len(cards):
+        return motions
+    for point, name in enumerate(NAMES):  # the face is drawn on a still skin
+        distances = np.linalg.norm(survey.face.neutral[cards] - features[name], axis=1)
+        if len(near := cards[distances < _ON_A_CARD]) and any(
+            name in own.moves or opposite(name) in own.moves for own in GESTURES.values()
+        ):
+            moves = survey.face.keys_of(near).toarray().reshape(len(motions), -1, 3)
+            way = 1 if name.startswith("upper_lip") else -1 if name.startswith("lower_lip") else 0
+            furthest = way * moves[..., 2] if way else np.linalg.norm(moves, axis=2)
+            motions[:, point] = moves[np.arange(len(moves)), furthest.argmax(1)]
+    return motions
 
 
 def _by_motion(gesture: Gesture, keys: list[str], motions: Floats) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, eye_array, vstack
 from scipy.spatial import KDTree
 
 from ..anatomy.morphs import Morphs, Trial
@@ -15,6 +15,7 @@ from ..geometry import tetrahedra
 from ..geometry.crossings import Crossings
 from ..geometry.lattice import TETS_PER_CELL
 from ..geometry.ramps import smoothstep
+from ..geometry.smoothing import limit_surface
 from ..geometry.surface import Surface
 from ..progress import Progress, Steps
 from .sculpted import lone_key
@@ -34,13 +35,15 @@ _REACHES = 4.0, 9.0, 20.0  # mm about the harm, which are tried in turn
 _MARGIN = 15.0  # mm about the flesh
 
 
-def try_keys(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Steps[Trial]:
-    """A row for each of these keys."""
+def try_keys(rig: Rig, morphs: Morphs, keys: Sequence[int], subdivided: bool) -> Steps[Trial]:
+    """A row for each of these keys. subdivided: the face is shown so."""
     face, unfleshly, rows = rig.survey.face, _unfleshly(rig, morphs, keys), []
     if any(face.keys[[key]].nnz for key in keys):
         yield Progress(0.0, "Trying the keys")
-        simulation = Simulation(rig, morphs, replace(PRESETS["LIVING"], tolerance=_TOLERANCE, back_off=False))
-        judge, start = _Judge(rig), np.zeros_like(rig.flesh.nodes)
+        simulation = Simulation(
+            rig, morphs, replace(PRESETS["LIVING"], tolerance=_TOLERANCE, back_off=False, subdivided=subdivided)
+        )
+        judge, start = _Judge(rig, subdivided), np.zeros_like(rig.flesh.nodes)
     for done, key in enumerate(keys):
         yield Progress(done / len(keys), f"Trying {face.key_names[key]}")
         moves, shares = face.key(key), np.zeros(len(face.neutral))
@@ -85,12 +88,17 @@ def _unfleshly(rig: Rig, morphs: Morphs, keys: Sequence[int]) -> Bools:
 
 
 class _Judge:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, subdivided: bool) -> None:
         face, nodes = rig.survey.face, rig.flesh.nodes
         is_near = ((face.neutral > nodes.min(0) - _MARGIN) & (face.neutral < nodes.max(0) + _MARGIN)).all(1)
-        self._neutral, self._triangles = face.neutral, face.triangles[is_near[face.triangles].any(1)]
-        self._crossings = Crossings(Surface(face.neutral, self._triangles))
-        at_rest = self._crossings.crossed(face.neutral, self._crossings.edges)[0].sum()
+        self._shown = (
+            limit_surface(Surface(face.neutral, face.triangles))
+            if subdivided
+            else eye_array(len(is_near), format="csr")
+        )
+        self._neutral, self._triangles = self._shown @ face.neutral, face.triangles[is_near[face.triangles].any(1)]
+        self._crossings = Crossings(Surface(self._neutral, self._triangles))
+        at_rest = self._crossings.crossed(self._neutral, self._crossings.edges)[0].sum()
         self._most_crossings = max(_MOST_CROSSINGS, _MOST_MORE_CROSSINGS * at_rest)
 
     def is_slight(self, moves: Floats, correction: Floats) -> bool:
@@ -101,6 +109,7 @@ class _Judge:
 
     def shares(self, moves: Floats, correction: Floats, is_settled: bool) -> Floats:
         """How much of a key's correction to take back, (V,). moves, correction: (V, 3)."""
+        moves, correction = self._shown @ moves, self._shown @ correction
         lengths = np.linalg.norm(correction, axis=1)
         if not np.isfinite(lengths).all():
             return np.ones(len(lengths))

@@ -16,6 +16,7 @@ from .picture import Picture, steps, take_picture
 from .skin import Skin, Spots
 
 GAP = 8.0  # mm
+_WIDEST = 130.0  # mm from the middle of a mouth to its corner
 _NARROWEST = 12.0  # mm from the middle of a drawn mouth to its corner: the muscles need that much room
 _ON_JAW = 0.65  # the share of a bone's skin that lies there; the corner of the mouth has half
 HINGE = REFERENCE[NAMES.index("ear_front.L")] * (0, 1, 1) + (0, -10, -8)
@@ -41,7 +42,11 @@ def find_mouth(skin: Skin, near: Floats, reach: float) -> Mouth | None:
     centre = skin.sample(skin.points + opening, middle).mean(0)
     z = centre[2] + steps(-28, 24, PIXEL)
     picture = take_picture(skin, x, z, skin.points + opening)
-    if aperture := trace(picture, picture.pits(2), centre, GAP / 2):
+    aperture = trace(picture, picture.pits(2), centre, GAP / 2)
+    if aperture is None:  # a cartoon's may be as wide as its head
+        wide = take_picture(skin, steps(-_WIDEST, _WIDEST, PIXEL), z, skin.points + opening)
+        aperture = trace(wide, wide.pits(2), centre, GAP / 2)
+    if aperture:
         return Mouth(aperture, middle, opening, jaw_bones)
     return _carded(skin, neutral) or Mouth(_seam(skin, picture, opening, centre), middle, opening, jaw_bones)
 

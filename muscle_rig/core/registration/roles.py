@@ -42,7 +42,9 @@ def find_roles(skin: Skin, features: FeaturePoints, lining: Bools, opening: Floa
         roles[_eye(skin, loose, balls, rim) & (side not in drawn)] = role
 
     lips = (features["upper_lip_inner"] + features["lower_lip_inner"]) / 2
-    in_mouth = loose & (np.abs(points - lips - (0, 55, -3)) < (50, 60, 38)).all(1)
+    # A muzzle is longer, and a cartoon's mouth wider.
+    length, width = max(120, 85 - lips[1]), max(50, features["mouth_corner.L"][0] + 20)
+    in_mouth = loose & (np.abs(points - lips - (0, length / 2 - 5, -3)) < (width, length / 2, 38)).all(1)
     # A beard fits that box too, but it is outside the cheeks.
     oral = (
         loose & (skin.part_means(in_mouth) > 0.8) & (skin.part_means(hidden_from_sides(skin.surface, in_mouth)) > 0.5)

@@ -7,6 +7,7 @@ the upper edge and -1 on the lower.
 import numpy as np
 
 from ..arrays import Floats
+from ..face.survey import Role, Survey
 from ..geometry.ramps import smoothstep
 
 # From the lips inward: width, as a share of the mouth's; reach above and below; depth in the middle and at the corners.
@@ -27,8 +28,8 @@ _LID = 1.6  # its thickness
 _LID_HEIGHT, _LID_REACH = 9.0, 20.0  # how far a shut lid is raised, and how far off that is felt
 
 
-def bag_rings(rim: Floats, sides: Floats) -> Floats:
-    """(R, N, 3)."""
+def bag_rings(rim: Floats, sides: Floats, room: float) -> Floats:
+    """(R, N, 3). room: the share of its usual size."""
     middle, half_width = (rim[:, 0].max() + rim[:, 0].min()) / 2, np.ptp(rim[:, 0]) / 2
     across = (rim[:, 0] - middle) / half_width
     up = sides * np.sqrt((1 - across**2).clip(0))
@@ -40,15 +41,17 @@ def bag_rings(rim: Floats, sides: Floats) -> Floats:
     for number, (width, height, depth, corner_depth) in enumerate(_BAG):
         start = rim + (smooth - rim) * min(number / 3, 1)
         rings.append(
-            start + np.c_[(width - 1) * half_width * across, depth * up**2 + corner_depth * across**2, height * up]
+            start
+            + room * np.c_[(width - 1) * half_width * across, depth * up**2 + corner_depth * across**2, height * up]
         )
     return np.array(rings)
 
 
-def teeth_shift(line: Floats, upper_teeth: Floats, lips: Floats) -> Floats:
-    """line: between the target's lips. upper_teeth, lips: the source's vertices, and the middle of its own line."""
-    middle = line[len(line) // 2]
-    return np.array([middle[0] - lips[0], middle[1] + _TEETH_DEPTH - upper_teeth[:, 1].min(), middle[2] - lips[2]])
+def placed_teeth(points: Floats, line: Floats, source: Survey, room: float) -> Floats:
+    """points: of the source's teeth or tongue. line: between the target's lips. room: a share of their size."""
+    front = source.features["upper_lip_inner"].copy()
+    front[1] = source.face.neutral[source.roles == Role.UPPER_TEETH, 1].min() - _TEETH_DEPTH
+    return line[len(line) // 2] + room * (points - front)
 
 
 def eyeball_centre(outline: Floats, skin: Floats, is_shut: bool) -> Floats:

@@ -98,8 +98,8 @@ def match(
 
 def no_face(reason: str) -> RigError:
     return RigError(
-        f"The target does not look like a face: {reason}. If it is one, "
-        "place the feature points at the corners of its eyes and mouth, and transfer again."
+        f"This mesh does not look like a face: {reason}. If it is one, "
+        "place the feature points at the corners of its eyes and mouth, and try again."
     )
 
 

@@ -9,16 +9,20 @@ from ..arrays import Floats
 from ..face.feature_points import SIDES
 from ..face.survey import Role, Survey
 from ..geometry.parallel_rays import first_hits
-from ..geometry.surface import Surface
+from ..geometry.surface import Surface, unit
+from ..geometry.triangle_tree import TriangleTree
 from ..progress import Progress, Steps, within
 from ..registration.parting import parting
 from ..registration.picture import steps, take_picture
 from ..registration.skin import Skin
+from . import insides
 from .matching import Match
 from .rims import MOUTH, PAIRS
 from .source import Source
+from .target import Target
 from .transferring import BareFace, matched_to
 
+_ROOMS, _CHEEK = (1.0, 0.85, 0.7, 0.55, 0.4), 3.0  # mm of flesh outside the teeth
 _STEP = 0.25  # mm between the rays of a profile
 _CREASE = 1.5  # mm: about its width
 _TO_LIPS, _TO_LASHES = 3.0, 12.0  # mm from the fitted line within which the crease is looked for
@@ -39,6 +43,7 @@ class Surgery:
     frame: Floats  # (4, 4), from the target's own
     cuts: dict[str, Cut]  # as rims are named
     lacks_teeth: bool
+    room: float  # the share of their usual size at which teeth and a mouth bag fit inside
     lacks_eyes: tuple[str, ...]  # sides
 
 
@@ -58,7 +63,25 @@ def plan(survey: Survey, bare: BareFace) -> Steps[Surgery]:
             cuts[name] = slit
         else:  # a lid that is down has the shape of an open eye, so both are cut out alike
             cuts[name] = replace(cut, upper=_on(skin, cut.upper), lower=_on(skin, cut.lower))
-    return Surgery(target.skin.frame, cuts, not _has(matched, Role.UPPER_TEETH, Role.LOWER_TEETH), _eyeless(matched))
+    lacks_teeth = not _has(matched, Role.UPPER_TEETH, Role.LOWER_TEETH)
+    room = _room(survey, target, cuts[MOUTH]) if MOUTH in cuts else 1.0
+    return Surgery(target.skin.frame, cuts, lacks_teeth, room, _eyeless(matched))
+
+
+def _room(survey: Survey, target: Target, mouth: Cut) -> float:
+    triangles = target.skin.surface.triangles
+    outer = Surface(target.skin.points, triangles[~target.lining[triangles].any(1)])
+    tree, normals = TriangleTree(outer), unit(outer.area_vectors())
+    teeth = survey.face.neutral[np.isin(survey.roles, (Role.UPPER_TEETH, Role.LOWER_TEETH))]
+    for room in _ROOMS:
+        points = insides.placed_teeth(teeth, (mouth.upper + mouth.lower) / 2, survey, room)
+        hits = tree.nearest(points, np.full(len(points), 60.0))
+        heights = np.einsum(
+            "pi,pi->p", points - outer.vertices[outer.triangles[hits.triangles, 0]], normals[hits.triangles]
+        )
+        if np.mean((heights > 0) | (hits.distances < _CHEEK)) < 0.02:
+            break
+    return room
 
 
 def _along(edges: Floats, is_sealed: bool) -> Cut:

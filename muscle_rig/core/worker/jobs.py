@@ -41,15 +41,15 @@ def build(surveyed: Survey, quality: str, muscles: tuple[MuscleTemplate, ...]) -
     return (yield from rigs.build(surveyed, quality, muscles))
 
 
-def precompute(rig: Rig, edited: Face | None, earlier: Morphs | None) -> Steps[tuple[Survey, Morphs]]:
+def precompute(rig: Rig, edited: Face | None, earlier: Morphs | None, subdivided: bool) -> Steps[tuple[Survey, Morphs]]:
     """edited: the face read again, if its keys have changed since `rig` was made."""
     if edited is not None:
         rig = replace(rig, survey=with_keys(rig.survey, edited))
     morphs = yield from within(0, 0.2, rigs.precompute(rig, earlier))
-    return rig.survey, replace(morphs, trial=(yield from within(0.2, 1, _trial(rig, morphs, earlier))))
+    return rig.survey, replace(morphs, trial=(yield from within(0.2, 1, _trial(rig, morphs, earlier, subdivided))))
 
 
-def _trial(rig: Rig, morphs: Morphs, earlier: Morphs | None) -> Steps[Trial]:
+def _trial(rig: Rig, morphs: Morphs, earlier: Morphs | None, subdivided: bool) -> Steps[Trial]:
     """Only keys that are new or edited are tried."""
     known = earlier.trial if earlier else None
     hashes = list(earlier.key_hashes) if earlier and known else []
@@ -58,7 +58,7 @@ def _trial(rig: Rig, morphs: Morphs, earlier: Morphs | None) -> Steps[Trial]:
     if keys and rig.tet_count > _MOST_TRIED_TETS:
         rig = yield from within(0, 0.3, rigs.build(rig.survey, "NORMAL"))
         morphs = yield from within(0.3, 0.4, rigs.precompute(rig))
-    trials = [*filter(None, [known]), (yield from within(0.4, 1, try_keys(rig, morphs, keys)))]
+    trials = [*filter(None, [known]), (yield from within(0.4, 1, try_keys(rig, morphs, keys, subdivided)))]
     rows = np.array([hashes.index(key_hash) for key_hash in morphs.key_hashes], int)
     shares, unfleshly = vstack([own.shares for own in trials], "csr"), np.concatenate([own.unfleshly for own in trials])
     return Trial(csr_array(shares)[rows], unfleshly[rows])

@@ -33,7 +33,7 @@ from ...scene.rig.corrections import choose_parts
 from ...scene.rig.findings import Finding
 from ...scene.rig.precomputing import Surveyed, surveyed
 from ...scene.rig.rigged import Rigged, check_editable, is_rigged, properties
-from ...scene.rig.settings import is_new, trying_preset
+from ...scene.rig.settings import is_new, is_subdivided, trying_preset
 from ...scene.simulation.installation import install_build
 from ...scene.skin import upkeep as skin
 from ...scene.transfer import bare_heads
@@ -119,7 +119,7 @@ class Building(LongOperator):
         compiling.load_soon()
         rig = yield from within(0.2, 0.55, run(jobs.build, survey, quality, muscles))
         yield from within(0.55, 0.55, compiling.compiled(kernels.SOLVER))
-        morphs = (yield from within(0.55, 1, run(jobs.precompute, rig, None, None)))[1]
+        morphs = (yield from within(0.55, 1, run(jobs.precompute, rig, None, None, is_subdivided(parts[0]))))[1]
         given = survey, binding, quality, muscles
         build_id = packing.fingerprint(given, tuple[SURVEY, BINDING, str, tuple[MuscleTemplate, ...]])
         return Made(Rigged(parts, Built(rig, binding, keys, build_id)), morphs, quality, muscles, found, notes)

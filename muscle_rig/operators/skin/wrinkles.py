@@ -4,9 +4,10 @@ from bpy.types import Context, Material, Object
 
 from ...core.errors import RigError
 from ...scene.blender.colours import flat_material
-from ...scene.blender.meshes import mesh_of
+from ...scene.blender.meshes import mesh_of, multires_of
 from ...scene.rig.rigged import own_parts, properties
 from ...scene.skin import modifiers, shading, upkeep
+from ...scene.skin.status import SCULPTED
 from ..base import FaceOperator
 
 
@@ -17,6 +18,8 @@ class WrinkleOperator(FaceOperator):
     def require(cls, face: Object) -> None:
         if not properties(face).wrinkles:
             raise RigError("Wrinkles is 0. Raise it first.")
+        if multires_of(face):
+            raise RigError(SCULPTED)
         if mesh_of(face).is_editmode:
             raise RigError("The face is in Edit Mode. Leave it first.")
 

@@ -99,7 +99,8 @@ class Moves:
         with session.unwatched():
             self._control_rig.show(values)
             pose = self._rigged.pose(bpy.context.evaluated_depsgraph_get(), with_props=False)
-        return Pose(pose.weights, pose.bones, 0 * pose.extra_activations)  # all that a corrective's driver reads
+        # All that follows from what a corrective's driver reads.
+        return Pose(pose.weights, pose.bones, 0 * pose.extra_activations, bends=pose.bends, shaping=pose.shaping)
 
     def _reach(self, index: int, sign: int, limit: float) -> float:
         """The least change that does all that the control can do, or that takes a key or a bone as far as is usual."""
@@ -109,7 +110,7 @@ class Moves:
             by_bones = self._bone_extent(pose.bones)
             if by_bones and index not in self._bone_controls:
                 self._bone_controls.append(index)
-            return min(1, max(by_bones, np.abs(pose.weights - self._at_rest.weights).max()))
+            return min(1, max(by_bones, np.abs(pose.weights - self._at_rest.weights).max(initial=0)))
 
         low, high, best = 0.0, 0.0, 0.0
         amounts = np.unique((self._controls.spans[index] / 32 * 2.0 ** np.arange(_DOUBLINGS)).clip(0, limit))

@@ -74,7 +74,10 @@ def rebind(parts: Sequence[Object], binding: Binding) -> tuple[Face, Binding]:
     check_parts(parts)
     skins = [read_skin(part) for part in parts]
     if _mesh_hash(parts, skins, binding.rest_values, binding.former_names) != binding.mesh_hash:
-        what = ", the keys that shape its body" * bool(binding.rest_values) + " or its bones' names or weights"
+        what = ", the keys that shape its body" * bool(binding.rest_values) + ", its Mirror" * any(
+            m.type == "MIRROR" for p in parts for m in p.modifiers
+        )
+        what += " or its bones' names or weights"
         raise RigError(f'The mesh of "{parts[0].name}"{what} were edited after Build. Build again.')
     keys = read_keys(parts, binding.starts, binding.to_face, binding.former_names)
     binding = replace(

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
-from ..blender.meshes import multires_of
+from ..blender.meshes import gather, multires_of, own_basis
+from ..blender.mirroring import mirror_of, reflections
 from .parts import neighbours, objection
 from .shape_keys import key_blocks, rest_values, shapes
 
@@ -29,6 +31,26 @@ def reservations(parts: Sequence[Object]) -> list[str]:
     if build := rest_values(parts[0], bpy.context.evaluated_depsgraph_get()):
         notes.append(f"These keys shape the body, and are taken as part of the neutral: {', '.join(build)}.")
     return notes + [note for part in parts for note in _unseen_motion(part)]
+
+
+def split_seams(parts: Sequence[Object]) -> Iterator[str]:
+    """A Mirror merges what lies on its plane in each pose, so a key can change the number of vertices."""
+    for part in filter(mirror_of, parts):
+        rest, names = own_basis(part), []
+        merged = [own.is_merged for own in reflections(part, rest)]
+        for block in key_blocks(part):
+            keyed = (
+                rest
+                + gather(block.points, "co", np.float32, 3)
+                - gather(block.relative_key.points, "co", np.float32, 3)
+            )
+            if not all(np.array_equal(own.is_merged, other) for own, other in zip(reflections(part, keyed), merged)):
+                names += [block.name] * (not block.vertex_group)
+        if names:
+            yield (
+                f'These keys of "{part.name}" split or join its Mirror\'s seam, and no correction is shown while they '
+                f"do: {', '.join(names)}. Keep the seam on the plane in each, or raise the Mirror's Merge distance."
+            )
 
 
 def _unseen_motion(part: Object) -> Iterator[str]:

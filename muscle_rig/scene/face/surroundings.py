@@ -26,6 +26,7 @@ _COVERING = 0.05
 _NEAR = 0.2
 _SEAM, _SHORTEST_SEAM = 0.002, 8  # and so many vertices
 _STANDING_OFF = 0.012  # modelled brows lie closer
+_DEEP = 0.025
 _TRINKET = 0.12
 _TOUCHING, _WORN = 0.06, 1.5  # how near the face an accessory comes, and how far from it it ends
 _MOST_SHEETS = 12  # pieces of one that is not solid; hair has more
@@ -88,6 +89,15 @@ class Head:
         in_reach = _distances(_tree(surface), self.face_points).min() < _TOUCHING
         piece_count = len(np.unique(pieces(sides(surface.triangles), len(surface.vertices))[surface.triangles]))
         return bool(in_reach and (_is_solid(surface) or piece_count < _MOST_SHEETS))
+
+    def is_cut_by(self, other: Object) -> bool:
+        """Whether the skin lies so deep in it that, as a collider, it would crush the face at rest."""
+        surface = self.surface_of(other)
+        points = self.face_points
+        points = points[((points > surface.vertices.min(0)) & (points < surface.vertices.max(0))).all(1)]
+        tree = _tree(surface)
+        nearest = ((point, *tree.find_nearest(point)[:2]) for point in points.tolist())
+        return _is_solid(surface) and any(np.subtract(foot, point) @ normal > _DEEP for point, foot, normal in nearest)
 
     def surface_of(self, other: Object) -> Surface:
         foreign_skin = deformer(other) and skeleton(other) != skeleton(self.face)

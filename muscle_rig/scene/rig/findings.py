@@ -9,19 +9,20 @@ from bpy.types import Object
 
 from ...core.anatomy.morphs import Trial
 from ...core.face.survey import Role, Survey
+from ...core.registration.confidence import SURE
 from ...core.registration.jaw_fitting import is_keyed, is_moved_by_bones
 from ..face.accessories import accessories
 from ..face.binding import Binding
-from ..face.reservations import reservations
+from ..face.reservations import reservations, split_seams
 from .rigged import properties
 
 _ROLES = {
     Role.UPPER_TEETH: "Upper teeth",
     Role.LOWER_TEETH: "Lower teeth",
     Role.TONGUE: "Tongue",
-    Role.LEFT_EYE: "Left eye",
-    Role.RIGHT_EYE: "Right eye",
-    Role.HAIR: "Hair",
+    Role.LEFT_EYE: "Left eyeball",
+    Role.RIGHT_EYE: "Right eyeball",
+    Role.HAIR: "Hair and cards",
 }
 
 WORN, BACKED_OFF, UNFLESHLY = "It wears ", "Backed off ", "Left as sculpted"  # how those findings begin
@@ -34,7 +35,10 @@ class Finding(NamedTuple):
 
 
 def describe(parts: Sequence[Object], binding: Binding, survey: Survey) -> list[Finding]:
-    doubts = [Finding("WARNING", text) for text in survey.doubts]
+    # What a bare head lacks, Build will give its copy.
+    is_bare = not (binding.key_names or is_moved_by_bones(survey))
+    texts = survey.doubts[: survey.confidence < SURE] if is_bare else (*survey.doubts, *split_seams(parts))
+    doubts = [Finding("WARNING", text) for text in texts]
     worn = accessories(list(parts))
     offer = [f"{WORN}{quoted(worn)}. As colliders, they would press on the skin."] * bool(worn)
     return doubts + [Finding("INFO", text) for text in (*_found(parts, binding, survey), *offer, *reservations(parts))]
@@ -94,12 +98,14 @@ def record(face: Object, findings: Sequence[Finding]) -> None:
 
 def _found(parts: Sequence[Object], binding: Binding, survey: Survey) -> Iterator[str]:
     units_per_metre = 1000 / np.cbrt(abs(np.linalg.det(survey.to_canonical[:3, :3])))
-    yield f"Size: {units_per_metre:.3g} times life size"
+    yield f"Size: {float(f'{units_per_metre:.3g}'):,g} times life size"
     bones = sum(map(bool, binding.bone_names))
     if binding.key_names or is_moved_by_bones(survey):
         yield f"Shape keys: {len(binding.key_names)}" + f"; bones: {bones}" * bool(bones)
     else:
         yield "Nothing moves it. Build gives a copy of it the 52 ARKit keys"
+    if binding.key_names and not survey.face.keys_of(np.flatnonzero(survey.roles == Role.SKIN)).nnz:
+        yield "Its keys move only cards, and stay as they are. Weight, touch and muscles move the skin under them."
     yield f"Jaw: {_jaw_movers(survey)}"
     roles = np.split(survey.roles[survey.welded], binding.starts[1:-1])
     for role, label in _ROLES.items():

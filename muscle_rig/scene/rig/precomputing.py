@@ -18,6 +18,7 @@ from ..face.reading import keys_hash, read_face, rebind, settle_bones
 from . import compiling
 from .corrections import chosen_roles
 from .rigged import Rigged, load_morphs, load_rigged
+from .settings import is_subdivided
 
 
 class Surveyed(NamedTuple):
@@ -48,9 +49,9 @@ def precomputed(rigged: Rigged, morphs: Morphs | None, run: Runner) -> Steps[tup
     model, binding = rebind(rigged.parts, built.binding)
     keys = keys_hash(rigged.parts, binding.former_names)
     if keys == built.keys_hash:
-        return rigged, morphs or (yield from run(jobs.precompute, built.rig, None, None))[1]
+        return rigged, morphs or (yield from run(jobs.precompute, built.rig, None, None, is_subdivided(rigged.face)))[1]
     if rigged.face.override_library:
         raise RigError(f'The keys of "{rigged.face.name}" were edited. Precompute in the file that it is linked from.')
-    survey, morphs = yield from run(jobs.precompute, built.rig, model, morphs)
+    survey, morphs = yield from run(jobs.precompute, built.rig, model, morphs, is_subdivided(rigged.face))
     built = replace(built, rig=replace(built.rig, survey=survey), binding=binding, keys_hash=keys)
     return Rigged(rigged.parts, built), morphs

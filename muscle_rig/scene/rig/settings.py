@@ -47,10 +47,14 @@ def unpainted_settings(rigged: Rigged) -> Settings:
     is_sculpted = gather(data.sculpts, "as_sculpted", np.float32).any()
     return Settings(
         **{name: getattr(data, name) for name in _NUMBERS if hasattr(data, name)},
-        subdivided=any(m.type in ("SUBSURF", "MULTIRES") and m.show_render and _smooths(m) for m in face.modifiers),
+        subdivided=is_subdivided(face),
         as_sculpted={key: row.as_sculpted for key, row in _sculpts(rigged) if row.as_sculpted} if is_sculpted else {},
         muscles={name: MuscleSettings(*row) for name, row in changed.items()},
     )
+
+
+def is_subdivided(face: Object) -> bool:
+    return any(m.type in ("SUBSURF", "MULTIRES") and m.show_render and _smooths(m) for m in face.modifiers)
 
 
 def rename_sculpts(rigged: Rigged) -> None:

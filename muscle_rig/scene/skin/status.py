@@ -12,6 +12,8 @@ from . import modifiers, shading
 from .modifiers import DISPLACEMENT, TENSION
 from .relief_nodes import SOFT_BETWEEN
 
+SCULPTED = "A face with a Multiresolution keeps its sculpted wrinkles, and gets no others."
+
 
 class Lack(Enum):
     NOTHING = auto()
@@ -28,7 +30,7 @@ def lack_of(face: Object) -> tuple[Lack, str]:
         if group and group not in face.vertex_groups:
             return Lack.GROUP, f'There is no vertex group "{group}". Choose another.'
     if not parts and multires_of(face):
-        return Lack.NOTHING, "A face with a Multiresolution keeps its sculpted wrinkles, and gets no others."
+        return Lack.NOTHING, SCULPTED
     if not parts and face.override_library:
         return Lack.MODIFIERS, "Turn Wrinkles on in the file that this face is linked from."
     if not parts or not all(modifiers.find(part, DISPLACEMENT) for part in parts):

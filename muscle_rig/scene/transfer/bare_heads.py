@@ -74,6 +74,7 @@ def _copied(parts: Sequence[Object], undo: ExitStack) -> list[Object]:
         copy.name, copy.data = f"{part.name} Rigged", mesh_of(part).copy()
         undo.callback(_delete, copy)
         copy.shape_key_clear()
+        copy.hide_render = False  # an earlier Build may have left it so
         for home in part.users_collection:
             home.objects.link(copy)
         if mirror_of(copy):

@@ -20,6 +20,7 @@ from ...core.transfer.surgery import Cut, Surgery
 
 _SEAM = 1e-3  # mm
 _SNAP = 0.3  # mm: a vertex as near as this to a cut is used as it is
+_MARGIN = 2  # rings of a lining that have the look of the lip or lid
 _AJAR = 0.2  # mm that each lip is drawn back from a new slit
 _LONGEST, _AROUND = 3.5, 9.0  # mm: edges so near a cut are halved down to that, for a lid must bend round its eye
 _NEAR, _DEEP = 6.0, 9.0  # mm beside a line, and before or behind it, within which the skin is cut
@@ -40,7 +41,7 @@ def cut_open(mesh: Mesh, to_frame: Floats, surgery: Surgery, lining: int) -> dic
             if rim and (name == MOUTH or name in surgery.lacks_eyes):
                 points = np.array([vertex.co for vertex in rim])
                 rings = (
-                    insides.bag_rings(points, _sides(rim))
+                    insides.bag_rings(points, _sides(rim), surgery.room)
                     if name == MOUTH
                     else insides.lid_rings(points, centres[name])
                 )
@@ -120,9 +121,10 @@ class _Patient:
         loops = [rim, *([self.mesh.verts.new(point, model) for point, model in zip(ring, rim)] for ring in rings)]
         models = {new: model.link_loops[0] for loop in loops for new, model in zip(loop, rim)}
         quads = [(a[i - 1], a[i], b[i], b[i - 1]) for a, b in pairwise(loops) for i in range(len(rim))]
-        for corners in [*quads, loops[-1]]:
+        for number, corners in enumerate([*quads, loops[-1]]):
             face = self.mesh.faces.new(corners)
-            face.smooth, face.material_index = True, material
+            is_margin = number < _MARGIN * len(rim)
+            face.smooth, face.material_index = True, models[corners[0]].face.material_index if is_margin else material
             for corner in face.loops:
                 corner.copy_from(models[corner.vert])
 

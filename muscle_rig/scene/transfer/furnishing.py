@@ -33,9 +33,7 @@ def furnish(face: Object, to_world: Floats, surgery: Surgery, sample: Object, su
     groups = {}
     if surgery.lacks_teeth and MOUTH in surgery.cuts:
         cut, groups["Teeth"] = surgery.cuts[MOUTH], ["upper teeth", "lower teeth", "tongue"]
-        placed += insides.teeth_shift(
-            (cut.upper + cut.lower) / 2, points[of_part["upper teeth"]], survey.features["upper_lip_inner"]
-        )
+        placed = insides.placed_teeth(points, (cut.upper + cut.lower) / 2, survey, surgery.room)
     stretch = np.linalg.norm(surgery.frame[:3, :3], axis=1)
     for side in (side for side in surgery.lacks_eyes if side in centres):
         ball = points[of_part[_EYES[side]]]

@@ -55,7 +55,7 @@ def test_parts_can_be_renamed_left_out_or_picked_by_vertex_group(character_files
         rule.object, rule.vertex_group, rule.role = bpy.data.objects[name], group, role
     ops.check_face()
     found = {text for _, text in report(skin)}
-    assert {'Tongue: in "upper_teeth"', "Lower teeth: none", "Left eye: none", 'Right eye: in "eyes"'} <= found
+    assert {'Tongue: in "upper_teeth"', "Lower teeth: none", "Left eyeball: none", 'Right eyeball: in "eyes"'} <= found
     ops.remove_part(index=0)
     assert [rule.role for rule in skin.muscle_rig.parts] == ["EXCLUDED", "HAIR"]
 

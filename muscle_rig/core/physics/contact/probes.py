@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, eye_array, vstack
+from scipy.sparse import eye_array, vstack
 
 from ...anatomy.rig import Rig
 from ...anatomy.tissue import skin_triangles
@@ -14,6 +14,7 @@ from ...face.model import Part
 from ...face.pose import Pose
 from ...geometry import tetrahedra
 from ...geometry.samples import sample_surface
+from ...geometry.smoothing import limit_surface
 from ...geometry.surface import Surface
 from ..drive import Drive
 from .narrowing import Narrowing
@@ -50,7 +51,7 @@ class Probes:
         self.blend, skin_areas = _spread(surface)
         self.on_skin = len(skin_areas)
         self.is_lining = self.blend @ survey.lining[vertices].astype(float) > 0.5
-        self._shown = self.blend @ _limit_surface(surface) if subdivided else self.blend
+        self._shown = self.blend @ limit_surface(surface) if subdivided else self.blend
         self.rows = np.asarray(np.searchsorted(flesh.moved, vertices))  # of the vertices, in a correction
         on_nodes = self._shown @ flesh.embedding[self.rows]
         self.embedding: Sparse = vstack([on_nodes, eye_array(len(flesh.nodes))], "csr")
@@ -113,11 +114,3 @@ def _spread(surface: Surface) -> tuple[Sparse, Floats]:
         return vertices, vertex_areas
     samples = sample_surface(Surface(surface.vertices, surface.triangles[large]), _SPACING)
     return vstack([vertices, samples.blend], "csr"), np.r_[vertex_areas, samples.areas / 2]
-
-
-def _limit_surface(surface: Surface) -> Sparse:
-    """Where subdivision takes each vertex. On a regular grid, Loop's rule shrinks as much as Catmull and Clark's."""
-    starts, ends = surface.triangles.ravel(), np.roll(surface.triangles, 1, axis=1).ravel()
-    edges = csr_array((np.ones(len(starts)), (starts, ends)), shape=(len(surface.vertices),) * 2)
-    shares = np.where(abs(edges - edges.T).sum(axis=1) == 0, 0.5, 0)  # an open edge stays
-    return (diags_array(1 - shares) + diags_array(shares / edges.sum(axis=1)) @ edges).tocsr()
