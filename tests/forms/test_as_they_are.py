@@ -108,7 +108,6 @@ def test_glasses_a_stud_and_a_hat_are_offered_as_colliders():
     ops.build(quality="DRAFT")
     offer = 'It wears "Glasses", "Hat", "Stud"'
     assert own_parts(face) == [face] and any(offer in finding.text for finding in face.muscle_rig.findings)
-    bpy.data.objects["Hat"].location.y = -0.015
     ops.add_colliders()
     assert sorted(face.muscle_rig.colliders.objects.keys()) == ["Glasses", "Stud"]
     with pytest.raises(RuntimeError, match='deep inside: "Hat"'):

@@ -152,7 +152,7 @@ def test_a_face_with_a_jaw_bone_and_no_keys_can_do_all_that_needs_none(tmp_path)
     simulated = c.shown([face])
     assert np.abs(seen_and_shown(face)[1] - seen_and_shown(face)[0]).max() < 0.05
     ops.bake(mode="CORRECTIVES", samples=40)
-    ops.export_for_engine(filepath=str(tmp_path / "face.glb"))
+    ops.export_for_engine(filepath=str(tmp_path / "face.glb"), wrinkles=False)
     assert (tmp_path / "face.glb").exists()
     ops.bake(mode="ANIMATION")
     ops.remove()

@@ -37,7 +37,7 @@ def test_it_gets_muscles_and_no_key_is_made_worse(make):
     shapes = judging.plain_and_simulated(face, 1 + len(names))
     assert np.abs(np.subtract(*shapes[:, 0])).max() < 0.005
     assert [
-        name for name, own in zip(names, judging.verdicts(shapes, judging.triangles_of(face))) if own.is_worse
+        name for name, own in zip(names, judging.verdicts(shapes, judging.triangles_of(face))) if own.is_worse()
     ] == []
     assert judging.pull_of_a_muscle(face) > 2
 

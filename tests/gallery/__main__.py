@@ -73,7 +73,7 @@ def tally(name):
     rest, *row = row_of(face, names, shapes, triangles)
     tiled([(name, rest), *row], 2 + 2 * SHOWN).save(BUILD / "gallery" / f"{name}.png")
     change, crossings, flipped = np.max(list(verdicts.values()), axis=0)
-    worse = {key: np.round(own).tolist() for key, own in verdicts.items() if own.is_worse}
+    worse = {key: np.round(own).tolist() for key, own in verdicts.items() if own.is_worse(bool(face.data.shape_keys))}
     return (
         f"built in {seconds:.0f} s; neutral {np.abs(np.subtract(*shapes[:, 0])).max():.2f} mm; "
         f"a muscle pulls {judging.pull_of_a_muscle(face):.1f} mm; "

@@ -21,9 +21,9 @@ class Verdict(NamedTuple):
     crossings: float  # added, per cent of those of the sculpt, or of 200
     flipped: int  # triangles of over a square millimetre
 
-    @property
-    def is_worse(self):
-        return self.change > MOST_CHANGE or self.crossings > MOST_CROSSINGS or self.flipped > 0
+    def is_worse(self, is_key=True):
+        """Nobody sculpted a pose of bones, so it may be changed by any amount."""
+        return (is_key and self.change > MOST_CHANGE) or self.crossings > MOST_CROSSINGS or self.flipped > 0
 
 
 def built(face, quality):

@@ -119,6 +119,7 @@ def dressed(obj):
         obj,
         lambda mesh: bmesh.ops.create_cone(
             mesh,
+            cap_ends=True,
             segments=24,
             radius1=0.1,
             radius2=0.09,
