@@ -13,9 +13,10 @@ from forms.snapshots import snapshot
 from gallery import judging, kinds, stylised
 from heads import add_object, procedural_head
 from muscle_rig.core.face.survey import Role
+from muscle_rig.core.physics.trying import _Judge
 from muscle_rig.core.registration import confidence
 from muscle_rig.core.registration.surveying import survey_face
-from muscle_rig.scene.rig.rigged import is_rigged, load_morphs
+from muscle_rig.scene.rig.rigged import is_rigged, load_morphs, load_rigged
 
 ops = bpy.ops.muscle_rig
 
@@ -143,3 +144,14 @@ def test_it_backs_off_from_a_key_alone_but_not_from_its_mixes_and_says_so(scene)
     face.shape_key_add(name="again", from_mix=True).value = 0
     ops.precompute()
     assert (load_morphs(face).trial.shares[:-1] != tried).nnz == 0 and load_morphs(face).trial.shares[[-1]].nnz
+
+
+def test_skin_that_an_unsettled_solve_throws_far_is_taken_back_however_large_the_key(scene):
+    rig = load_rigged(judging.built(add_object(procedural_head()), "DRAFT")).built.rig
+    neutral = rig.survey.face.neutral
+    apart = np.linalg.norm(neutral - (0, 0, 45), axis=1)
+    bump = np.outer(np.exp(-np.square((apart - apart.min()) / 20)), (0, -8, 0))
+    judge, moves = _Judge(rig, subdivided=False), np.full_like(neutral, 30)
+    assert not judge.shares(moves, bump, is_settled=True).any()
+    assert not judge.shares(moves, 0.6 * bump, is_settled=False).any()
+    assert judge.shares(moves, bump, is_settled=False)[apart.argmin()] == 1

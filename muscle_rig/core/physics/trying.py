@@ -26,6 +26,7 @@ _TOLERANCE, _MOST_ADVANCES = 0.2, 20  # enough to see harm by
 _POSSIBLE_VOLUMES = 0.05, 4.0  # times a cell's own
 _MOST_IMPOSSIBLE = 0.03  # of the flesh's volume, crushed or added beyond those; a rough jawOpen comes to half of that
 _UNSEEN, _SLIGHT = 0.1, 2.5  # mm
+_THROWN = 6.0  # mm: so far, and unsettled, a lip is caught on something, however large the key
 _ROOMY = 10  # edges that may be added
 _MOST_CHANGE = 0.11  # of a key's own size: with more it is no longer the sculptor's
 _MOST_CROSSINGS, _MOST_MORE_CROSSINGS = 1, 0.015  # edges that may be added, or a share of those that cross at rest
@@ -117,9 +118,10 @@ class _Judge:
         if not is_corrected.any() or self.is_slight(moves, 2 * correction):
             return shares
         whole, sculpt = _about(self._neutral, is_corrected, _REACHES[0]), self._neutral + moves
-        if (change := np.linalg.norm(lengths) / np.linalg.norm(moves)) > _MOST_CHANGE:
-            if not is_settled and change > 2 * _MOST_CHANGE:
-                return _about(self._neutral, is_corrected, _REACHES[-1])
+        change = np.linalg.norm(lengths) / np.linalg.norm(moves)
+        if not is_settled and (change > 2 * _MOST_CHANGE or lengths.max() > _THROWN):
+            return _about(self._neutral, is_corrected, _REACHES[-1])
+        if change > _MOST_CHANGE:
             shares = whole * (1 - _MOST_CHANGE / change)
 
         edges = self._edges_near(sculpt, is_corrected)
