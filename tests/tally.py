@@ -1,4 +1,4 @@
-"""The tally of docs/faces.md, and a contact sheet in build/gallery. With tests on the path: `python -m gallery`."""
+"""The tally of docs/faces.md, and a contact sheet in build/gallery: `python tests/tally.py [KIND ...]`."""
 
 import sys
 import time
