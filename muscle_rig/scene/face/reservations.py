@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.arrays import Floats
 from ..blender.meshes import gather, multires_of, own_basis
 from ..blender.mirroring import mirror_of, reflections
 from .parts import neighbours, objection
@@ -39,7 +40,7 @@ def split_seams(parts: Sequence[Object]) -> Iterator[str]:
         rest, names = own_basis(part), []
         merged = [own.is_merged for own in reflections(part, rest)]
         for block in key_blocks(part):
-            keyed = (
+            keyed: Floats = (
                 rest
                 + gather(block.points, "co", np.float32, 3)
                 - gather(block.relative_key.points, "co", np.float32, 3)

@@ -92,12 +92,13 @@ class Head:
 
     def is_cut_by(self, other: Object) -> bool:
         """Whether the skin lies so deep in it that, as a collider, it would crush the face at rest."""
-        surface = self.surface_of(other)
-        points = self.face_points
+        surface, points = self.surface_of(other), self._surface(self.face, self.bone).vertices
+        points = points[KDTree(self.face_points).query(points)[0] < _TOUCHING]  # the flesh goes beyond the keys
+        points = points[:: len(points) // 3000 + 1]
         points = points[((points > surface.vertices.min(0)) & (points < surface.vertices.max(0))).all(1)]
         tree = _tree(surface)
-        nearest = ((point, *tree.find_nearest(point)[:2]) for point in points.tolist())
-        return _is_solid(surface) and any(np.subtract(foot, point) @ normal > _DEEP for point, foot, normal in nearest)
+        far = points[_distances(tree, points) > _DEEP]
+        return _is_solid(surface) and any(_enclosure(tree, point[None]) == 1 for point in far)  # normals may be flipped
 
     def surface_of(self, other: Object) -> Surface:
         foreign_skin = deformer(other) and skeleton(other) != skeleton(self.face)

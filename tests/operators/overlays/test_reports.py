@@ -32,7 +32,14 @@ def test_check_face_says_what_it_found_and_builds_nothing(character_files, scene
     skin.shape_key_add(name="unused", from_mix=False)
     ops.check_face()
     text = "\n".join(text for _, text in report(skin))
-    for expected in ('Lower teeth: in "lower_teeth"', 'Left eye: in "eyes"', "Tongue: none", '"b3"', "unused", "Size"):
+    for expected in (
+        'Lower teeth: in "lower_teeth"',
+        'Left eyeball: in "eyes"',
+        "Tongue: none",
+        '"b3"',
+        "unused",
+        "Size",
+    ):
         assert expected in text
     assert not is_rigged(skin)
 

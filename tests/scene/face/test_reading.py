@@ -242,7 +242,7 @@ def too_many_keys(obj):
         (lambda obj: setattr(c.keys_of(obj)[1].data[5], "co", (np.nan, 0, 0)), '"jawOpen" of "Face" has coordinates'),
         (edit_mode, "Edit Mode"),
         (lambda obj: obj.modifiers.new("M", "SOFT_BODY"), "must be first"),
-        (lambda obj: setattr(obj.modifiers.new("M", "MIRROR"), "use_bisect_axis", (1, 0, 0)), "turn off Bisect"),
+        (lambda obj: setattr(obj.modifiers.new("M", "MIRROR"), "use_bisect_axis", [True] * 3), "turn off Bisect"),
         (lambda obj: obj.modifiers.new("M", "REMESH"), "replaces the surface"),
         (two_armatures, "several Armature modifiers"),
         (lambda obj: setattr(c.bind(obj, c.add_armature(), {}), "use_bone_envelopes", True), "envelopes"),
