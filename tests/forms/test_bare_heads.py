@@ -74,3 +74,12 @@ def test_the_body_of_a_keyed_face_is_not_taken_for_a_bare_head():
     activate(kinds.bare(kinds.in_two(procedural_head(), lambda centres: centres[:, 2] > -0.13)[1]))
     with pytest.raises(RuntimeError, match='"Face" of the same character has'):
         ops.build(quality="DRAFT")
+
+
+def test_the_teeth_and_eyes_of_a_skinned_head_follow_its_bone():
+    scan, armature = kinds.scanned("makehuman"), c.add_armature()
+    c.bind(scan, armature, {c.HEAD: np.ones(len(scan.data.vertices))})
+    face = judging.built(scan, "DRAFT")
+    added = [part for part in own_parts(face) if part != face]
+    assert len(added) == 2
+    assert all(part.vertex_groups.keys() == [c.HEAD] and part.find_armature() == armature for part in added)

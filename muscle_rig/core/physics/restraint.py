@@ -41,17 +41,20 @@ class Restraint:
 
     def applied(self, pose: Pose, correction: Floats) -> Floats:
         gates = self._gates(pose.weights)
-        return correction * self.kept(pose.weights)[:, None].astype(correction.dtype) if gates.any() else correction
+        return correction * self._kept(gates)[:, None].astype(correction.dtype) if gates.any() else correction
 
     def kept(self, weights: Floats) -> Floats:
         """For each of `rig.moved`, from 0 to 1."""
-        return (1 - self._shares @ self._gates(weights)).clip(0)
+        return self._kept(self._gates(weights))
 
     def derivatives(self, weights: Floats, changes: Floats) -> Floats:
         """Of `kept` along changes of the weights, (D, K). Returns (D, R)."""
         return np.array(
             [(self.kept(weights + _STEP * own) - self.kept(weights - _STEP * own)) / (2 * _STEP) for own in changes]
         )
+
+    def _kept(self, gates: Floats) -> Floats:
+        return (1 - self._shares @ gates).clip(0)
 
     def _gates(self, weights: Floats) -> Floats:
         motions = self._motions * (weights * self.is_felt) ** 2

@@ -49,9 +49,8 @@ class Registration:
         if self.likeness < confidence.ALIKE or seen.is_complete:
             return seen
         to_straight = skin.frame @ np.linalg.inv(seen.skin.frame)
-        names = [name for name in seen.points if name in seen.spots or name in seen.placed]
-        sources = self.template.features[[*map(NAMES.index, names)]]
-        targets = transformed(to_straight, np.reshape([seen.points[name] for name in names], (-1, 3)))
+        sources = self.template.features[[*map(NAMES.index, seen.certain)]]
+        targets = transformed(to_straight, np.reshape([*seen.certain.values()], (-1, 3)))
         fit = Fit(self.template, skin.surface, skin.surface)
         for blur in (6, 3.5, 2):
             fit.settle([Pins(sources, targets, np.full(sources.shape, _SEEN_TO))], blur, 2)
@@ -110,8 +109,5 @@ def _judged(proposal: Proposal, evidence: Evidence, template: Template) -> Regis
     if not likeness and (sureness < confidence.SURE or not seen.is_complete):
         likeness = by_shape.likeness(seen.skin.surface, template)
         sureness = confidence.of(seen, likeness, proposal.is_named)
-    names = [name for name in seen.points if name in seen.spots or name in seen.placed]
-    straightened = proposal.straightened or seen.skin.reframed(
-        by_points.straightening({name: seen.points[name] for name in names}, template)
-    )
+    straightened = proposal.straightened or seen.skin.reframed(by_points.straightening(seen.certain, template))
     return Registration(seen, sureness, likeness, straightened, template)

@@ -46,6 +46,11 @@ class Sightings:
     placed: frozenset[str]  # the artist's
 
     @property
+    def certain(self) -> dict[str, Floats]:
+        """The points that were seen as spots on the skin, or placed."""
+        return {name: point for name, point in self.points.items() if name in self.spots or name in self.placed}
+
+    @property
     def is_complete(self) -> bool:
         return self.points.keys() >= set(CENTRAL)
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..face.survey import Role, Survey
 from ..geometry.ramps import smoothstep
+from ..registration.average_head import round_eye
 
 # From the lips inward: width, as a share of the mouth's; reach above and below; depth in the middle and at the corners.
 _BAG = (
@@ -71,8 +72,7 @@ def lid_rings(rim: Floats, centre: Floats) -> Floats:
     start = np.arctan2(np.hypot(offsets[:, 0], offsets[:, 2]), -offsets[:, 1])
     rings = []
     for share in 0, 0.1, 0.25, 0.5, 0.75, 0.97:
-        angle = start + (np.pi - start) * share
-        ways = np.c_[np.sin(angle) * np.cos(around), -np.cos(angle), np.sin(angle) * np.sin(around)]
+        ways = round_eye(start + (np.pi - start) * share, around)
         rings.append(centre + (EYE_RADIUS + 0.3 + 1.5 * (share > 0.2)) * ways)
     return np.array(rings)
 

@@ -51,7 +51,7 @@ class Head:
         skin = self._surface(face, self.bone)
         self.tree, self.border = _tree(skin), KDTree(skin.vertices[_border(skin)])
         self.front = _samples(Surface(skin.vertices, skin.triangles[np.isin(skin.triangles, region).any(axis=1)]))
-        self.extent = np.ptp(skin.vertices, axis=0).max()
+        self.vertices, self.extent = skin.vertices, np.ptp(skin.vertices, axis=0).max()
         self.face_points = skin.vertices[region[:: len(region) // 1500 + 1]]
         # A mask encloses less than a whole head does.
         self.enclosure = _enclosure(self.tree, self.front.mean(axis=0, keepdims=True))
@@ -66,10 +66,10 @@ class Head:
             surface
         ):
             return False
-        points = _samples(surface)
-        distances = _distances(self.tree, points)
         if is_continued:
             return True
+        points = _samples(surface)
+        distances = _distances(self.tree, points)
         if shared:
             return bool(np.quantile(distances, 0.8) < _NEAR)
         if _enclosure(self.tree, points) > 0.75 * max(self.enclosure, 0.4):
@@ -92,7 +92,7 @@ class Head:
 
     def is_cut_by(self, other: Object) -> bool:
         """Whether the skin lies so deep in it that, as a collider, it would crush the face at rest."""
-        surface, points = self.surface_of(other), self._surface(self.face, self.bone).vertices
+        surface, points = self.surface_of(other), self.vertices
         points = points[KDTree(self.face_points).query(points)[0] < _TOUCHING]  # the flesh goes beyond the keys
         points = points[:: len(points) // 3000 + 1]
         points = points[((points > surface.vertices.min(0)) & (points < surface.vertices.max(0))).all(1)]

@@ -14,7 +14,7 @@ from ...core.progress import Steps, within
 from ...core.transfer import surgery, transferring
 from ...core.transfer.rims import MOUTH
 from ...core.worker.process import Runner
-from ..blender.meshes import is_display, mesh_of
+from ..blender.meshes import is_display, mesh_of, vertices
 from ..blender.mirroring import mirror_of
 from ..face.parts import continues
 from ..face.placement import main_bone
@@ -104,13 +104,9 @@ def _adopt(obj: Object, face: Object, undo: ExitStack) -> None:
         home.objects.link(obj)
     obj.parent = face
     for skinning in armature_modifiers(face):
-        points = np.array([vertex.co for vertex in mesh_of(face).vertices])
-        near = np.linalg.norm(points - np.mean([vertex.co for vertex in mesh_of(obj).vertices], 0), axis=1).argsort()[
-            :200
-        ]
-        obj.vertex_groups.new(name=main_bone(read_skin(face), near)).add(
-            range(len(mesh_of(obj).vertices)), 1, "REPLACE"
-        )
+        own = vertices(mesh_of(obj))
+        near = np.linalg.norm(vertices(mesh_of(face)) - own.mean(0), axis=1).argsort()[:200]
+        obj.vertex_groups.new(name=main_bone(read_skin(face), near)).add(range(len(own)), 1, "REPLACE")
         obj.modifiers.new(skinning.name, "ARMATURE").object = skinning.object
 
 
