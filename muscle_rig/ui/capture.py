@@ -29,7 +29,7 @@ class CapturePanel(FacePanel):
         settings = properties(face).capture
         layout.operator("muscle_rig.import_capture", icon="IMPORT")
         column = layout.column()
-        for name in ("rate", "percent", "set_end", "use_neutral", *["neutral_frame"] * settings.use_neutral):
+        for name in ("rate", "percent", "mirror", "set_end", "use_neutral", *["neutral_frame"] * settings.use_neutral):
             column.prop(settings, name)
         _draw_turns(layout, face, settings)
         layout.prop(settings, "gain")

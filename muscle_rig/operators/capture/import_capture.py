@@ -1,33 +1,19 @@
 """Import Capture: keyframe the face from a Live Link Face take or a table of weights."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import bpy
-import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Object
 
-from ...core.capture.matching import spelling
-from ...core.capture.performance import ANGLES, HEAD, Performance
-from ...core.capture.take import Take, read_take
-from ...core.errors import RigError
-from ...core.frame_ranges import describe_frames
+from ...core.capture.take import read_take
 from ...core.progress import Steps, within
 from ...core.worker.process import Runner
-from ...scene.blender.timeline import LAST_FRAME
-from ...scene.capture import keys as capture_keys
-from ...scene.capture.turns import Turns
-from ...scene.controls.actions import check_keyable
-from ...scene.controls.dense_curves import check_keyframe_count, replace_curves
+from ...scene.capture.playing import check_playable, play_take
 from ...scene.face.shape_keys import key_blocks
 from ...scene.face.vetting import no_keys
-from ...scene.rig.rigged import is_rigged, load_rigged, properties
+from ...scene.rig.rigged import properties
 from ..base import LongOperator, frame_argument
-
-_BEYOND_SLIDER = 0.05  # trackers overshoot by less than this
-_MOST_NAMED = 12
 
 
 class ImportCapture(LongOperator):
@@ -55,111 +41,12 @@ class ImportCapture(LongOperator):
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, settings = bpy.context.scene, properties(face).capture
-        if (settings.head or settings.eyes) and not is_rigged(face):
-            raise RigError("To turn the head or the eyes, Build first: it finds them, and which way the face looks.")
+        check_playable(face, settings)
         fps = scene.render.fps / scene.render.fps_base
         take = yield from within(0, 0.8, read_take(Path(bpy.path.abspath(self.filepath)), fps, settings.rate))
         start = self.frame_start if self.properties.is_property_set("frame_start") else scene.frame_start
-        frames = _frames(take, fps, start)
-        performance = _performance(take, fps, frames, settings)
-
-        keys = capture_keys.matched_keys(capture_keys.keyed_parts(face), take.names)
-        check_keyframe_count(len(frames), len(keys))
-        asked = {key.channel: performance.weights(key.name, key.columns) for key in keys}
-        wanted = {channel: weights.clip(*channel.limits()) for channel, weights in asked.items()}
-        curves = yield from within(0.8, 1, capture_keys.curves_for(face, wanted))
-        turns = Turns(load_rigged(face), performance, settings) if settings.head or settings.eyes else None
-        curves |= turns.curves if turns else {}
-        if not curves:
-            raise _nothing_to_keyframe(face, take, keys)
-        check_keyable(channel.owner for channel in curves)
-
-        replace_curves(curves, frames, Path(take.file_name).stem)
-        if settings.set_end:
-            scene.frame_end = frames[-1]
-        used = {column for key in keys for column in key.columns} | _used_angles(performance, settings)
-        idle_gains = _list_gains(settings, [take.names[column] for column in sorted(used)], keys)
+        played = yield from within(0.8, 1, play_take(face, take, start))
         settings.filepath = self.filepath
-
-        summary = f"Imported {take.duration:.2f} s to frames {frames[0]} to {frames[-1]}"
-        self.report({"INFO"}, f"{summary}; keys matched: {len({spelling(key.name) for key in keys})}.")
-        angles = {spelling(name) for names in ANGLES.values() for name in names}
-        unused = [name for column, name in enumerate(take.names) if column not in used and spelling(name) not in angles]
-        # Below the actor's neutral a weight is meant to stop at 0.
-        excess = {key.name: asked[key.channel] - wanted[key.channel] for key in keys}
-        limited = [
-            name for name, by in excess.items() if (by if settings.use_neutral else abs(by)).max() > _BEYOND_SLIDER
-        ]
-        missed = capture_keys.lagging_keys(wanted, frames)
-        lagging = [key for key in keys if key.channel in missed]
-        for what, names in (
-            ("Columns that match no key", unused),
-            ("Keys that match no column", capture_keys.unmatched_keys(face, keys)),
-            ("Gains that match no channel", idle_gains),
-            ("Keys held within the range of their sliders", limited),
-            (
-                "Driven keys that no control brings to the take's values",
-                [k.name for k in lagging if k.channel.driver()],
-            ),
-            (
-                "Keys that miss the take, being muted or blended in the NLA",
-                [k.name for k in lagging if not k.channel.driver()],
-            ),
-        ):
-            if names:
-                self.report({"WARNING"}, f"{what}: {_listed(names)}.")
-        for warning in (*take.doubts, *_gaps(take, fps, start), *(turns.warnings if turns else ())):
+        self.report({"INFO"}, played.summary)
+        for warning in played.warnings:
             self.report({"WARNING"}, warning)
-
-
-def _frames(take: Take, fps: float, start: int) -> range:
-    if start + take.duration * fps > LAST_FRAME:
-        raise RigError(
-            f'"{take.file_name}" lasts {take.duration / 3600:.3g} hours, and would end after Blender\'s last frame, '
-            f"{LAST_FRAME:,}. Check its times, or split it."
-        )
-    return range(start, start + take.frame_count(fps))
-
-
-def _performance(take: Take, fps: float, frames: range, settings: Any) -> Performance:
-    if settings.use_neutral and settings.neutral_frame not in frames:
-        raise RigError(f"The take covers frames {frames[0]} to {frames[-1]}. Choose one of them as the neutral.")
-    neutral = frames.index(settings.neutral_frame) if settings.use_neutral else None
-    gains = {spelling(row.name): row.gain for row in settings.gains if row.name}
-    return Performance(take, fps, neutral, settings.gain, gains, settings.percent)
-
-
-def _used_angles(performance: Performance, settings: Any) -> set[int]:
-    parts = [part for part in ANGLES if (settings.head if part == HEAD else settings.eyes)]
-    return {column for part in parts for column in performance.angle_columns(part) if column is not None}
-
-
-def _list_gains(settings: Any, columns: list[str], keys: list[capture_keys.MatchedKey]) -> list[str]:
-    """Give each column a row. Returns the names of the rows whose gain had no effect."""
-    listed = {spelling(row.name) for row in settings.gains}
-    for name in columns:
-        if spelling(name) not in listed:
-            settings.gains.add().name = name
-    known = {spelling(name) for name in (*columns, *(key.name for key in keys))}
-    return [row.name for row in settings.gains if row.gain != 1 and spelling(row.name) not in known]
-
-
-def _nothing_to_keyframe(face: Object, take: Take, keys: list[capture_keys.MatchedKey]) -> RigError:
-    if keys:
-        return RigError(f'The keys of "{face.name}" are driven by nothing that can be keyframed. Mute their drivers.')
-    return RigError(
-        f'No column of "{take.file_name}" ({_listed(take.names[:3])}) matches a key of "{face.name}" '
-        f"({_listed(block.name for block in key_blocks(face)[:3])}). Rename the columns after the keys."
-    )
-
-
-def _gaps(take: Take, fps: float, start: int) -> Iterator[str]:
-    if unseen := np.add(take.unseen_frames(fps), start).tolist():
-        yield f"The take has no face at frames {describe_frames(unseen)}, so their values were filled in."
-
-
-def _listed(names: Iterable[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:_MOST_NAMED]) + (
-        f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    )

@@ -37,6 +37,7 @@ class CaptureSettings(PropertyGroup):
         max=1000,
     )
     percent: _switch("Percent", "The file's weights run from 0 to 100")
+    mirror: _switch("Mirror", "Exchange left and right, in the keys and in the turns of the head and the eyes")
     set_end: _switch("Set Scene's End", "End the scene where the take ends")
     use_neutral: _switch("Neutral", "Take one frame as the actor's face at rest")
     neutral_frame: fixed(IntProperty, "Neutral Frame", "A frame of the scene", default=1)

@@ -1,0 +1,150 @@
+"""A take becomes a face's keyframes, as the face's capture settings ask."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats
+from ...core.capture.matching import spelling
+from ...core.capture.performance import ANGLES, HEAD, Performance
+from ...core.capture.take import Take
+from ...core.errors import RigError
+from ...core.frame_ranges import describe_frames
+from ...core.progress import Steps
+from ..blender.channels import Channel
+from ..blender.timeline import LAST_FRAME
+from ..controls.actions import check_keyable
+from ..controls.dense_curves import check_keyframe_count, replace_curves
+from ..face.shape_keys import key_blocks
+from ..rig.rigged import is_rigged, load_rigged, properties
+from . import keys as capture_keys
+from .turns import Turns
+
+_BEYOND_SLIDER = 0.05  # trackers overshoot by less than this
+_MOST_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Played:
+    frames: range
+    summary: str
+    warnings: list[str]
+
+
+def check_playable(face: Object, settings: Any) -> None:
+    """What can be refused before a take is read."""
+    if (settings.head or settings.eyes) and not is_rigged(face):
+        raise RigError("To turn the head or the eyes, Build first: it finds them, and which way the face looks.")
+
+
+def play_take(face: Object, take: Take, start: int, settings: Any = None) -> Steps[Played]:
+    """Keyframe it from this frame, in a new Action. settings: in place of the face's own, with the same fields."""
+    scene, settings = bpy.context.scene, settings or properties(face).capture
+    check_playable(face, settings)
+    fps = scene.render.fps / scene.render.fps_base
+    frames = _frames(take, fps, start)
+    performance = _performance(take, fps, frames, settings)
+    columns = performance.played.names
+
+    keys = capture_keys.matched_keys(capture_keys.keyed_parts(face), columns)
+    check_keyframe_count(len(frames), len(keys))
+    asked = {key.channel: performance.weights(key.name, key.columns) for key in keys}
+    wanted = {channel: weights.clip(*channel.limits()) for channel, weights in asked.items()}
+    curves = yield from capture_keys.curves_for(face, wanted)
+    turns = Turns(load_rigged(face), performance, settings) if settings.head or settings.eyes else None
+    curves |= turns.curves if turns else {}
+    if not curves:
+        raise _nothing_to_keyframe(face, take, keys)
+    check_keyable(channel.owner for channel in curves)
+
+    replace_curves(curves, frames, Path(take.file_name).stem)
+    if settings.set_end:
+        scene.frame_end = frames[-1]
+    used = {column for key in keys for column in key.columns} | _used_angles(performance, settings)
+    angles = {spelling(name) for names in ANGLES.values() for name in names}
+    unused = [name for column, name in enumerate(columns) if column not in used and spelling(name) not in angles]
+    # Below the actor's neutral a weight is meant to stop at 0.
+    excess = {key.name: asked[key.channel] - wanted[key.channel] for key in keys}
+    lists = {
+        "Columns that match no key": unused,
+        "Keys that match no column": capture_keys.unmatched_keys(face, keys),
+        "Gains that match no channel": _list_gains(settings, [columns[column] for column in sorted(used)], keys),
+        "Keys held within the range of their sliders": [
+            name for name, by in excess.items() if (by if settings.use_neutral else abs(by)).max() > _BEYOND_SLIDER
+        ],
+    } | _lagging(keys, wanted, frames)
+    warnings = [f"{what}: {_listed(names)}." for what, names in lists.items() if names]
+    warnings += [*take.doubts, *_gaps(take, fps, start), *(turns.warnings if turns else ())]
+    summary = f"Imported {take.duration:.2f} s to frames {frames[0]} to {frames[-1]}"
+    return Played(frames, f"{summary}; keys matched: {len({spelling(key.name) for key in keys})}.", warnings)
+
+
+def _lagging(
+    keys: list[capture_keys.MatchedKey], wanted: Mapping[Channel, Floats], frames: range
+) -> dict[str, list[str]]:
+    missed = capture_keys.lagging_keys(wanted, frames)
+    lagging = [key for key in keys if key.channel in missed]
+    return {
+        "Driven keys that no control brings to the take's values": [k.name for k in lagging if k.channel.driver()],
+        "Keys that miss the take, being muted or blended in the NLA": [
+            k.name for k in lagging if not k.channel.driver()
+        ],
+    }
+
+
+def _frames(take: Take, fps: float, start: int) -> range:
+    if start + take.duration * fps > LAST_FRAME:
+        raise RigError(
+            f'"{take.file_name}" lasts {take.duration / 3600:.3g} hours, and would end after Blender\'s last frame, '
+            f"{LAST_FRAME:,}. Check its times, or split it."
+        )
+    return range(start, start + take.frame_count(fps))
+
+
+def _performance(take: Take, fps: float, frames: range, settings: Any) -> Performance:
+    if settings.use_neutral and settings.neutral_frame not in frames:
+        raise RigError(f"The take covers frames {frames[0]} to {frames[-1]}. Choose one of them as the neutral.")
+    neutral = frames.index(settings.neutral_frame) if settings.use_neutral else None
+    gains = {spelling(row.name): row.gain for row in settings.gains if row.name}
+    return Performance(take, fps, neutral, settings.gain, gains, settings.percent, settings.mirror)
+
+
+def _used_angles(performance: Performance, settings: Any) -> set[int]:
+    parts = [part for part in ANGLES if (settings.head if part == HEAD else settings.eyes)]
+    return {column for part in parts for column in performance.angle_columns(part) if column is not None}
+
+
+def _list_gains(settings: Any, columns: list[str], keys: list[capture_keys.MatchedKey]) -> list[str]:
+    """Give each column a row. Returns the names of the rows whose gain had no effect."""
+    listed = {spelling(row.name) for row in settings.gains}
+    for name in columns:
+        if spelling(name) not in listed:
+            settings.gains.add().name = name
+    known = {spelling(name) for name in (*columns, *(key.name for key in keys))}
+    return [row.name for row in settings.gains if row.gain != 1 and spelling(row.name) not in known]
+
+
+def _nothing_to_keyframe(face: Object, take: Take, keys: list[capture_keys.MatchedKey]) -> RigError:
+    if keys:
+        return RigError(f'The keys of "{face.name}" are driven by nothing that can be keyframed. Mute their drivers.')
+    return RigError(
+        f'No column of "{take.file_name}" ({_listed(take.names[:3])}) matches a key of "{face.name}" '
+        f"({_listed(block.name for block in key_blocks(face)[:3])}). Rename the columns after the keys."
+    )
+
+
+def _gaps(take: Take, fps: float, start: int) -> Iterator[str]:
+    if unseen := np.add(take.unseen_frames(fps), start).tolist():
+        yield f"The take has no face at frames {describe_frames(unseen)}, so their values were filled in."
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:_MOST_NAMED]) + (
+        f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    )
