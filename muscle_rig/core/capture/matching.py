@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from unicodedata import normalize
 
 from ..errors import RigError
 from ..face.key_names import plain_name
@@ -12,9 +14,10 @@ _VENDORS = re.compile(r"^(A\d\d_|CTRL_expressions_|facs_(bs|jnt|ctrl)_)|_div2$",
 _SIDE_FIRST = re.compile(r"^((?i:left|right)|[LlRr](?=[._ -]))[._ -]?(.+)")
 
 
+@lru_cache(4096)
 def spelling(name: str) -> str:
     """The same text for every usual spelling of a column's or a key's name. It ends in the side, if there is one."""
-    return plain_name(_SIDE_FIRST.sub(r"\2_\1", _VENDORS.sub("", name.strip())))
+    return plain_name(_SIDE_FIRST.sub(r"\2_\1", _VENDORS.sub("", normalize("NFKC", name).strip())))
 
 
 def match_keys(columns: Sequence[str], keys: Sequence[str]) -> dict[str, list[int]]:

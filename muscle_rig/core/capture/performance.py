@@ -55,8 +55,9 @@ class Performance:
         return Rotation.from_euler("XZY", angles * signs).as_matrix() if angles.any() else None
 
     def _weights(self, column: int) -> Floats:
-        values = self.played.resampled([column], self.fps) / (100 if self.percent else 1)
-        self._check(column, values, _LARGEST_WEIGHT, "If its weights run from 0 to 100, turn on Percent")
+        values = self.played.resampled([column], self.fps) / (100 if self.percent and not self.take.vocabulary else 1)
+        remedy = "Correct the file" if self.take.vocabulary else "If its weights run from 0 to 100, turn on Percent"
+        self._check(column, values, _LARGEST_WEIGHT, remedy)
         if self.neutral is None:
             return values
         # 1 stays 1, so that a blink still closes the eye.

@@ -10,9 +10,10 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import RigError
 from ..progress import Steps
-from .table import read_table
+from .table import Table, read_table
 from .timing import is_about_time, read_seconds
 
+MAX_FRAMES = 1_000_000
 _GAP = 0.25  # seconds without a tracked row, beyond which a blink could go missing
 
 
@@ -25,6 +26,7 @@ class Take:
     duration: float  # from the file's first row to its last, tracked or not
     flaws: dict[int, str]  # why a column cannot be used
     doubts: list[str]
+    vocabulary: str = ""  # whose words the names are, if they need `translation`. Its weights run from 0 to 1
 
     def frame_count(self, fps: float) -> int:
         return round(self.duration * fps) + 1
@@ -51,16 +53,33 @@ class Take:
 
 
 def read_take(path: Path, fps: float, rate: float = 0) -> Steps[Take]:
-    """fps: the scene's. rate: the frames a second that the file counts; 0 to find out."""
+    """A table, under the names in its header."""
     with blaming(path.name):
-        table = yield from read_table(path)
-        seconds, doubts = read_seconds(table.time_name, table.times, table.lines, rate, fps, table.is_live_link)
+        return take_of(path.name, (yield from read_table(path)), fps, rate)
+
+
+def take_of(file_name: str, table: Table, fps: float, rate: float) -> Take:
+    """fps: the scene's. rate: the frames a second that the file counts; 0 to find out."""
+    seconds, doubts = read_seconds(table.time_name, table.times, table.lines, rate, fps, table.is_live_link)
     rows = np.flatnonzero(table.tracked)
     rows = rows[np.diff(seconds[rows], append=np.inf) > 0]  # of rows with the same time, the last
     columns = [column for column, name in enumerate(table.names) if not is_about_time(name)]
     flaws = {number: table.flaws[column] for number, column in enumerate(columns) if column in table.flaws}
     names = [table.names[column] for column in columns]
-    return Take(path.name, names, seconds[rows], table.values[rows][:, columns], float(seconds[-1]), flaws, doubts)
+    return Take(file_name, names, seconds[rows], table.values[rows][:, columns], float(seconds[-1]), flaws, doubts)
+
+
+def check_length(duration: float, fps: float) -> None:
+    if duration > MAX_FRAMES / fps:
+        raise RigError(
+            f"It lasts {duration / 3600:.3g} hours; the limit is {MAX_FRAMES:,} frames. Check its times, or split it."
+        )
+
+
+def frame_times(duration: float, fps: float) -> Floats:
+    """Of the scene's frames, up to the first that is not before the end."""
+    check_length(duration, fps)
+    return np.arange(np.ceil(round(duration * fps, 6)) + 1) / fps
 
 
 @contextmanager

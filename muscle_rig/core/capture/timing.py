@@ -43,6 +43,12 @@ def number_in(text: str) -> float:
         return np.nan
 
 
+def unstated_rate(fps: float, rate: float) -> tuple[float, list[str]]:
+    """The frames a second of a file that does not state them, and the doubt if they are taken from the scene."""
+    doubt = f"The file does not state its frame rate, so it was read at the scene's, {fps:.4g}. If not, set Rate."
+    return (rate, []) if rate else (fps, [doubt])
+
+
 def read_seconds(
     name: str, texts: Sequence[str], lines: Ints, rate: float, fps: float, is_live_link: bool
 ) -> tuple[Floats, list[str]]:

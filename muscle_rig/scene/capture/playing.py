@@ -13,6 +13,7 @@ from ...core.arrays import Floats
 from ...core.capture.matching import spelling
 from ...core.capture.performance import ANGLES, HEAD, Performance
 from ...core.capture.take import Take
+from ...core.capture.translation import translated
 from ...core.errors import RigError
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Steps
@@ -48,10 +49,12 @@ def play_take(face: Object, take: Take, start: int, settings: Any = None) -> Ste
     check_playable(face, settings)
     fps = scene.render.fps / scene.render.fps_base
     frames = _frames(take, fps, start)
+    parts = capture_keys.keyed_parts(face)
+    take = translated(take, list(dict.fromkeys(block.name for part in parts for block in key_blocks(part))))
     performance = _performance(take, fps, frames, settings)
     columns = performance.played.names
 
-    keys = capture_keys.matched_keys(capture_keys.keyed_parts(face), columns)
+    keys = capture_keys.matched_keys(parts, columns)
     check_keyframe_count(len(frames), len(keys))
     asked = {key.channel: performance.weights(key.name, key.columns) for key in keys}
     wanted = {channel: weights.clip(*channel.limits()) for channel, weights in asked.items()}
@@ -72,7 +75,7 @@ def play_take(face: Object, take: Take, start: int, settings: Any = None) -> Ste
     excess = {key.name: asked[key.channel] - wanted[key.channel] for key in keys}
     lists = {
         "Columns that match no key": unused,
-        "Keys that match no column": capture_keys.unmatched_keys(face, keys),
+        "Keys that match no column": [] if take.vocabulary else capture_keys.unmatched_keys(face, keys),
         "Gains that match no channel": _list_gains(settings, [columns[column] for column in sorted(used)], keys),
         "Keys held within the range of their sliders": [
             name for name, by in excess.items() if (by if settings.use_neutral else abs(by)).max() > _BEYOND_SLIDER
@@ -133,8 +136,9 @@ def _nothing_to_keyframe(face: Object, take: Take, keys: list[capture_keys.Match
     if keys:
         return RigError(f'The keys of "{face.name}" are driven by nothing that can be keyframed. Mute their drivers.')
     return RigError(
-        f'No column of "{take.file_name}" ({_listed(take.names[:3])}) matches a key of "{face.name}" '
-        f"({_listed(block.name for block in key_blocks(face)[:3])}). Rename the columns after the keys."
+        f'No column of "{take.file_name}" ({_listed(take.names[:3]) or "all are 0"}) matches a key of "{face.name}" '
+        f"({_listed(block.name for block in key_blocks(face)[:3])}). "
+        + ("Give the keys its names, or ARKit's." if take.vocabulary else "Rename the columns after the keys.")
     )
 
 
