@@ -1,4 +1,4 @@
-"""Import Capture: keyframe the face from a Live Link Face take or a table of weights."""
+"""Import Capture: keyframe the face from a capture or lip sync file."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Object
 
-from ...core.capture.take import read_take
+from ...core.capture.readers.choosing import read_capture
 from ...core.progress import Steps, within
 from ...core.worker.process import Runner
 from ...scene.capture.playing import check_playable, play_take
@@ -19,10 +19,13 @@ from ..base import LongOperator, frame_argument
 class ImportCapture(LongOperator):
     bl_idname = "muscle_rig.import_capture"
     bl_label = "Import Capture"
-    bl_description = "Keyframe the face from a Live Link Face CSV file or a table of weights, in a new Action"
+    bl_description = (
+        "Keyframe the face in a new Action, from Live Link Face, Audio2Face, OpenFace, Rhubarb, Papagayo, "
+        "an MMD motion or a table of weights"
+    )
 
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.json;*.xml;*.dat;*.pgo;*.vmd", options={"HIDDEN"})
     frame_start: frame_argument("Start")
 
     @classmethod
@@ -43,7 +46,7 @@ class ImportCapture(LongOperator):
         scene, settings = bpy.context.scene, properties(face).capture
         check_playable(face, settings)
         fps = scene.render.fps / scene.render.fps_base
-        take = yield from within(0, 0.8, read_take(Path(bpy.path.abspath(self.filepath)), fps, settings.rate))
+        take = yield from within(0, 0.8, read_capture(Path(bpy.path.abspath(self.filepath)), fps, settings.rate))
         start = self.frame_start if self.properties.is_property_set("frame_start") else scene.frame_start
         played = yield from within(0.8, 1, play_take(face, take, start))
         settings.filepath = self.filepath

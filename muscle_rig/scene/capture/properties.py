@@ -32,11 +32,12 @@ class CaptureSettings(PropertyGroup):
     rate: fixed(
         FloatProperty,
         "Rate",
-        "The frames a second that the file counts. At 0, a timecode's is found out, and frame numbers are the scene's",
+        "The frames a second of a file that does not state them. At 0, a timecode's is found out, and frame numbers "
+        "are the scene's",
         min=0,
         max=1000,
     )
-    percent: _switch("Percent", "The file's weights run from 0 to 100")
+    percent: _switch("Percent", "The table's weights run from 0 to 100")
     mirror: _switch("Mirror", "Exchange left and right, in the keys and in the turns of the head and the eyes")
     set_end: _switch("Set Scene's End", "End the scene where the take ends")
     use_neutral: _switch("Neutral", "Take one frame as the actor's face at rest")

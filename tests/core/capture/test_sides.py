@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from muscle_rig.core.capture.performance import HEAD, LEFT_EYE, RIGHT_EYE, Performance
+from muscle_rig.core.capture.readers.choosing import read_capture
 from muscle_rig.core.capture.sides import mirrored
 from muscle_rig.core.capture.take import Take
+from muscle_rig.core.progress import finish
+from tools.shared_data import DATA, TAKES
 
 
 def still(values, flaws=None):
@@ -32,3 +35,48 @@ def test_mirrored_turns_are_the_reflections_of_the_plain_ones():
     plain, mirror = (Performance(take, 24, None, 1, {}, False, mirror) for mirror in (False, True))
     for part, other in ((HEAD, HEAD), (LEFT_EYE, RIGHT_EYE), (RIGHT_EYE, LEFT_EYE)):
         np.testing.assert_allclose(mirror.rotations(part), flip @ plain.rotations(other) @ flip, atol=1e-12)
+
+
+# What an actor did, in the order of Unreal's curves. The left eye turns in a little more than the right turns out.
+ACTED = {"EyeBlinkLeft": 0.9, "EyeLookInLeft": 0.5, "EyeLookOutLeft": 0, "EyeWideLeft": 0}
+ACTED |= {"EyeBlinkRight": 0.1, "EyeLookInRight": 0, "EyeLookOutRight": 0.4, "EyeWideRight": 0}
+ACTED |= {"JawLeft": 0.3, "JawRight": 0, "JawOpen": 0.2, "MouthLeft": 0.7, "MouthRight": 0, "HeadYaw": 0.1}
+ACTED |= {"LeftEyeYaw": 0.3, "RightEyeYaw": 0.24}
+
+
+def other_side(name):
+    return name.replace("Left", "@").replace("Right", "Left").replace("@", "Right")
+
+
+MISNAMED = ("Jaw", "Mouth", "LeftEye", "RightEye")
+APPS_ORDER = [other_side(name) if name.startswith(MISNAMED) else name for name in ACTED]
+
+
+@pytest.mark.parametrize(
+    ("misnamed", "order"),
+    [(MISNAMED, list), (MISNAMED, sorted), (("",), list), ((), list), ((), sorted), ((), lambda _: APPS_ORDER)],
+    ids=["the app", "sorted in a spreadsheet", "its earlier header", "another program", "sorted", "as the app"],
+)
+def test_live_links_headers_all_give_the_actors_sides(tmp_path, misnamed, order):
+    ahead = dict.fromkeys(ACTED, 0) | {"EyeLookInLeft": 0.1, "EyeLookInRight": 0.1}
+    rows = [ACTED, ahead | {"LeftEyeYaw": 0.06, "RightEyeYaw": -0.06}]
+    header = {other_side(name) if name.startswith(misnamed) else name: name for name in ACTED}
+    names = order(header)
+    lines = [["Timecode", "BlendShapeCount", *names]]
+    lines += [[f"00:00:00:0{n}.0", 61, *(row[header[name]] for name in names)] for n, row in enumerate(rows)]
+    (tmp_path / "take.csv").write_text("\n".join(",".join(map(str, line)) for line in lines))
+    take = finish(read_capture(tmp_path / "take.csv", 60))
+    assert dict(zip(take.names, take.values[0])) == ACTED
+
+
+@pytest.mark.parametrize("name", TAKES)
+def test_a_real_take_agrees_with_itself(name):
+    if not (path := DATA / "livelink_csv" / TAKES[name]).exists():
+        pytest.skip(f"The takes are not part of this repository, and {path} is absent")
+    take = finish(read_capture(path, 60))
+    got = dict(zip(take.names, take.values.T))
+    jaw, stretch = (got[part + "Left"] - got[part + "Right"] for part in ("Jaw", "MouthStretch"))
+    assert np.corrcoef(jaw, stretch)[0, 1] > 0.75
+    for side, outward in (("Left", -1), ("Right", 1)):
+        gaze = outward * (got["EyeLookOut" + side] - got["EyeLookIn" + side])
+        np.testing.assert_allclose(got[side + "EyeYaw"], 0.605 * gaze, atol=0.02)
