@@ -11,10 +11,10 @@ ROOT = Path(__file__).parents[1] / "muscle_rig"
 ORDERS = {
     "": "core differentiable scene operators ui __main__",
     "core": "arrays errors threads progress files frame_ranges packing formats compiled geometry face "
-    "registration anatomy physics history skin overlays cache bake capture footage fitting engine transfer "
+    "registration anatomy physics history skin overlays cache bake capture footage fitting video engine transfer "
     "worker",
     "scene": "kernel_cache preferences session blender face data rig controls playback skin overlays "
-    "scan capture sample transfer footage standby simulation bake engine live properties handlers",
+    "scan capture sample transfer footage video standby simulation bake engine live properties handlers",
 }
 
 

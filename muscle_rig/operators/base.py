@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
+from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from ..core.errors import RigError
@@ -126,6 +126,29 @@ class LongOperator(FaceOperator):
         session.running = None
         context.window_manager.event_timer_remove(self._timer)
         _show_progress(context)
+
+
+class FileOperator(LongOperator):
+    """Its button asks for a file first, unless it is given one."""
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    _is_choosing = False
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.filepath:
+            return super().invoke(context, event)
+        self._is_choosing = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Context) -> set[str]:
+        """The file browser calls this, and the work must then go on as a button's."""
+        was_choosing, self._is_choosing = self._is_choosing, False
+        return super().invoke(context, None) if was_choosing else super().execute(context)
+
+    def cancel(self, context: Context) -> None:
+        if not self._is_choosing:
+            super().cancel(context)
 
 
 def until_stopped(steps: Steps[Any], has_results: Callable[[], object]) -> Steps[bool]:

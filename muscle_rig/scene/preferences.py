@@ -1,8 +1,12 @@
 """What belongs to the computer rather than to the .blend."""
 
+from pathlib import Path
+
 import bpy
 from bpy.props import StringProperty
 from bpy.types import AddonPreferences, Context, PropertyGroup
+
+from ..core.errors import RigError
 
 _PACKAGE = __name__.removesuffix(".scene.preferences")
 
@@ -24,3 +28,21 @@ def model_path_owner() -> PropertyGroup:
     return (
         addon.preferences if addon else bpy.context.window_manager.operator_properties_last("muscle_rig.detect_curves")
     )
+
+
+def downloaded_model() -> Path:
+    """Where Get Landmark Model puts it."""
+    is_extension = _PACKAGE.startswith("bl_ext.")
+    folder = bpy.utils.extension_path_user(_PACKAGE) if is_extension else bpy.utils.user_resource("DATAFILES")
+    return Path(folder, "models", "face_landmarker.task")
+
+
+def has_landmark_model() -> bool:
+    return bool(model_path_owner().model_path) or downloaded_model().is_file()
+
+
+def landmark_model(given: str) -> str:
+    """The absolute path: the one given, or else the artist's choice, or else the download."""
+    if not (given or has_landmark_model()):
+        raise RigError("There is no landmark model yet. Press Get Landmark Model, or choose a face_landmarker.task.")
+    return bpy.path.abspath(given or model_path_owner().model_path or str(downloaded_model()))

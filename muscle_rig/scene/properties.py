@@ -27,6 +27,7 @@ from .rig.corrections import AUTOMATIC, EXCLUDED
 from .rig.settings import apply_preset, is_new, matching_preset
 from .scan import properties as scan_properties
 from .skin import upkeep as skin
+from .video.properties import VideoSettings
 
 QUALITIES = [
     ("DRAFT", "Draft", "About 15,000 tetrahedra, for trying things out"),
@@ -187,6 +188,7 @@ class MuscleRig(PropertyGroup):
     bake: PointerProperty(type=bake_properties.BakeSettings, override=OVERRIDABLE)
     scan: PointerProperty(type=scan_properties.ScanFit, override=OVERRIDABLE)
     capture: PointerProperty(type=capture_properties.CaptureSettings, override=OVERRIDABLE)
+    video: PointerProperty(type=VideoSettings, override=OVERRIDABLE)
     cache_folder: StringProperty(
         name="Cache Folder",
         description="Where Simulate to Cache puts a file for each frame",
@@ -371,6 +373,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         bake_properties.BakeSettings,
         *scan_properties.CLASSES,
         *capture_properties.CLASSES,
+        VideoSettings,
         MuscleRig,
         footage_properties.PlateSettings,
         Preferences,

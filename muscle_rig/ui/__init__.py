@@ -17,6 +17,7 @@ from . import (
     timeline,
     tissue,
     transfer,
+    video,
 )
 from .command_line import program as command_line
 
@@ -29,6 +30,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *settings.CLASSES,
         *overlays.CLASSES,
         *muscles.CLASSES,
+        *video.CLASSES,
         *capture.CLASSES,
         *scan.CLASSES,
         *footage.CLASSES,

@@ -10,6 +10,7 @@ _GROUPS = (
     ("edit_muscle", "add_muscle", "mirror_muscle", "delete_muscle", "save_template", "load_template"),
     ("transfer", "mirror_feature_points", "save_feature_points", "load_feature_points"),
     ("fit_scan",),
+    ("capture_video", "refine_video", "get_landmark_model"),
     ("detect_curves", "import_curves", "edit_curves", "calibrate_plate", "fit_plate"),
     ("import_capture", "keyframe_activations", "export_activations"),
     ("bake", "clear_bake", "sample_drivers", "export_rules"),

@@ -1,6 +1,9 @@
-"""The two networks of MediaPipe's Face Landmarker, run by LiteRT: one finds faces, one marks the points of a face."""
+"""MediaPipe's Face Landmarker, run by LiteRT: one network finds faces, one marks their points, one scores these."""
 
+import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +14,11 @@ from scipy.special import expit
 
 from ..arrays import Floats
 from ..errors import RigError
+from .landmarks import FEATURES, MESH_COUNT, POINT_COUNT, SCORE_NAMES, SCORED
 
-POINT_COUNT = 478
+_REMEDY = "Press Get Landmark Model, or choose MediaPipe's face_landmarker.task."
+# In the protocol buffer of the average face: x, y, z, u and v of each vertex, each a tag and a float.
+_VERTEX_BUFFER = re.compile(rb"(?:\x1d.{4}){%d}" % (5 * MESH_COUNT), re.DOTALL)
 _MOST_BYTES = 50_000_000
 _ANCHORS = np.concatenate(
     [
@@ -36,19 +42,13 @@ class LandmarkModel:
     """Squares are sRGB, from 0 to 1, top row first."""
 
     def __init__(self, path: Path) -> None:
-        remedy = "Choose MediaPipe's face_landmarker.task; the manual says where to get it."
-        if not path.is_file():
-            raise RigError(f'There is no landmark model at "{path}". {remedy}')
-        try:
-            with ZipFile(path) as bundle:
-                self._finder = _Network(bundle, "face_detector.tflite")
-                self._marker = _Network(bundle, "face_landmarks_detector.tflite")
+        with _opened(path, "a face landmark model") as bundle:
+            self._finder = _Network(bundle, "face_detector.tflite")
+            self._marker = _Network(bundle, "face_landmarks_detector.tflite")
             self._boxes = self._finder.output((1, len(_ANCHORS), 16))
             self._scores = self._finder.output((1, len(_ANCHORS), 1))
             self._points = self._marker.output((1, 1, 1, 3 * POINT_COUNT))
             self._presence = self._marker.output((1, 1, 1, 1))
-        except (OSError, BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError):
-            raise RigError(f'"{path.name}" is not a face landmark model, or is damaged. {remedy}') from None
         self.finder_size, self.marker_size = self._finder.size, self._marker.size
 
     def find(self, square: Floats) -> list[Sighting]:
@@ -65,19 +65,56 @@ class LandmarkModel:
 
         None unless the log odds of a face being there exceed the least.
         """
+        points, odds = self.mark_in_depth(square)
+        return points[:, :2] if odds > least_odds else None
+
+    def mark_in_depth(self, square: Floats) -> tuple[Floats, float]:
+        """Likewise, (478, 3), with their depths away from the camera; and the log odds."""
         points, presence = self._marker.run(square, self._points, self._presence)
-        return points.reshape(-1, 3)[:, :2] / self.marker_size if presence[0] > least_odds else None
+        return points.reshape(-1, 3) / self.marker_size, float(presence[0])
+
+
+class ExpressionModel:
+    """What the same file knows of faces in general."""
+
+    def __init__(self, path: Path) -> None:
+        with _opened(path, "a face landmark model with blendshapes") as bundle:
+            self._scorer = _Network(bundle, "face_blendshapes.tflite")
+            self._scores = self._scorer.output((1 + len(SCORE_NAMES),))
+            [buffer] = _VERTEX_BUFFER.findall(_read(bundle, "geometry_pipeline_metadata_landmarks.binarypb"))
+        x, up, front = 10 * np.frombuffer(buffer, "u1, <f4")["f1"].reshape(-1, 5).T[:3].astype(float)
+        corners = np.c_[x, -front, up][[FEATURES["eye_outer.R"], FEATURES["eye_outer.L"]]]
+        self.average_face = np.c_[x, -front, up] - corners.mean(0)  # (468, 3), canonical
+
+    def scores(self, pixels: Floats) -> Floats:
+        """One for each of `SCORE_NAMES`, from the points, (478, 2)."""
+        return self._scorer.run(pixels[SCORED], self._scores)[0][1:]
+
+
+@contextmanager
+def _opened(path: Path, what: str) -> Iterator[ZipFile]:
+    if not path.is_file():
+        raise RigError(f'There is no landmark model at "{path}". {_REMEDY}')
+    try:
+        with ZipFile(path) as bundle:
+            yield bundle
+    except (OSError, BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError):
+        raise RigError(f'"{path.name}" is not {what}, or is damaged. {_REMEDY}') from None
+
+
+def _read(bundle: ZipFile, name: str) -> bytes:
+    if bundle.getinfo(name).file_size > _MOST_BYTES:
+        raise ValueError(name)
+    return bundle.read(name)
 
 
 class _Network:
     def __init__(self, bundle: ZipFile, name: str) -> None:
-        if bundle.getinfo(name).file_size > _MOST_BYTES:
-            raise ValueError(name)
-        self._interpreter = _interpreter_class()(model_content=bundle.read(name))
+        self._interpreter = _interpreter_class()(model_content=_read(bundle, name))
         self._interpreter.allocate_tensors()
         [self._input] = self._interpreter.get_input_details()
-        _, self.size, width, channels = self._input["shape"].tolist()
-        if (width, channels, self._input["dtype"]) != (self.size, 3, np.float32):
+        _, self.size, *rest = self._input["shape"].tolist()
+        if rest not in ([self.size, 3], [2]) or self._input["dtype"] != np.float32:
             raise ValueError(name)
 
     def output(self, shape: tuple[int, ...]) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, Event, Object
+from bpy.types import Context, Object
 
 from ...core.capture.readers.choosing import read_capture
 from ...core.progress import Steps, within
@@ -13,10 +13,10 @@ from ...scene.capture.playing import check_playable, play_take
 from ...scene.face.shape_keys import key_blocks
 from ...scene.face.vetting import no_keys
 from ...scene.rig.rigged import properties
-from ..base import LongOperator, frame_argument
+from ..base import FileOperator, frame_argument
 
 
-class ImportCapture(LongOperator):
+class ImportCapture(FileOperator):
     bl_idname = "muscle_rig.import_capture"
     bl_label = "Import Capture"
     bl_description = (
@@ -24,7 +24,6 @@ class ImportCapture(LongOperator):
         "an MMD motion or a table of weights"
     )
 
-    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
     filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.json;*.xml;*.dat;*.pgo;*.vmd", options={"HIDDEN"})
     frame_start: frame_argument("Start")
 
@@ -32,12 +31,6 @@ class ImportCapture(LongOperator):
     def require(cls, face: Object) -> None:
         if not key_blocks(face):
             raise no_keys(face)
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        if self.filepath:
-            return super().invoke(context, event)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
     def draw(self, context: Context) -> None:
         self.layout.label(text="The options are in the sidebar, under Capture.")

@@ -15,12 +15,10 @@ from ...scene.blender.keyframes import is_played
 from ...scene.capture import keys as capture_keys
 from ...scene.capture.turns import HeadTurns
 from ...scene.controls.actions import check_keyable
-from ...scene.face.binding import Binding
 from ...scene.face.shape_keys import key_blocks
 from ...scene.face.vetting import no_keys
-from ...scene.rig.corrections import choose_parts
-from ...scene.rig.precomputing import surveyed
-from ...scene.rig.rigged import is_rigged, load_rigged, properties
+from ...scene.rig.precomputing import found_face
+from ...scene.rig.rigged import is_rigged, properties
 from ...scene.sample import acting, finger
 from ..base import LongOperator
 
@@ -43,7 +41,7 @@ class TryIt(LongOperator):
         scene = bpy.context.scene
         if acting.has_animated_controls(face):
             raise RigError(_ACTS.format(face.name))
-        parts, binding, survey = yield from within(0, 0.8, _found(face, run))
+        parts, binding, survey = yield from within(0, 0.8, found_face(face, run))
         take, spared = acting.scene_take(scene), {*binding.rest_values, *acting.correctives(face)}
         gestures = find_gestures(list(binding.names_now().values()), survey, spared)
         if not gestures:
@@ -54,9 +52,7 @@ class TryIt(LongOperator):
         wanted = acting.key_weights(capture_keys.keyed_parts(face), take, gestures)
         curves = yield from within(0.8, 1, capture_keys.curves_for(face, wanted))
         if not curves:
-            raise RigError(
-                f'The keys of "{face.name}" are driven by nothing that can be keyframed. Mute their drivers.'
-            )
+            raise capture_keys.undriven(face)
         check_keyable(channel.owner for channel in curves)
 
         warnings, turns = [], HeadTurns(parts, binding, survey.to_canonical)
@@ -70,18 +66,9 @@ class TryIt(LongOperator):
         if (touch := _cheek(face, survey)) is not None:
             curves |= acting.add_collider(face, scene.collection, take, touch, turns.to_world())
         frames = acting.act(curves, take, scene, is_still)
-        if lagging := [channel.locate()[0].name for channel in capture_keys.lagging_keys(wanted, frames)]:
-            warnings.append(f"Keys that are muted, or that no control brings far enough: {', '.join(lagging)}.")
+        warnings += capture_keys.lag_warnings(wanted, frames)
         button = "Simulate" if is_rigged(face) else "Build and Simulate"
         self.tell(f"Keyframed frames {frames[0]} to {frames[-1]}. Now press {button}.", warnings)
-
-
-def _found(face: Object, run: Runner) -> Steps[tuple[list[Object], Binding, Survey]]:
-    if is_rigged(face):
-        rigged = load_rigged(face)
-        return rigged.parts, rigged.built.binding, rigged.built.rig.survey
-    parts, _, binding, survey = yield from surveyed(choose_parts(face), run)
-    return parts, binding, survey
 
 
 def _shake(face: Object, turns: HeadTurns, rotations: Floats) -> dict[Channel, Floats]:

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.capture.matching import match_keys
 from ...core.capture.responses import Response, measure_response, solve_controls
+from ...core.errors import RigError
 from ...core.progress import Progress, Steps, finish
 from ..blender.channels import Channel
 from ..blender.timeline import visit_frames
@@ -75,6 +76,15 @@ def curves_for(face: Object, wanted: Mapping[Channel, Floats]) -> Steps[dict[Cha
         changes = np.transpose([wanted[channel] for channel in driven]) - at_rest
         curves |= control_curves(list(responses), solve_controls(list(responses.values()), changes))
     return curves
+
+
+def undriven(face: Object) -> RigError:
+    return RigError(f'The keys of "{face.name}" are driven by nothing that can be keyframed. Mute their drivers.')
+
+
+def lag_warnings(wanted: Mapping[Channel, Floats], frames: range) -> list[str]:
+    names = [channel.locate()[0].name for channel in lagging_keys(wanted, frames)]
+    return [f"Keys that are muted, or that no control brings far enough: {', '.join(names)}."] if names else []
 
 
 def lagging_keys(wanted: Mapping[Channel, Floats], frames: range) -> list[Channel]:

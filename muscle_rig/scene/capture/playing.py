@@ -134,7 +134,7 @@ def _list_gains(settings: Any, columns: list[str], keys: list[capture_keys.Match
 
 def _nothing_to_keyframe(face: Object, take: Take, keys: list[capture_keys.MatchedKey]) -> RigError:
     if keys:
-        return RigError(f'The keys of "{face.name}" are driven by nothing that can be keyframed. Mute their drivers.')
+        return capture_keys.undriven(face)
     return RigError(
         f'No column of "{take.file_name}" ({_listed(take.names[:3]) or "all are 0"}) matches a key of "{face.name}" '
         f"({_listed(block.name for block in key_blocks(face)[:3])}). "

@@ -13,19 +13,20 @@ from ...core.arrays import Floats, Ints
 from ...core.capture.matching import spelling
 from ...core.capture.performance import HEAD, LEFT_EYE, RIGHT_EYE, Performance
 from ...core.errors import RigError
-from ...core.face.survey import Role
+from ...core.face.survey import Role, Survey
 from ..blender.channels import Channel
 from ..face.binding import Binding
 from ..face.placement import lineage
 from ..face.poses import read_pose
 from ..face.skinning import deformation, deformer, parent_bone, world_matrix
-from ..rig.rigged import Rigged
+from ..rig.rigged import Rigged, is_rigged
 
 _NECK = np.array([0.0, 75.0, -55.0])  # canonical: where a head without a skeleton turns
-_EYES = {
+EYES = {
     LEFT_EYE: (Role.LEFT_EYE, "left_eye_control", "left eye"),
     RIGHT_EYE: (Role.RIGHT_EYE, "right_eye_control", "right eye"),
 }
+_BUST = -450.0  # mm: a mesh that reaches lower is a body
 _TURNED = 1.0  # mm: a key that moves an eyeball this far turns it
 
 
@@ -40,26 +41,26 @@ class HeadTurns:
         self._motions: dict[Object, Floats] = {}  # of the objects, canonical, (F, 4, 4)
 
     def head_curves(self, rotations: Floats, control: str = "") -> dict[Channel, Floats]:
-        """rotations: canonical, (F, 3, 3). control: the name of the bone to turn, if not the head's own."""
-        self._turn_head(rotations, control)
-        self._move_objects()
-        return self.curves
+        self.turn_head(rotations, control)
+        return self.finished()
 
     def to_world(self) -> Floats:
         """From the canonical frame, as the head is now."""
         pose = read_pose(self._parts, self._binding, bpy.context.evaluated_depsgraph_get())
         return pose.to_world @ np.linalg.inv(self._to_canonical)
 
-    def _turn_head(self, rotations: Floats, control: str) -> None:
+    def turn_head(self, rotations: Floats, control: str) -> None:
+        """rotations: canonical, (F, 3, 3). control: the name of the bone to turn, if not the head's own."""
         if self._armature or control:
             self._turn_bone(self._armature, control or self._head_bone, rotations)
         else:
             roots = [part for part in self._parts if not set(lineage(part)[1:]) & set(self._parts)]
             self._motions = dict.fromkeys(roots, _about(_NECK, rotations))
 
-    def _move_objects(self) -> None:
+    def finished(self) -> dict[Channel, Floats]:
         for obj, motions in self._motions.items():
             self._move_object(obj, motions)
+        return self.curves
 
     def _turn_bone(self, armature: Object | None, name: str, rotations: Floats) -> None:
         bone = armature.pose.bones.get(name) if armature else None
@@ -90,61 +91,73 @@ class HeadTurns:
         self.curves |= curves
 
 
-class Turns(HeadTurns):
-    """Of the head and the eyes, as a capture's settings ask."""
+class GazeTurns(HeadTurns):
+    def __init__(self, parts: list[Object], binding: Binding, survey: Survey) -> None:
+        super().__init__(parts, binding, survey.to_canonical)
+        self._survey, self.warnings = survey, list[str]()
 
-    def __init__(self, rigged: Rigged, performance: Performance, settings: Any) -> None:
-        super().__init__(rigged.parts, rigged.built.binding, rigged.built.rig.survey.to_canonical)
-        self._rigged, self.warnings = rigged, list[str]()
-        if settings.head and (rotations := performance.rotations(HEAD)) is not None:
-            self._turn_head(rotations, settings.head_control)
-        elif settings.head:
-            self.warnings.append("The take does not turn the head.")
-        for eye, (role, control, label) in _EYES.items() if settings.eyes else ():
-            self._turn_eye(performance.rotations(eye), role, getattr(settings, control), label)
-        self._move_objects()
+    def is_whole_body(self) -> bool:
+        """Whether, for want of a bone, far more than the head would turn."""
+        return self._armature is None and self._survey.face.neutral[:, 2].min() < _BUST
 
-    def _turn_eye(self, rotations: Floats | None, role: Role, control: str, label: str) -> None:
-        survey = self._rigged.built.rig.survey
-        vertices = np.flatnonzero(survey.roles == role)
-        if rotations is None:
-            self.warnings.append(f"The take does not turn the {label}.")
-        elif control:
-            self._turn_bone(self._armature, control, rotations)
+    def turn_eye(self, eye: str, rotations: Floats, settings: Any) -> str:
+        """Returns why it was not turned, if so. settings: the capture's."""
+        role, control, label = EYES[eye]
+        vertices = np.flatnonzero(self._survey.roles == role)
+        if getattr(settings, control):
+            self._turn_bone(self._armature, getattr(settings, control), rotations)
         elif self._keys_turn(vertices):
-            self.warnings.append(f"The keys turn the {label} already, so its rotation was left out.")
+            return f"The keys turn the {label} already, so its rotation was left out."
         elif bone := self._own_bone(vertices):
             self._turn_bone(*bone, rotations)
         elif (part := self._own_part(role)) is not None:
-            obj, points = self._rigged.parts[part], survey.face.neutral[vertices]
+            obj, points = self._parts[part], self._survey.face.neutral[vertices]
             # Across, the cornea does not widen it; so the centre is a radius ahead of its back.
             centre = (points.min(axis=0) + points.max(axis=0)) / 2
             centre[1] = max(centre[1], points[:, 1].max() - np.ptp(points[:, 0]) / 2)
             self._motions[obj] = self._motions.get(obj, np.eye(4)) @ _about(centre, rotations)
-            if self._binding.carriers[part] != part:
+            if self._binding.carriers[part] != part and is_rigged(self._parts[0]):
                 self.warnings.append(f'"{obj.name}" now moves by itself. Build again before you simulate.')
         else:
-            self.warnings.append(f"The {label} has no bone or object of its own, so it was not turned.")
+            return f"The {label} has no bone or object of its own, so it was not turned."
+        return ""
 
     def _keys_turn(self, vertices: Ints) -> bool:
-        face = self._rigged.built.rig.survey.face
+        face = self._survey.face
         gazes = [key for key, name in enumerate(face.key_names) if spelling(name).startswith("eyelook")]
         return bool(np.abs(face.keys_of(vertices)[gazes].data).max(initial=0) > _TURNED)
 
     def _own_bone(self, vertices: Ints) -> tuple[Object | None, str] | None:
         """The bone that carries these vertices, but not the other eye."""
-        survey, binding = self._rigged.built.rig.survey, self._binding
+        survey, binding = self._survey, self._binding
         eyes = np.flatnonzero(np.isin(survey.roles, (Role.LEFT_EYE, Role.RIGHT_EYE)))
         own, both = (survey.face.skin_weights[some].sum(axis=0) for some in (vertices, eyes))
         for bone in np.flatnonzero((own > len(vertices) / 2) & (both < 1.1 * own)):
             if name := binding.bone_names[bone]:
-                return deformer(self._rigged.parts[binding.bone_parts[bone]]), name
+                return deformer(self._parts[binding.bone_parts[bone]]), name
         return None
 
     def _own_part(self, role: Role) -> int | None:
-        survey = self._rigged.built.rig.survey
+        survey = self._survey
         roles = np.split(survey.roles[survey.welded], self._binding.starts[1:-1])
         return next((part for part, found in enumerate(roles) if np.mean(found == role) > 0.9), None)
+
+
+class Turns(GazeTurns):
+    """Of the head and the eyes, as a capture's settings ask."""
+
+    def __init__(self, rigged: Rigged, performance: Performance, settings: Any) -> None:
+        super().__init__(rigged.parts, rigged.built.binding, rigged.built.rig.survey)
+        if settings.head and (rotations := performance.rotations(HEAD)) is not None:
+            self.turn_head(rotations, settings.head_control)
+        elif settings.head:
+            self.warnings.append("The take does not turn the head.")
+        for eye, (_, _, label) in EYES.items() if settings.eyes else ():
+            if (rotations := performance.rotations(eye)) is None:
+                self.warnings.append(f"The take does not turn the {label}.")
+            elif reason := self.turn_eye(eye, rotations, settings):
+                self.warnings.append(reason)
+        self.finished()
 
 
 def _turns(constraint: Any) -> bool:

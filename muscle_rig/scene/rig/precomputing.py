@@ -16,8 +16,8 @@ from ..face import feature_handles
 from ..face.binding import Binding
 from ..face.reading import keys_hash, read_face, rebind, settle_bones
 from . import compiling
-from .corrections import chosen_roles
-from .rigged import Rigged, load_morphs, load_rigged
+from .corrections import choose_parts, chosen_roles
+from .rigged import Rigged, is_rigged, load_morphs, load_rigged
 from .settings import is_subdivided
 
 
@@ -36,6 +36,16 @@ def surveyed(parts: list[Object], run: Runner) -> Steps[Surveyed]:
     survey = yield from run(jobs.survey, face, placed, chosen_roles(parts, binding))
     survey, binding = settle_bones(face, binding, survey)
     return Surveyed(parts, face, binding, survey)
+
+
+def found_face(face: Object, run: Runner) -> Steps[tuple[list[Object], Binding, Survey]]:
+    """As Build found it; or, without a rig of the keys as they are now, as Build would."""
+    if is_rigged(face):
+        rigged = load_rigged(face)
+        if keys_hash(rigged.parts, rigged.built.binding.former_names) == rigged.built.keys_hash:
+            return rigged.parts, rigged.built.binding, rigged.built.rig.survey
+    parts, _, binding, survey = yield from surveyed(choose_parts(face), run)
+    return parts, binding, survey
 
 
 def load_precomputed(face: Object, run: Runner) -> Steps[tuple[Rigged, Morphs]]:

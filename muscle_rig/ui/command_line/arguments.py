@@ -41,8 +41,12 @@ def make_parser(program: str) -> ArgumentParser:
     _choice(build, "--quality", [name for name, *_ in QUALITIES])
 
     capture = command("import-capture", "keyframe the face from a capture file")
-    capture.add_argument("--file", type=_path, required=True, metavar="CSV")
+    capture.add_argument("--file", type=_path, required=True, metavar="FILE")
     capture.add_argument("--gain", **_PAIRS, help="multiply one channel")
+
+    video = command("capture-video", "keyframe the face from a video of an actor")
+    video.add_argument("--file", type=_path, required=True, metavar="VIDEO")
+    video.add_argument("--landmarks", type=_path, metavar="MODEL", help="default: the one that was downloaded")
 
     simulate = command("simulate", "solve frames", frames=True)
     simulate.add_argument("--cache", type=_path, metavar="FOLDER", help="write each frame here; skip finished ones")

@@ -33,6 +33,8 @@ def _operator(asked: Namespace) -> tuple[str, dict[str, Any]]:
             return "build", {"quality": asked.quality}
         case "import-capture":
             return "import_capture", {"filepath": asked.file}
+        case "capture-video":
+            return "capture_video", {"filepath": asked.file, "model_path": asked.landmarks}
         case "simulate":
             return ("simulate_to_cache", {"folder": asked.cache}) if asked.cache else ("simulate", {})
         case "load-cache":

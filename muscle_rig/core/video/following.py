@@ -1,0 +1,125 @@
+"""Find the actor in a video, and follow the face from frame to frame."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import RigError
+from ..footage.landmark_model import LandmarkModel
+from ..footage.landmarks import POINT_COUNT
+from ..footage.squares import MARGIN, Square, around, search
+from .flow import flow
+from .movie import Movie, Still
+
+# All that is kept of a frame with a face. Lengths are in the video's pixels.
+OBSERVATION = np.dtype(
+    [
+        ("seconds", "f8"),
+        ("face_count", "u1"),  # as of the last search
+        ("points", "f4", (POINT_COUNT, 3)),
+        ("is_inside", "?", POINT_COUNT),  # the picture
+        ("colours", "u1", (POINT_COUNT, 3)),
+        ("steps", "f4", (POINT_COUNT, 2)),  # the optical flow from the frame before
+        ("step_variances", "f4", (POINT_COUNT, 2)),
+    ]
+)
+_GREY = np.array([0.3, 0.59, 0.11], np.float32)
+_SEARCH_SIZE = 512  # pixels along the whole picture
+_SEARCH_PAUSE = 0.15  # seconds between searches for a lost face, which take twenty times as long as following
+_SHORTEST_STEP = 1 / 70  # seconds: slow motion has more frames than a face needs
+_FOUND_ODDS, _FOLLOWED_ODDS = 0.0, -2.5  # the model doubts a profile, but a face that was just there is likely
+_RESTS, _STRAYS = 0.02, 0.06  # of a square: it is not moved for less; the frame is marked again after more
+_PROBES = 16
+_LEAST_FACE = 32  # pixels
+
+
+class _Face(NamedTuple):
+    points: Floats
+    odds: float  # their logarithm, that it is a face
+    square: Square  # that the points were marked in
+    picture: Floats  # of that square
+
+
+def check_face(movie: Movie, model: LandmarkModel) -> None:
+    """Looks at a few frames only, so that a long file is refused as quickly as a short one."""
+    shares = np.arange(1, _PROBES) * (np.sqrt(5) - 1) / 2 % 1  # each falls in the widest gap
+    if not _faces(model, movie.opening) and not any(
+        still and _faces(model, still) for still in (movie.near(share * movie.duration) for share in shares)
+    ):
+        raise RigError(
+            f'No face was found in "{movie.name}". Choose a video that shows one from the front, '
+            f"at least {_LEAST_FACE} pixels high, or cut it to the part that does."
+        )
+
+
+def observations(movie: Movie, model: LandmarkModel) -> Iterator[tuple[float, np.void | None]]:
+    """Each frame's time, and its `OBSERVATION` if it has a face. Of several, the largest is followed."""
+    face: _Face | None = None
+    last_square, before, seen_at, searched_at, count = None, None, -np.inf, -np.inf, 0
+    for still in movie.stills():
+        if still.seconds - seen_at < _SHORTEST_STEP:
+            continue
+        seen_at = still.seconds
+        if face:
+            face = _marked(model, still, _following(face), _FOLLOWED_ODDS if face.odds > _FOUND_ODDS else _FOUND_ODDS)
+        elif last_square:
+            face = _marked(model, still, last_square, _FOUND_ODDS)
+        if face is None and still.seconds - searched_at > _SEARCH_PAUSE:
+            faces, searched_at, before = _faces(model, still), still.seconds, None
+            face, count = max(faces, key=lambda own: own.square.side, default=None), len(faces)
+        if face is None:
+            before = None
+            yield still.seconds, None
+            continue
+        yield still.seconds, _observed(still, face, before, count)
+        last_square, before = face.square, face
+
+
+def _observed(still: Still, face: _Face, before: _Face | None, face_count: int) -> np.void:
+    observation, pixels, size = np.zeros(1, OBSERVATION)[0], face.points[:, :2], len(face.picture)
+    observation["seconds"], observation["face_count"], observation["points"] = still.seconds, face_count, face.points
+    observation["is_inside"] = ((pixels > 0) & (pixels < still.size)).all(1)
+    spots = size * face.square.shares(pixels)
+    columns, rows = spots.astype(int).clip(0, size - 1).T
+    observation["colours"], observation["step_variances"] = 255 * face.picture[rows, columns], np.inf
+    if before:
+        starts = before.points[:, :2]
+        ends, variances = flow(before.picture @ _GREY, face.picture @ _GREY, size * before.square.shares(starts), spots)
+        observation["steps"] = face.square.pixels(ends / size) - starts
+        observation["step_variances"] = variances.clip(max=1e6) @ np.square(face.square.edges / size)
+    return observation
+
+
+def _following(face: _Face) -> Square:
+    """The model's points quiver with its square, so that stands still while the face does."""
+    square = around(face.points[:, :2])
+    return square if _distance(square, face.square) > _RESTS else face.square
+
+
+def _distance(one: Square, other: Square) -> float:
+    return float(np.linalg.norm([one.centre - other.centre, one.across - other.across])) / one.side
+
+
+def _marked(model: LandmarkModel, still: Still, square: Square, least_odds: float) -> _Face | None:
+    for _ in range(3):
+        picture = still.cut(square, model.marker_size)
+        shares, odds = model.mark_in_depth(picture)
+        if not odds > least_odds:
+            return None
+        face = _Face(np.c_[square.pixels(shares[:, :2]), square.side * shares[:, 2]], odds, square, picture)
+        square = around(face.points[:, :2])
+        if _distance(square, face.square) < _STRAYS:
+            break
+    return face if square.side > MARGIN * _LEAST_FACE else None
+
+
+def _faces(model: LandmarkModel, still: Still) -> list[_Face]:
+    picture, step = still.whole(_SEARCH_SIZE)
+    faces: list[_Face] = []
+    for found in search(model, picture):
+        face = _marked(model, still, Square(step * found.centre, step * found.across), _FOUND_ODDS)
+        if face and not any(other.square.holds(face.square.centre) for other in faces):
+            faces.append(face)
+    return faces

@@ -1,0 +1,128 @@
+"""The character's shapes that do what the actor does: bounded least squares, a frame at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import nnls
+
+from ..arrays import Bools, Floats
+from ..footage.landmarks import BROWS, CHIN, LOOPS, MESH_COUNT, NOSE, OVAL, POINT_COUNT
+from ..geometry.ramps import smoothstep
+from .actor import Actor
+from .character import Character
+from .evidence import Evidence, gather
+from .heads import EYES, LIDS, LIPS, MIDDLE, ON_SKULL, aligned, gaps
+from .regions import BOTH_EYES, MOUTH, memberships
+
+# How far each kind of evidence is expected to be off. Neighbouring points err alike, so each counts for little.
+_ON_SKIN, _ON_OVAL, _ON_OUTLINE = 5.0, 6.0, 1.2  # mm: bare skin has nothing to see, so there the model mostly guesses
+_IN_DEPTH = 3.0  # times as much
+_TURN = np.radians(25)  # at which they are twice as far off
+_OPEN_LIPS, _SHUT_LIPS, _LIDS = np.array([1.0, 0.4, 1.0]), np.array([0.3, 0.1, 0.3]), 0.15  # mm
+_GAZE = np.radians(1)
+_SCORED, _UNSCORED = 0.15, 0.4  # of a shape's weight
+_SPARSITY = 4.0  # the cost of a whole shape that no score asks for
+_NEIGHBOURS, _NEIGHBOURS_SPAN = 0.05, 0.05  # of a weight: from what it is within about so many seconds
+_TOUCHING = 0.7  # mm: a character's lips that are no further apart at rest are shut
+_LIP_BAND = 0.95  # of the lips' outline: the nearest skin to the points within may be that of the other lip
+
+
+class Solved(NamedTuple):
+    weights: Floats  # (F, S)
+    turns: Floats  # (F, 3, 3), of the head
+    evidence: Evidence
+
+
+class Solver:
+    def __init__(self, character: Character, actor: Actor, average_face: Floats, strength: float = 1) -> None:
+        """strength: it multiplies the actor's motions, and leaves shut what is shut."""
+        self._character, self._actor, self._strength = character, actor, strength
+        self._regions, self.precisions = memberships(average_face), _precisions(average_face)
+        self._motions = character.motions.astype(np.float32)
+        self._openings = np.c_[gaps(character.motions), character.gazes.reshape(-1, 4)]
+        self._lids_travel = character.rest_gaps[LIDS] - character.shut_lids
+        self._lips_parted = (character.rest_gaps[LIPS] - _TOUCHING).clip(0)
+        self._stiffnesses = 1 / np.where(character.by_scores.any(0), _SCORED, _UNSCORED) ** 2
+        # What the actor does even at their most restful.
+        evidence = gather(actor, actor.shape[None], actor.scores[None], np.ones((1, 3), bool), 1)
+        blind = np.zeros((1, POINT_COUNT))
+        held = self._weights(evidence, np.zeros((1, POINT_COUNT, 3)), blind, np.eye(3)[None], None, 1)
+        self.neutral = actor.shape - np.tensordot(held[0], character.motions, 1)
+
+    def solve(self, pixels: Floats, scores: Floats, is_seen: Bools, rate: float) -> Solved:
+        """Consecutive frames. pixels: (F, 478, 3), with depths. is_seen: by region. rate: frames a second.
+
+        The second round aligns the head with the expression known, and lets neighbouring frames settle what one frame
+        leaves open. It does not blur what a frame shows plainly, such as shut lips.
+        """
+        visible = is_seen @ self._regions.T + 1e-3
+        heads, near = aligned(pixels, self.neutral, ON_SKULL * visible), None
+        for _ in range(2):
+            points = self._actor.unturned(heads)
+            evidence = gather(self._actor, points, scores, is_seen, rate)
+            trust = visible / (1 + (heads.angles[:, None] / _TURN) ** 2) ** 2
+            weights = self._weights(evidence, points - self.neutral, trust, heads.turns, near, self._strength)
+            near = gaussian_filter1d(weights, _NEIGHBOURS_SPAN * rate, axis=0, mode="nearest")
+            posed = self.neutral + np.tensordot(weights / self._strength, self._motions, 1)
+            heads = aligned(pixels, posed, (ON_SKULL + (self.precisions[:, 0] > 0) / 20) * visible)
+        return Solved(weights, heads.turns, evidence)
+
+    def _weights(
+        self, evidence: Evidence, moves: Floats, trust: Floats, turns: Floats, near: Floats | None, strength: float
+    ) -> Floats:
+        """moves: of the points, (F, 478, 3). trust: in each, (F, 478). near: what the weights should stay near."""
+        scored = (strength * evidence.scores @ self._character.by_scores).clip(0, 1)
+        pulls = self._stiffnesses * scored - _SPARSITY * smoothstep(scored, 0.2, 0.0)
+        stiffnesses = self._stiffnesses + (near is not None) / _NEIGHBOURS**2
+        pulls += 0 if near is None else near / _NEIGHBOURS**2
+        targets, precisions = self._opening_targets(evidence, strength)
+        roots, count = np.sqrt(trust[..., None] * self.precisions).astype(np.float32), len(self._motions)
+        weights = np.empty_like(pulls)
+        for frame, to_camera in enumerate(turns.transpose(0, 2, 1).astype(np.float32)):
+            rows = ((self._motions.reshape(-1, 3) @ to_camera).reshape(self._motions.shape) * roots[frame]).reshape(
+                count, -1
+            )
+            openings = self._openings * precisions[frame]
+            matrix = rows @ rows.T + openings @ self._openings.T + np.diag(stiffnesses)
+            seen = rows @ (strength * moves[frame] @ to_camera * roots[frame]).ravel()
+            weights[frame] = least_within_unit(matrix, seen + openings @ targets[frame] + pulls[frame])
+        return weights
+
+    def _opening_targets(self, evidence: Evidence, strength: float) -> tuple[Floats, Floats]:
+        """By how much the openings and the gazes should change, and how surely: (F, 9) each."""
+        lips, lids, gaze, _, is_seen = evidence
+        targets = np.c_[strength * lips - self._lips_parted, (lids - 1) * self._lids_travel, gaze, gaze]
+        of_lips = _SHUT_LIPS + smoothstep(lips[:, MIDDLE, None], 0.0, 3.0) * (_OPEN_LIPS - _SHUT_LIPS)
+        of_eyes = is_seen[:, BOTH_EYES].any(1, keepdims=True) / np.repeat([_LIDS, _GAZE], [2, 4]) ** 2
+        return targets, np.c_[is_seen[:, [MOUTH]] / of_lips**2, of_eyes]
+
+
+def least_within_unit(matrix: Floats, pull: Floats) -> Floats:
+    """The w between 0 and 1 that minimises ½ wᵀ matrix w - pull w. Few reach 1, so those are found by trial."""
+    weights, is_full = np.zeros(len(pull)), np.zeros(len(pull), bool)
+    for _ in range(len(pull) + 1):
+        weights[is_full], free = 1, ~is_full
+        if free.any():
+            factor = cholesky(matrix[np.ix_(free, free)], check_finite=False)
+            target = solve_triangular(factor, (pull - matrix @ is_full)[free], trans="T", check_finite=False)
+            weights[free] = nnls(factor, target, maxiter=100 * len(pull))[0]
+        was_full, is_full = is_full, (weights > 1) | (is_full & (matrix @ weights <= pull))
+        if (is_full == was_full).all():
+            break
+    return weights.clip(max=1)
+
+
+def _precisions(average_face: Floats) -> Floats:
+    """Of each point along the camera's right, sight and up, (478, 3)."""
+    spreads = np.full(POINT_COUNT, np.inf)
+    outline = average_face[LOOPS["lips_outer"], ::2]
+    on_lips = np.linalg.norm((average_face[:, ::2] - outline.mean(0)) / (np.ptp(outline, axis=0) / 2), axis=1)
+    spreads[:MESH_COUNT] = np.where(on_lips < _LIP_BAND, np.inf, _ON_SKIN)
+    spreads[OVAL] = _ON_OVAL
+    spreads[np.r_[LOOPS["lips_outer"], LOOPS["lips_inner"], BROWS, CHIN, NOSE]] = _ON_OUTLINE
+    for eye in EYES:  # the upper lid, and the skin that it draws along, are told by the eye's opening
+        lid = average_face[LOOPS[eye][1:8]]
+        spreads[:MESH_COUNT][np.linalg.norm(average_face[:, None] - lid - (0, 0, 2), axis=2).min(1) < 5] = np.inf
+    return 1 / np.outer(spreads, (1, _IN_DEPTH, 1)) ** 2

@@ -1,0 +1,1 @@
+"""Capture from Video, and what goes with it."""

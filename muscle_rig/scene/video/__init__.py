@@ -1,0 +1,1 @@
+"""A video of an actor as keyframes, sound and a screen."""

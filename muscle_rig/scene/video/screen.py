@@ -1,0 +1,67 @@
+"""The video beside the face: an image empty, which no render shows."""
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+from scipy.spatial.transform import Rotation
+
+from ...core.arrays import Floats
+from ...core.geometry.alignment import similarity
+from ...core.video.capturing import Facts
+from ..blender.channels import Channel
+from ..controls.dense_curves import replace_curves
+
+_HEIGHT, _BESIDE = 300.0, np.array([130.0, 40.0, -30.0])  # canonical: of the picture, and the middle of its near edge
+_UPRIGHT = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # from the empty's axes to the canonical ones
+_ROUGHLY_UP = 0.8  # a cosine
+_Y_UP = np.diag([1.0, -1.0])
+
+
+def remove_screen(screen: Object | None) -> None:
+    if screen and not screen.library:
+        action = screen.animation_data and screen.animation_data.action
+        bpy.data.batch_remove([screen, *(own for own in (screen.data, action) if own and own.users == 1)])
+
+
+def add_screen(
+    face: Object, filepath: str, facts: Facts, is_mirrored: bool, to_world: Floats, frames: range, fps: float
+) -> Object | None:
+    """None if Blender cannot play the file. to_world: from the canonical frame."""
+    image = bpy.data.images.load(filepath)
+    image.source = "MOVIE"
+    if not all(image.size):
+        bpy.data.images.remove(image)
+        return None
+    screen = bpy.data.objects.new(f"{face.name} video", None)
+    bpy.context.scene.collection.objects.link(screen)
+    screen.empty_display_type, screen.data, screen.hide_render = "IMAGE", image, True
+    screen.matrix_world = Matrix(_levelled(to_world) @ _placement(facts, is_mirrored, np.array(image.size)))
+    user = screen.image_user
+    user.frame_start, user.frame_duration, user.use_auto_refresh = frames[0], len(frames), True
+    # Blender shows a frame of the movie for each of the scene, whatever their rates.
+    counted = np.arange(len(frames))
+    offsets = np.rint(counted * facts.rate / fps).clip(max=image.frame_duration - 1) - counted
+    if offsets.any():
+        replace_curves({Channel(screen, "image_user.frame_offset"): offsets}, frames, "rate", is_held=True)
+    return screen
+
+
+def _placement(facts: Facts, is_mirrored: bool, pixels: Floats) -> Floats:
+    """From the empty, whose picture's longer side is 1, to the canonical frame."""
+    size, turn = facts.size * _HEIGHT / facts.size[1], facts.turn
+    if bpy.app.version >= (4, 4):  # it turns a movie as the file asks, but does not mirror it
+        x, y = turn[:, 0] * (-1 if is_mirrored else 1, 1)
+        turn = turn @ np.array([(x, y), (-y, x)])
+    linear = np.eye(3) * _HEIGHT
+    linear[:2, :2] = size[:, None] * (_Y_UP @ turn @ _Y_UP) * pixels.max() / pixels
+    placement = np.eye(4)
+    placement[:3, :3], placement[:3, 3] = _UPRIGHT @ linear, _BESIDE + np.array([size[0] / 2, 0, 0])
+    return placement
+
+
+def _levelled(to_world: Floats) -> Floats:
+    """Without the nod and the tilt of a head that is roughly upright."""
+    up = to_world[:3, 2] / np.linalg.norm(to_world[:3, 2])
+    levelling = Rotation.align_vectors([(0, 0, 1)], [up if up[2] > _ROUGHLY_UP else (0, 0, 1)])[0].as_matrix()
+    return similarity(levelling @ to_world[:3, :3], np.zeros(3), to_world[:3, 3])

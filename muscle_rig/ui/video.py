@@ -1,0 +1,42 @@
+"""Capture from Video, its few options, and Refine."""
+
+import bpy
+from bpy.types import Object, UILayout
+
+from ..scene.preferences import has_landmark_model, model_path_owner
+from ..scene.rig.rigged import is_rigged, properties
+from .base import FacePanel, paragraph
+
+
+class VideoPanel(FacePanel):
+    bl_idname = "MUSCLERIG_PT_video"
+    bl_label = "Video"
+
+    def draw_face(self, layout: UILayout, face: Object) -> None:
+        if not has_landmark_model():
+            draw_model_source(layout)
+            return
+        settings, row = properties(face).video, layout.row()
+        row.scale_y = 1.5
+        row.operator("muscle_rig.capture_video", icon="FILE_MOVIE")
+        column = layout.column()
+        for name in ("strength", "mirror", "head", "sound", "screen"):
+            column.prop(settings, name)
+        if settings.filepath:
+            layout.label(text=bpy.path.basename(settings.filepath), icon="FILE", translate=False)
+            again = layout.operator("muscle_rig.capture_video", text="Capture Again", icon="FILE_REFRESH")
+            again.filepath, again.frame_start = settings.filepath, settings.frame_start
+            layout.operator("muscle_rig.refine_video", icon="PHYSICS")
+            if not is_rigged(face):
+                paragraph(layout, "Refine needs Build.", "INFO")
+
+
+def draw_model_source(layout: UILayout) -> None:
+    paragraph(layout, "Finding a face in a video takes a model, which is downloaded once.", "INFO")
+    layout.operator("muscle_rig.get_landmark_model", icon="INTERNET")
+    if not bpy.app.online_access:
+        paragraph(layout, "Blender is offline. Allow Online Access in its Preferences, or choose the file.", "ERROR")
+    layout.prop(model_path_owner(), "model_path", text="Or Choose")
+
+
+CLASSES = (VideoPanel,)
