@@ -15,6 +15,7 @@ from ...core.frame_ranges import describe_frames
 from ...core.progress import Steps
 from ...core.worker.process import Runner
 from ...scene.footage import roto
+from ...scene.footage.mismatches import mismatches
 from ...scene.footage.plate import Plate
 from ...scene.preferences import model_path_owner
 from ..base import LongOperator, OverFrames
@@ -48,6 +49,7 @@ class DetectCurves(OverFrames, PlateOperator, LongOperator):
             tracks = {name: dict.fromkeys(frames, track[frames[0]]) for name, track in tracks.items() if track}
         roto.save(camera.data, plate.footage, stored.without(frames).updated(Roto(*plate.size, tracks)).updated(drawn))
         self.model_path = model_path_owner().model_path = path
+        troubles += mismatches(plate)
         count = len(Roto(*plate.size, tracks).frames())
         self.report(
             {"WARNING" if troubles else "INFO"},

@@ -2,20 +2,25 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
-from bpy.types import Image, MovieClip, Scene
+from bpy.types import Image, MovieClip
 
 from ...core.arrays import Floats
 from ...core.errors import RigError
 
+if TYPE_CHECKING:
+    from ...core.footage.movie import Movie
+
 MOST_PIXELS = 8192 * 8192
 _WORKING_SPACE = "Linear Rec.709"
+_TURNS_MOVIES = (4, 4)  # from this version, Blender shows a movie turned as its metadata says
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 
 
@@ -29,6 +34,12 @@ class Footage:
     @property
     def path(self) -> Path:
         return Path(bpy.path.abspath(self.source.filepath, library=self.source.library))
+
+    @cached_property
+    def movie(self) -> "Movie":
+        from ...core.footage.movie import Movie  # late, since FFmpeg is large and most files have no movie
+
+        return Movie(self.path)
 
     @property
     def delay(self) -> int:
@@ -49,7 +60,7 @@ class Footage:
     def colours(self, frame: int) -> Floats:
         """(height, width, 3), float32, linear, top row first."""
         if self.source.source == "MOVIE":
-            return _through_file(lambda scene, path: self._render_movie(frame, scene, path))
+            return self._movie_colours(frame)
         if self.is_still and isinstance(self.source, Image):
             self.size(frame)
             return _linear(self.source)
@@ -100,46 +111,41 @@ class Footage:
             raise RigError(f"Frame {frame} of the plate has more than 8192 x 8192 pixels. Scale the footage down.")
         return width, height
 
-    def _render_movie(self, frame: int, scene: Scene, target: Path) -> None:
-        """Only the sequencer gives Python a chosen frame of a movie."""
-        scene.render.resolution_x, scene.render.resolution_y = self.size(frame)
-        editor = scene.sequence_editor_create()
-        strips = editor.sequences if bpy.app.version < (4, 4) else editor.strips
-        strip = strips.new_movie("Plate", str(self.path), channel=1, frame_start=1)
-        if not strip.fps:
-            raise _unreadable(self.path, frame)
-        scene.render.fps = max(round(strip.fps), 1)
-        scene.render.fps_base = scene.render.fps / strip.fps
+    def _movie_colours(self, frame: int) -> Floats:
+        """Blender gives Python a movie's frames only through the sequencer, which misses the first of an MPEG file."""
+        self.size(frame)
         number, count = self._number(frame), self.source.frame_duration
         if not 1 <= number <= count:
             raise RigError(
                 f"The plate does not reach frame {frame}: its movie covers frames {1 + self.delay} to "
                 f"{count + self.delay}. Choose frames among those."
             )
-        strip.colorspace_settings.name = self.source.colorspace_settings.name
-        scene.frame_current = number
-        scene.render.filepath = str(target)
-        with bpy.context.temp_override(scene=scene):
-            bpy.ops.render.render(write_still=True)
+        pixels = self.movie.pixels(number, upright=bpy.app.version >= _TURNS_MOVIES)
+        height, width, _ = pixels.shape
+        image = bpy.data.images.new(".Muscle Rig plate", width, height)
+        try:
+            image.colorspace_settings.name = self.source.colorspace_settings.name
+            opaque = np.ones((height, width, 4), np.float32)
+            opaque[..., :3] = pixels[::-1] / np.float32(255)
+            image.pixels.foreach_set(opaque.ravel())
+            return _linear(image)
+        finally:
+            bpy.data.images.remove(image)
 
 
 def _linear(image: Image) -> Floats:
     if image.is_float or image.colorspace_settings.is_data or image.colorspace_settings.name == _WORKING_SPACE:
         return _pixels(image)
-    return _through_file(lambda scene, path: image.save_render(str(path), scene=scene))
-
-
-def _through_file(write: Callable[[Scene, Path], None]) -> Floats:
-    """Blender makes bytes linear, from any colour space, as it writes them to an OpenEXR file."""
+    # Blender makes bytes linear, from any colour space, as it writes them to an OpenEXR file.
     with tempfile.TemporaryDirectory(prefix="muscle_rig_") as folder, ExitStack() as cleanup:
         scene, path = bpy.data.scenes.new(".Muscle Rig plate"), Path(folder) / "frame.exr"
         cleanup.callback(bpy.data.scenes.remove, scene)
         scene.render.image_settings.file_format = "OPEN_EXR"
         scene.render.image_settings.exr_codec = "NONE"
-        write(scene, path)
-        image = bpy.data.images.load(str(path))
-        cleanup.callback(bpy.data.images.remove, image)
-        return _pixels(image)
+        image.save_render(str(path), scene=scene)
+        written = bpy.data.images.load(str(path))
+        cleanup.callback(bpy.data.images.remove, written)
+        return _pixels(written)
 
 
 def _pixels(image: Image) -> Floats:
