@@ -32,7 +32,7 @@ class FootagePanel(FacePanel):
         layout.label(text="1. Curves", icon=_tick(roto.has_curves(camera)))
         draw_roto(layout, bpy.context)
 
-        layout.label(text="2. On a neutral frame", icon=_tick(is_calibrated(camera)))
+        layout.label(text="2. Calibration", icon=_tick(is_calibrated(camera)))
         layout.prop(camera.muscle_rig, "head")
         if (armature := skeleton(face)) and camera.muscle_rig.head != "KEEP":
             layout.prop_search(camera.muscle_rig, "head_control", armature.pose, "bones")

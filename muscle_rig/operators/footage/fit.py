@@ -14,6 +14,7 @@ from ...core.fitting.footage.tracking import Options
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Steps, within
 from ...core.worker.process import Runner
+from ...scene.footage.mismatches import mismatches
 from ...scene.footage.properties import plate_settings
 from ...scene.footage.records import is_calibrated, load_calibration, save_errors
 from ...scene.footage.take import Take
@@ -41,7 +42,7 @@ class FitPlate(OverFrames, LongOperator):
     def require(cls, face: Object) -> None:
         require_plate(face)
         if not is_calibrated(bpy.context.scene.camera.data):
-            raise RigError("The plate is not calibrated. Go to a neutral frame, and press Calibrate.")
+            raise RigError("The plate is not calibrated. Press Calibrate.")
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene = bpy.context.scene
@@ -50,14 +51,14 @@ class FitPlate(OverFrames, LongOperator):
         calibration, simulating = load_calibration(scene.camera.data, rigged), self.model == "SIMULATION"
         take = Take(scene, rigged)
         model = rigged.built.rig, morphs if simulating else None, read_settings(rigged)
-        task = calibration, Options(chosen.head, chosen.shading), outward(frames, calibration.frame)
+        task = calibration, take.shut, Options(chosen.head, chosen.shading), outward(frames, calibration.frame)
         calls = take.fetch, take.control_rig.pose, take.control_rig.derivatives, take.keep, take.skip
         with take.borrowed():
             is_whole = yield from self._keeping(take, within(0.02, 0.95, run(jobs.fit_plate, *model, *task, *calls)))
         if not take.fitted:
             raise RigError(" ".join(_skipped(take.skipped)))
 
-        take.keyframe(chosen.smoothing)
+        held_back = take.keyframe(chosen.smoothing)
         save_errors(scene.camera.data, {frame: fitted.errors for frame, fitted in take.fitted.items()})
         install_rig(rigged, morphs)
         done = sorted(take.fitted)
@@ -68,7 +69,13 @@ class FitPlate(OverFrames, LongOperator):
                 self.tell(shot.summary(), shot.install())
             if not is_whole:
                 self.report({"WARNING"}, "Fitted frames show the plain keys until you press Simulate.")
-        self.report({"INFO"}, f"Fitted frames {describe_frames(done)}.")
+        self.tell(f"Fitted frames {describe_frames(done)}.", mismatches(take.plate))
+        if held_back:
+            self.report(
+                {"WARNING"},
+                f"In frames {describe_frames(held_back)} the actor moves further than the neck reaches, so the head "
+                "falls short. Animate the body to follow, or choose the root bone as Head Control, and fit again.",
+            )
         if bad := [frame for frame in done if take.fitted[frame].errors.are_large]:
             self.report({"WARNING"}, f"Frames {describe_frames(bad)} fit badly. Check their curves in the overlay.")
         if take.skipped:

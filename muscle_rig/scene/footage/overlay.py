@@ -85,7 +85,7 @@ def _painted(plate: Plate, kind: str) -> Floats:
     face = calibrated_face(scene)
     if face is None:
         if kind != "CURVES":
-            raise RigError("The plate is not calibrated for this rig. Go to a neutral frame, and press Calibrate.")
+            raise RigError("The plate is not calibrated for this rig. Press Calibrate.")
         frame = scene.frame_current
         return curves_overlay(plate.picture(frame), plate.curves(frame), np.zeros((0, 2)))
     rigged = load_rigged(face)

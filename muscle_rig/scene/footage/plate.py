@@ -53,7 +53,14 @@ class Plate:
 
     def curves(self, frame: int) -> dict[str, Curve]:
         """By name; any may be missing."""
-        curves = self.roto().at(frame)
+        return self._in_picture(self.roto().at(frame))
+
+    def clip(self) -> dict[int, dict[str, Curve]]:
+        """The curves of every frame that has its own."""
+        stored = self.roto()
+        return {frame: self._in_picture(stored.at(frame)) for frame in stored.frames()}
+
+    def _in_picture(self, curves: dict[str, Curve]) -> dict[str, Curve]:
         moved = {name: replace(curve, points=self.framing.to_picture(curve.points)) for name, curve in curves.items()}
         return {name: curve for name, curve in moved.items() if np.isfinite(curve.points).all()}
 

@@ -33,7 +33,7 @@ def save_calibration(camera: Camera, rigged: Rigged, calibration: Calibration) -
 
 def load_calibration(camera: Camera, rigged: Rigged) -> Calibration:
     if not is_calibrated(camera):
-        raise RigError("The plate is not calibrated. Go to a neutral frame, and press Calibrate.")
+        raise RigError("The plate is not calibrated. Press Calibrate.")
     if camera[_CALIBRATION].get("build_id") != rigged.built.build_id:
         raise RigError("The plate was calibrated for another face, or before the last Build. Calibrate again.")
     try:

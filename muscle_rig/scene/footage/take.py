@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import bpy
 import numpy as np
 from bpy.types import Scene
 
@@ -10,6 +11,7 @@ from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.fitting.controls import Controls
 from ...core.fitting.footage.frame import Frame
+from ...core.fitting.footage.gaps import shut_gaps
 from ...core.fitting.footage.take import smoothed_heads, smoothed_runs
 from ...core.fitting.footage.tracking import Fitted
 from ..controls.actions import check_keyable, control_curves, keyframe
@@ -17,6 +19,7 @@ from ..controls.head_motion import Head
 from ..rig.rigged import Rigged
 from ..session import session
 from .controls import fittable_controls
+from .neck import Neck
 from .plate import Plate
 from .properties import plate_settings
 from .views import camera_to_world, read_frame
@@ -24,8 +27,8 @@ from .views import camera_to_world, read_frame
 
 class Take:
     def __init__(self, scene: Scene, rigged: Rigged) -> None:
-        self._scene, self._rigged, self._plate, settings = scene, rigged, Plate(scene), plate_settings(scene)
-        self._plate.roto()  # refuses curves of another size once, not at every frame
+        self._scene, self._rigged, self.plate, settings = scene, rigged, Plate(scene), plate_settings(scene)
+        self.shut = shut_gaps(self.plate.clip())
         self._head = Head(rigged, settings.head_control) if settings.head == "SOLVE" else None
         self.control_rig = fittable_controls(rigged, self._head)
         channels = [c for control in self.control_rig.controls for c in control.channels]
@@ -43,8 +46,8 @@ class Take:
     def fetch(self, frame: int) -> tuple[Frame, Controls] | None:
         self._scene.frame_set(frame)
         try:
-            self._cameras[frame] = camera_to_world(self._plate, self._rigged)
-            return read_frame(self._plate, self._rigged), self.control_rig.read()
+            self._cameras[frame] = camera_to_world(self.plate, self._rigged)
+            return read_frame(self.plate, self._rigged), self.control_rig.read()
         except RigError as error:
             self.skip(frame, str(error))
             return None
@@ -55,13 +58,18 @@ class Take:
     def skip(self, frame: int, reason: str) -> None:
         self.skipped[frame] = reason
 
-    def keyframe(self, smoothing: float) -> None:
-        frames, controls = sorted(self.fitted), self.control_rig.controls
+    def keyframe(self, smoothing: float) -> list[int]:
+        """Returns the frames in which the neck holds the head back."""
+        frames, controls, held_back = sorted(self.fitted), self.control_rig.controls, list[int]()
         low, high, spans = np.transpose([(control.minimum, control.maximum, control.span) for control in controls])
-        values = smoothed_runs(frames, np.array([self.fitted[frame].values for frame in frames]), spans, smoothing)
+        fits = [self.fitted[frame] for frame in frames]
+        values = smoothed_runs(frames, np.array([f.values for f in fits]), spans, smoothing, [f.shut for f in fits])
         curves = control_curves(controls, values.clip(low, high))
         if self._head:
             heads = np.array([self._cameras[frame] @ self.fitted[frame].head for frame in frames])
             with self.borrowed():
                 curves |= self._head.curves(frames, list(smoothed_heads(frames, heads, smoothing)))
+            neck = Neck(self._head, self._rigged.to_world(bpy.context.evaluated_depsgraph_get()))
+            curves, held_back = neck.held(curves, frames)
         keyframe(curves, frames, "plate fit")
+        return held_back

@@ -11,25 +11,34 @@ from ...errors import RigError
 from ...face.survey import Survey
 from ...footage.curves import Curve
 from ...geometry.alignment import similarity
+from ...geometry.ramps import smoothstep
 from ...progress import Progress, Steps
 from .appearance import solve_appearance
 from .curve_term import CurveTerm
 from .estimate import LinearSkin, State, refined
 from .frame import Frame
+from .gaps import EYES
+from .light import turned
 from .marks import Marks, bind, counterparts, shortfalls
 from .outlines import find_outlines
 from .patch import Patch, find_patch
 from .priors import Near
 from .shading_term import Appearance, visible_trust
-from .view import FRONTAL, View
+from .view import FRONTAL, HEAD_SPANS, View
 from .window import Window, cut_window
 
 PIXEL_SIZE = 1.25  # mm at the face, in the finest level of the pyramid
 _UNLIKENESS = 2.0  # mm: by how much an actor's outlines are expected to differ from the rig's
 _MOST_UNLIKENESS = 8.0
 _FEATURE_SIZE = 25.0  # mm: differences that are smaller than this stay in the marks' offsets
-_FACING_SPREADS = np.array([0.7, 2, 1.5, 1e3, 1e3, 1e3])  # about a head that faces the camera
-_ALIKE = 3.0  # the root of how many points of the curves share one and the same difference
+_FREE_TURN = np.array([5, 2, 5, 1e3, 1e3, 1e3])  # spreads, about a head that faces the camera
+_HELD_TURN = np.array([1e-3, 2, 1e-3, 1e3, 1e3, 1e3])
+_TURNS = [0, 2]  # of a step: the nod, and the turn aside
+# The lips are only 20 mm ahead of the eyes, so real people who face the camera seem turned by up to 20°.
+_TURN_DOUBTS = np.radians([15, 17])  # the most that was seen, for each mm of unlikeness
+_FACING = np.radians(5)
+_ALIKE, _UNUSUALLY_UNLIKE = 1.0, 3.5  # mm: a rig made from the actor is within the one, any facing actor the other
+_MATCHINGS = 5
 _LEAST_EYE_DISTANCE = 12  # pixels
 _LEAST_SKIN = 3000.0  # mm², a fifth of a face
 
@@ -54,17 +63,46 @@ class Calibration:
             return view
         return replace(view, head=self.view.head, to_world=(self.view if head == "STILL" else view).to_world)
 
+    def turned_with(self, rotation: Floats) -> "Calibration":
+        """For a camera that has been turned by this, (3, 3), in the world. The light goes with it."""
+        look = replace(self.appearance.look, light=turned(self.appearance.look.light, rotation))
+        view = replace(self.view, to_world=rotation @ self.view.to_world)
+        return replace(self, appearance=replace(self.appearance, look=look), view=view)
+
+    def head_in(self, frame: Frame, posed: Floats) -> Floats:
+        """About where the head is in another frame, whose expression is not known; as in `View`."""
+        eyes = CurveTerm(self.marks, {name: frame.curves[name] for name in EYES}, _UNLIKENESS)
+        return _fitted(replace(frame.view, head=self.view.head), eyes, self.skin(posed), _HELD_TURN).head
+
+    @property
+    def is_turn_doubtful(self) -> bool:
+        """Of a head that was placed by its curves: either its turn may be wrong, or one may have been missed."""
+        return self.unlikeness > (_ALIKE if np.linalg.norm(self.view.turn) > _FACING else _UNUSUALLY_UNLIKE)
+
 
 def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> Steps[Calibration]:
     """posed: the face's vertices in this frame, (V, 3)."""
     yield Progress(0.0, "Placing the head")
     across, curves, patch = _across(frame), frame.curves, find_patch(survey)
     outlines, skin = find_outlines(survey, patch), posed[patch.vertices]
-    marks = {name: counterparts(curve, outlines[name], across) for name, curve in curves.items()}
-    term, view = CurveTerm(marks, curves, _UNLIKENESS), frame.view
+
+    def matched(seen: Floats) -> CurveTerm:
+        marks = {name: counterparts(curve, outlines[name], across, seen) for name, curve in curves.items()}
+        return CurveTerm(marks, curves, _UNLIKENESS)
+
+    view = facing = frame.view
     if place_head:
-        view = _placed(_facing(view, marks, curves, skin), term, skin)
+        term = matched(skin[:, ::2])
+        view = facing = _facing(view, term.marks, curves, skin)
+        for _ in range(_MATCHINGS):
+            view = _fitted(view, matched(view.project(skin)[0]), skin, _FREE_TURN)
+    term = matched(view.project(skin)[0])
     _check_met(term, skin, view, frame.number, place_head)
+    if place_head:
+        view = _believed(view, facing, _unlikeness(term, skin, view))
+        term = matched(view.project(skin)[0])
+        view = _fitted(view, term, skin, _HELD_TURN)
+    marks = term.marks
     unlikeness = _unlikeness(term, skin, view)
 
     yield Progress(0.5, "Solving light and albedo")
@@ -115,15 +153,17 @@ def _facing(view: View, marks: dict[str, Marks], curves: dict[str, Curve], skin:
     return replace(view, head=similarity(rotation, positions.mean(0), towards[:, 2] / abs(factor)))
 
 
-def _placed(facing: View, term: CurveTerm, skin: Floats) -> View:
-    """The less the actor is like the rig, the less a lopsided face is taken for a turned one."""
-    state, prior = (
-        State(LinearSkin.rigid(skin), np.zeros(0), facing),
-        Near(np.zeros(0), facing.head, 1, _FACING_SPREADS),
-    )
-    state = refined(state, [term, prior], True, 20)
-    unlikeness = _unlikeness(term, skin, state.view)
-    return refined(state, [replace(term, spread=_ALIKE * unlikeness + 0.1), prior], True, 20).view
+def _believed(free: View, facing: View, unlikeness: float) -> View:
+    """A long or lopsided face looks like a turned one. So only a turn that unlikeness cannot explain is kept."""
+    of_actor = unlikeness * smoothstep(np.array(unlikeness), _ALIKE / 2, _ALIKE)  # less is only the curves' noise
+    step, doubts = facing.step_to(free.head), _TURN_DOUBTS * of_actor / HEAD_SPANS[_TURNS] + 1e-9
+    step[_TURNS] *= smoothstep(np.abs(step[_TURNS]) / doubts, 1, 1.5)
+    return facing.moved(step)
+
+
+def _fitted(view: View, term: CurveTerm, skin: Floats, spreads: Floats) -> View:
+    state = State(LinearSkin.rigid(skin), np.zeros(0), view)
+    return refined(state, [term, Near(np.zeros(0), view.head, 1, spreads)], True, 20).view
 
 
 def _unlikeness(term: CurveTerm, skin: Floats, view: View) -> float:

@@ -1,6 +1,7 @@
 """Diffuse light as nine spherical-harmonic coefficients of the normal in the world."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ...arrays import Floats
 
@@ -23,6 +24,12 @@ def harmonics(normals: Floats) -> Floats:
     """The orthonormal real harmonics up to degree 2, (P, 9)."""
     padded = np.c_[normals, np.ones(len(normals))]
     return (padded[:, :, None] * padded[:, None]).reshape(-1, 16) @ _FORMS.reshape(9, 16).T
+
+
+def turned(light: Floats, rotation: Floats) -> Floats:
+    """The light, (9,), once a rotation, (3, 3), has carried it through the world."""
+    normals = Rotation.create_group("I").apply((0.6, 0, 0.8))  # any will do that lie all around
+    return np.linalg.lstsq(harmonics(normals @ rotation.T), harmonics(normals) @ light, rcond=None)[0]
 
 
 def shades(light: Floats, normals: Floats) -> tuple[Floats, Floats]:

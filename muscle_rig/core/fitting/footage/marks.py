@@ -29,13 +29,22 @@ def left_corner(curve: Curve, across: Floats) -> int:
     return len(curve.points) // 2 if curve.drawn else int((curve.points[2:-1] @ across).argmax()) + 2
 
 
-def counterparts(curve: Curve, outline: Outline, across: Floats) -> Marks:
-    """The places on the rig's outline that are as far from corner to corner as the curve's points are."""
-    corner, points, (upper, lower) = left_corner(curve, across), curve.points, outline
+def chord_frame(points: Floats, corner: int) -> tuple[Floats, Floats]:
+    """How far each point is from the first to the one at the other corner, 0 to 1; and the way down, (2,)."""
     chord = points[corner] - points[0]
-    along = ((points - points[0]) @ chord / max(chord @ chord, 1e-12)).clip(0, 1)
-    columns = np.rint(along * (upper.line.shape[0] - 1)).astype(int)
-    return Marks(_joined(upper.line[columns], lower.line[columns], corner), np.zeros((len(points), 3)), corner)
+    length = max(float(np.linalg.norm(chord)), 1e-9)
+    return (points - points[0]) @ chord / length**2, np.array([-chord[1], chord[0]]) / length
+
+
+def counterparts(curve: Curve, outline: Outline, across: Floats, seen: Floats) -> Marks:
+    """The places on the rig's outline that are as far from corner to corner as the curve's points are.
+
+    seen: (N, 2), the patch in the picture, since a turn moves the middle of the lips towards one corner.
+    """
+    corner = left_corner(curve, across)
+    along = chord_frame(curve.points, corner)[0][:, None]
+    upper, lower = (edge.line[np.abs(chord_frame(edge.line @ seen, -1)[0] - along).argmin(1)] for edge in outline)
+    return Marks(_joined(upper, lower, corner), np.zeros((len(along), 3)), corner)
 
 
 def bind(curve: Curve, outline: Outline, corner: int, skin: Floats, view: View) -> Marks:

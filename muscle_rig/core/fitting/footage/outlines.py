@@ -46,6 +46,12 @@ def find_outlines(survey: Survey, patch: Patch) -> dict[str, Outline]:
     return outlines | {"lips_outer": (edges[0], edges[1])}
 
 
+def spans(outline: Outline, shares: Floats) -> Sparse:
+    """From the lower edge to the upper, at these shares of the way from corner to corner, (S, N)."""
+    upper, lower = outline
+    return (upper.line - lower.line)[np.rint(shares * (upper.line.shape[0] - 1)).astype(int)]
+
+
 def _opening(front: "_Front", x: Floats, rims: Floats) -> Outline:
     upper, lower = (front.spots(x, rim) for rim in rims)
     return Edge(upper[_INSET:-_INSET], upper), Edge(lower[_INSET:-_INSET], lower)

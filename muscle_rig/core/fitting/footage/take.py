@@ -1,7 +1,8 @@
 """Fitting many frames. They are fetched and handed back one by one, so memory does not grow and none is lost."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -47,9 +48,17 @@ def fit_frames(
     return count
 
 
-def smoothed_runs(frames: list[int], values: Floats, spans: Floats, width: float) -> Floats:
-    """Like `smoothed`, but never across a gap in the ascending frames."""
-    runs = np.split(values, np.flatnonzero(np.diff(frames) > 1) + 1)
+def smoothed_runs(
+    frames: list[int], values: Floats, spans: Floats, width: float, shut: Sequence[object] = ()
+) -> Floats:
+    """Like `smoothed`, but never across a gap in the ascending frames.
+
+    shut: as each frame's `Fitted` has it. Nor is a closure averaged with the frames around it, which would open it.
+    """
+    ends = np.diff(frames) > 1
+    if shut:
+        ends |= np.array([before != after for before, after in pairwise(shut)], bool)
+    runs = np.split(values, np.flatnonzero(ends) + 1)
     return np.concatenate([smoothed(run, spans, width) for run in runs])
 
 

@@ -13,6 +13,7 @@ from .calibration import PIXEL_SIZE, Calibration
 from .curve_term import CurveTerm
 from .estimate import LinearSkin, State, Term, refined
 from .frame import Frame
+from .openings import Openings, Wanted
 from .priors import Few, Near
 from .shading_term import ShadingTerm, compare, resemblance
 from .view import PIVOT, View
@@ -51,13 +52,17 @@ class Fitted:
     head: Floats  # (4, 4), as in `View`
     errors: Errors
     settled: bool  # not if its Jacobian failed to converge, which may have stopped it short
+    shut: tuple[str, ...] = ()  # the eyes and lips that are, by their curves' names
 
 
 class Tracker:
     """Each frame starts from its neighbour. Steps follow the keys' Jacobian, or the model's where that misleads."""
 
-    def __init__(self, model: FaceModel, calibration: Calibration, options: Options) -> None:
-        self._model, self._calibration, self._options = model, calibration, options
+    def __init__(
+        self, model: FaceModel, calibration: Calibration, options: Options, openings: Openings | None = None
+    ) -> None:
+        """openings: without them, lids and lips only follow their curves, and may neither meet nor stop there."""
+        self._model, self._calibration, self._options, self._openings = model, calibration, options, openings
         self._solves_head = options.head == "SOLVE"
         self._ends: dict[int, State] = {}  # the first frame that was fitted, and the latest
 
@@ -69,10 +74,12 @@ class Tracker:
         curve_term = CurveTerm(calibration.marks, curves, _CURVE_SPREAD)
         state = self._start(frame, control_map, curve_term)
         spread = np.hypot(_CURVE_SPREAD, _CURVE_PIXELS * state.view.pixel_size) * self._doubt(state.view)
-        curve_term = replace(curve_term, spread=spread)
+        wanted = self._openings.wanted(curves, state.view) if self._openings else Wanted([], curves, ())
+        curve_term = CurveTerm(calibration.marks, wanted.curves, spread)
 
-        terms: list[Term] = [Few(), curve_term] if curves else [Few()]
+        terms: list[Term] = [Few(), *wanted.terms]
         if curves:
+            terms.append(curve_term)
             near = Near(state.amounts, state.view.head, 0.2, _HEAD_SPREADS)
             state = refined(state, [*terms, near], self._solves_head, 12)
         self._check_in_picture(state, frame)
@@ -83,7 +90,8 @@ class Tracker:
         self._ends = dict(list(self._ends.items())[:1]) | {frame.number: state}
         distances = curve_term.distances(state.positions, state.view)
         errors = Errors(max(distances.values(), default=0.0), mismatch)
-        return Fitted(controls.rest + state.amounts * controls.spans, state.view.head, errors, state.skin.converged)
+        values = controls.rest + state.amounts * controls.spans
+        return Fitted(values, state.view.head, errors, state.skin.converged, wanted.shut)
 
     def _start(self, frame: Frame, control_map: ControlMap, curve_term: CurveTerm) -> State:
         """The nearest frame's pose. After a gap or a jerk, the head is first brought to the curves."""
@@ -113,7 +121,8 @@ class Tracker:
             positions = self._calibration.skin(posed.positions)
             is_surprise = np.abs(positions - state.positions).max() > _SURPRISE
             # The first round's surprise comes from a whole frame's motion. A later one shows that the Jacobian is poor.
-            if number and is_surprise and not skin.is_exact:
+            was_misled = bool(number) and is_surprise and not skin.is_exact
+            if was_misled:
                 skin = self._linear_skin(control_map, state.amounts, posed, True)
             elif np.abs(positions - skin.linearised_at).max() > _STALE:
                 skin = self._linear_skin(control_map, state.amounts, posed, False)
@@ -121,7 +130,7 @@ class Tracker:
             if number and not is_surprise:
                 break
             fine = [self._shading(state, frame, 1)] if shading else []
-            state = refined(state, [*terms, *fine], self._solves_head, 4)
+            state = refined(state, [*terms, *fine], self._solves_head, 12 if was_misled else 4)
             if np.abs(state.positions - positions).max() < _SURPRISE:
                 break
         return state

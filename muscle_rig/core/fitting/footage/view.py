@@ -32,6 +32,12 @@ class View:
         return -self.head[:3, 3] @ self.head[:3, :3]
 
     @property
+    def turn(self) -> Floats:
+        """How far the camera is to the face's left, and above it, in radians; (2,)."""
+        x, y, z = self.eye - PIVOT
+        return np.array([np.arctan2(x, -y), np.arctan2(z, np.hypot(x, y))])
+
+    @property
     def pixel_size(self) -> float:
         """In mm, at the face."""
         return float(transformed(self.head, PIVOT)[2] / np.sqrt(self.intrinsics[0, 0] * self.intrinsics[1, 1]))
