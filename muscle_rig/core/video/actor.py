@@ -6,15 +6,15 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..footage.landmark_model import ExpressionModel
-from ..footage.landmarks import MESH_COUNT, POINT_COUNT, SCORE_NAMES
+from ..footage.landmarks import LOOPS, MESH_COUNT, POINT_COUNT, RIGID, SCORE_NAMES
 from ..geometry.ramps import smoothstep
-from .heads import LIDS, LIPS, MIDDLE, Aligned, aligned, gaps, gazes
+from .heads import LIDS, LIPS, MIDDLE, Aligned, aligned, gaps, gazes, lopsided
 from .regions import covered
 
 _FRONTAL = np.radians(15)  # beyond the clip's squarest frames
 _RESTING = 0.12  # the share of the frames that stand for the rest
 _SHUT_AT_MOST, _USUALLY_SHUT = 3.0, 0.5  # mm that the model leaves between shut lips
-_TURN_RIDGE = np.radians(10)  # smaller turns than this go with expressions as often as with the model's errors
+_LEAST_YAW = np.radians(3)  # a clip with smaller turns teaches little about them
 _OF_EYES = np.array([name.startswith(("eye", "brow")) for name in SCORE_NAMES])
 _SMILES = np.array([name.startswith("mouthSmile") for name in SCORE_NAMES])
 _OPENERS = np.array([name.startswith(("jawOpen", "mouthUpperUp", "mouthLowerDown")) for name in SCORE_NAMES])
@@ -24,7 +24,7 @@ _SMILING = 0.35, 0.65  # some faces at rest score the first; none the second
 @dataclass(frozen=True)
 class Actor:
     shape: Floats  # (478, 3): at their most restful, which may still be a smile
-    by_turns: Floats  # (2, 478, 3): how the model's points stray as the camera's sight goes left or up
+    by_yaw: Floats  # (478, 3): how the model's points stray as the camera's sight goes to the left
     sight: Floats  # (3,): the usual one
     shut_lips: Floats  # (3,): the gaps that the model leaves
     open_lids: Floats  # (2,)
@@ -36,7 +36,7 @@ class Actor:
 
     def unturned(self, heads: Aligned) -> Floats:
         """The points as they would be marked from the usual side, (F, 478, 3)."""
-        return heads.points - np.tensordot((heads.sights - self.sight)[:, ::2], self.by_turns, 1)
+        return heads.points - np.multiply.outer((heads.sights - self.sight)[:, 0], self.by_yaw)
 
 
 def learn_actor(sample: np.ndarray, model: ExpressionModel) -> Actor:
@@ -49,16 +49,15 @@ def learn_actor(sample: np.ndarray, model: ExpressionModel) -> Actor:
     frontal &= clear
     heads = aligned(sample["points"], np.median(heads.points[frontal], axis=0))
     sight = np.median(heads.sights[frontal], axis=0)
-    turns, strays = (heads.sights - sight)[clear][:, ::2], heads.points[clear] - heads.points[frontal].mean(0)
-    by_turns = np.tensordot(
-        np.linalg.solve(turns.T @ turns + len(turns) * _TURN_RIDGE**2 * np.eye(2), turns.T), strays, 1
-    )
+    # Expressions are mostly alike on both sides, and what a turn does to the model is opposite on them.
+    yaws, strays = (heads.sights - sight)[clear, 0], heads.points[clear] - heads.points[frontal].mean(0)
+    by_yaw = lopsided(np.tensordot(yaws, strays, 1), model.average_face) / (yaws @ yaws + len(yaws) * _LEAST_YAW**2)
 
-    points = (heads.points - np.tensordot((heads.sights - sight)[:, ::2], by_turns, 1))[frontal]
+    points = (heads.points - np.multiply.outer((heads.sights - sight)[:, 0], by_yaw))[frontal]
     scores, openings = np.array([model.scores(own[:, :2]) for own in sample["points"][frontal]]), gaps(points)
     least = np.quantile(openings[:, LIPS], 0.01, axis=0)
     shut = least if least[MIDDLE] < _SHUT_AT_MOST else np.full(3, _USUALLY_SHUT)
-    mouth, eyes = _restfulness(scores, openings[:, MIDDLE] - shut[MIDDLE])
+    mouth, eyes = _restfulness(scores, openings[:, MIDDLE] - shut[MIDDLE], sample["steps"][frontal])
     of_mouth, of_eyes = _best(mouth), _best(eyes)
     height = smoothstep(model.average_face[:, 2], -35.0, -15.0)
     of_upper = np.r_[height, np.ones(POINT_COUNT - MESH_COUNT)][:, None]
@@ -68,17 +67,20 @@ def learn_actor(sample: np.ndarray, model: ExpressionModel) -> Actor:
     is_meant = _SMILES * smoothstep(resting[_SMILES].mean(), *_SMILING) + _OPENERS * (least[MIDDLE] >= _SHUT_AT_MOST)
     restful = float(sample["seconds"][frontal][(mouth + eyes).argmin()])
     biases = resting * (1 - is_meant)
-    return Actor(shape, by_turns, sight, shut, gaps(shape)[LIDS], gazes(shape), biases, resting, colours, restful)
+    return Actor(shape, by_yaw, sight, shut, gaps(shape)[LIDS], gazes(shape), biases, resting, colours, restful)
 
 
-def _restfulness(scores: Floats, lip_gaps: Floats) -> tuple[Floats, Floats]:
+def _restfulness(scores: Floats, lip_gaps: Floats, steps: Floats) -> tuple[Floats, Floats]:
     """How far each frame's mouth, and its eyes and brows, are from rest, (F,) each.
 
-    A mouth rests when it is shut and does least. Brows go both ways, so they rest where they usually are.
+    A mouth rests when it is shut, still and does least. Brows go both ways, so they rest where they usually are.
     """
     mouth, eyes = scores[:, ~_OF_EYES], scores[:, _OF_EYES]
     doing = (mouth - np.quantile(mouth, 0.1, axis=0)).clip(0) @ (1 + 2 * _SMILES[~_OF_EYES])
-    return doing + lip_gaps.clip(0) / 4, np.abs(eyes - np.median(eyes, axis=0)).sum(1)
+    speeds = np.linalg.norm(steps[:, LOOPS["lips_outer"]] - steps[:, RIGID].mean(1, keepdims=True), axis=2).mean(1)
+    return doing + lip_gaps.clip(0) / 4 + speeds / (2 * speeds.mean() + 1e-9), np.abs(
+        eyes - np.median(eyes, axis=0)
+    ).sum(1)
 
 
 def _best(costs: Floats) -> Bools:

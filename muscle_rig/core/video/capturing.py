@@ -111,11 +111,11 @@ def follow(seen: np.ndarray, actor: Actor, solver: Solver, model: ExpressionMode
     """seen: `OBSERVATION`s of consecutive frames."""
     pixels = steadied(seen)
     hidden = hidden_regions(covered(seen, actor.colours, model.average_face), aligned(pixels, actor.shape), rate)
-    weights, turns, evidence = solver.solve(
+    weights, angles, evidence = solver.solve(
         pixels, np.array([model.scores(own[:, :2]) for own in pixels]), ~hidden, rate
     )
     openings = np.c_[evidence.lips[:, MIDDLE], evidence.lids.min(1)]
-    return Track(seen["seconds"], weights.astype(np.float32), turns, evidence.gaze, openings, ~hidden)
+    return Track(seen["seconds"], weights.astype(np.float32), angles, evidence.gaze, openings, ~hidden)
 
 
 def _read(spool: IO[bytes], start: int, end: int) -> np.ndarray:

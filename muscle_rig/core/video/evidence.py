@@ -11,6 +11,7 @@ from ..geometry.ramps import smoothstep
 from .actor import Actor
 from .heads import LIDS, LIPS, MIDDLE, Aligned, gaps, gazes
 from .regions import BOTH_EYES
+from .steadying import calmed
 
 _LIPS_MEET = 0.5, 3.5  # mm: the model rounds off a closure, so a gap below the second is narrowed, to 0 at the first
 _LIDS_MEET = 0.36, 0.8  # likewise, as shares of the open eye
@@ -20,6 +21,7 @@ _FAR_EYE, _PROFILE = np.sin(np.radians(35)), np.radians(60)  # turns that hide o
 _AROUND_COVER = 0.08  # seconds: a hand misleads the model before it hides the feature
 _LEAST_TRAVEL = 0.5  # of a score, so that one which rests near 1 is not all noise
 _GAZE_HOLDS = 0.08  # seconds
+_STILL_LIDS, _STILL_GAZE = 0.1, np.radians(4)  # in a second
 
 
 def _scores(*starts: str) -> Bools:
@@ -45,12 +47,12 @@ def gather(actor: Actor, points: Floats, scores: Floats, is_seen: Bools, rate: f
     """Of consecutive frames. points: (F, 478, 3), in the head's frame. scores: the model's."""
     openings, eyes_seen = gaps(points), is_seen[:, BOTH_EYES] + 1e-6
     lips = _lips(openings[:, LIPS] - actor.shut_lips)
-    lids = _lids(openings[:, LIDS] / np.maximum(actor.open_lids, 1), eyes_seen)
+    lids = calmed(_lids(openings[:, LIDS] / np.maximum(actor.open_lids, 1), eyes_seen), _STILL_LIDS, rate)
     # Behind a lid, the model guesses an iris, and it guesses low.
     trust = (eyes_seen * smoothstep(lids, 0.5, 0.85) + 1e-9)[..., None]
     sums, totals = (trust * (gazes(points) - actor.gaze)).sum(1), trust.sum(1)
     near_sums, near_totals = (gaussian_filter1d(own, _GAZE_HOLDS * rate, axis=0) for own in (sums, totals))
-    gaze = (sums + 0.5 * near_sums / (near_totals + 1e-3)) / (totals + 0.5)
+    gaze = calmed((sums + 0.5 * near_sums / (near_totals + 1e-3)) / (totals + 0.5), _STILL_GAZE, rate)
     return Evidence(lips, lids, gaze, _corrected(scores, actor.biases, lips[:, MIDDLE], lids, gaze), is_seen)
 
 

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
 from ..fitting.footage.view import FRONTAL
-from ..footage.landmarks import IRISES, LOOPS, POINT_COUNT, RIGID
+from ..footage.landmarks import IRISES, LOOPS, MESH_COUNT, POINT_COUNT, RIGID
 from ..geometry.alignment import best_rotations
 
 EYES = ("eye.L", "eye.R")
+ANGLES = "XZY"  # the order of a head's nod, turn and tilt
 
 
 def _facing(loop: str, columns: list[list[int]]) -> Ints:
@@ -23,7 +25,7 @@ OPENINGS = np.concatenate(
 )
 LIPS, MIDDLE, LIDS = slice(0, 3), 1, slice(3, 5)
 ON_SKULL = np.isin(np.arange(POINT_COUNT), RIGID).astype(float)
-_IRIS_RADIUS = 11.0  # from the middle of the eyeball
+_IRIS_RADIUS = 10.0  # from the middle of the eyeball
 
 
 class Aligned(NamedTuple):
@@ -61,3 +63,9 @@ def gazes(points: Floats) -> Floats:
     """Each eye's, (..., 2, 2): in radians, to the actor's left and up, from looking between its corners."""
     offsets = [points[..., IRISES[eye], :].mean(-2) - points[..., LOOPS[eye][::8], :].mean(-2) for eye in EYES]
     return np.arcsin((np.stack(offsets, -2)[..., ::2] / _IRIS_RADIUS).clip(-0.9, 0.9))
+
+
+def lopsided(moves: Floats, average_face: Floats) -> Floats:
+    """The part of the skin's motions, (478, 3), that is opposite on the two sides. The irises get none."""
+    mirrored = KDTree(average_face).query(average_face * (-1, 1, 1))[1]
+    return np.pad(moves[:MESH_COUNT] - moves[mirrored] * (-1, 1, 1), ((0, POINT_COUNT - MESH_COUNT), (0, 0))) / 2

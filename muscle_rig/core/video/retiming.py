@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Bools, Floats
 from ..geometry.ramps import smoothstep
 from .character import Character
+from .heads import ANGLES
 from .regions import BOTH_EYES, MOUTH
 
 _SHUT = 1.0, 0.2  # the lips' gap in mm, and the lids' as a share
@@ -20,7 +21,7 @@ class Track(NamedTuple):
 
     seconds: Floats
     weights: Floats  # (R, S)
-    turns: Floats  # (R, 3, 3)
+    angles: Floats  # (R, 3), of the head
     gaze: Floats  # (R, 2)
     openings: Floats  # (R, 2): of the lips and the lids
     is_seen: Bools  # (R, 3), by region
@@ -65,9 +66,9 @@ def retimed(
             kept = np.where(unseen, smoothstep(_distances(frames, seconds), *_RELAXES[::-1]), 1)
             weights[:, is_own] = kept[:, None] * _sampled(moments, seconds, track.weights[is_seen][:, is_own])
     # A phone is held above the face or below it, so the usual nod counts as level.
-    angles = np.unwrap(Rotation.from_matrix(track.turns).as_euler("XZY"), axis=0)
+    angles = np.unwrap(track.angles, axis=0)
     angles[:, 0] -= np.median(angles[:, 0])
-    head = Rotation.from_euler("XZY", _sampled(frames, track.seconds, angles)).as_rotvec()
+    head = Rotation.from_euler(ANGLES, _sampled(frames, track.seconds, angles)).as_rotvec()
     left, up = _sampled(frames, track.seconds, track.gaze * seen[1][:, None]).T
     gaze = np.c_[-up, 0 * up, left]
     return Performance(character.key_names, weights @ character.to_keys, head, gaze, is_guessed, restful, doubts)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import nnls
+from scipy.spatial.transform import Rotation
 
 from ..arrays import Bools, Floats
 from ..footage.landmarks import BROWS, CHIN, LOOPS, MESH_COUNT, NOSE, OVAL, POINT_COUNT
@@ -13,25 +14,28 @@ from ..geometry.ramps import smoothstep
 from .actor import Actor
 from .character import Character
 from .evidence import Evidence, gather
-from .heads import EYES, LIDS, LIPS, MIDDLE, ON_SKULL, aligned, gaps
-from .regions import BOTH_EYES, MOUTH, memberships
+from .heads import ANGLES, LIDS, LIPS, MIDDLE, ON_SKULL, aligned, gaps
+from .regions import BOTH_EYES, MOUTH, memberships, on_lids
+from .steadying import calmed
 
 # How far each kind of evidence is expected to be off. Neighbouring points err alike, so each counts for little.
-_ON_SKIN, _ON_OVAL, _ON_OUTLINE = 5.0, 6.0, 1.2  # mm: bare skin has nothing to see, so there the model mostly guesses
-_IN_DEPTH = 3.0  # times as much
-_TURN = np.radians(25)  # at which they are twice as far off
+_ON_SKIN, _ON_OVAL, _ON_OUTLINE = 8.0, 8.0, 2.0  # mm: bare skin has nothing to see, so there the model mostly guesses
+_ON_BROWS = 1.0
+_IN_DEPTH = 12.0  # times as much: the model hardly sees lips pout
+_TURN = np.radians(18)  # at which they are twice as far off
 _OPEN_LIPS, _SHUT_LIPS, _LIDS = np.array([1.0, 0.4, 1.0]), np.array([0.3, 0.1, 0.3]), 0.15  # mm
 _GAZE = np.radians(1)
-_SCORED, _UNSCORED = 0.15, 0.4  # of a shape's weight
-_SPARSITY = 4.0  # the cost of a whole shape that no score asks for
-_NEIGHBOURS, _NEIGHBOURS_SPAN = 0.05, 0.05  # of a weight: from what it is within about so many seconds
-_TOUCHING = 0.7  # mm: a character's lips that are no further apart at rest are shut
+_SCORED, _UNSCORED = 0.12, 0.4  # of a shape's weight
+_SPARSITY = 18.0  # the cost of a whole shape that its score does not ask for; less, if it has none
+_NEIGHBOURS, _NEIGHBOURS_SPAN = 0.08, 0.05  # of a weight: from what it is within about so many seconds
+_STILL_HEAD = np.radians(1.5)  # in a second
+_TOUCHING = 1.5  # mm: a character's lips that are no further apart at rest are shut
 _LIP_BAND = 0.95  # of the lips' outline: the nearest skin to the points within may be that of the other lip
 
 
 class Solved(NamedTuple):
     weights: Floats  # (F, S)
-    turns: Floats  # (F, 3, 3), of the head
+    angles: Floats  # (F, 3): the head's `ANGLES`
     evidence: Evidence
 
 
@@ -45,6 +49,7 @@ class Solver:
         self._lids_travel = character.rest_gaps[LIDS] - character.shut_lids
         self._lips_parted = (character.rest_gaps[LIPS] - _TOUCHING).clip(0)
         self._stiffnesses = 1 / np.where(character.by_scores.any(0), _SCORED, _UNSCORED) ** 2
+        self._sparsities = _SPARSITY * _SCORED * np.sqrt(self._stiffnesses)
         # What the actor does even at their most restful.
         evidence = gather(actor, actor.shape[None], actor.scores[None], np.ones((1, 3), bool), 1)
         blind = np.zeros((1, POINT_COUNT))
@@ -67,14 +72,15 @@ class Solver:
             near = gaussian_filter1d(weights, _NEIGHBOURS_SPAN * rate, axis=0, mode="nearest")
             posed = self.neutral + np.tensordot(weights / self._strength, self._motions, 1)
             heads = aligned(pixels, posed, (ON_SKULL + (self.precisions[:, 0] > 0) / 20) * visible)
-        return Solved(weights, heads.turns, evidence)
+        angles = np.unwrap(Rotation.from_matrix(heads.turns).as_euler(ANGLES), axis=0)
+        return Solved(weights, calmed(angles, _STILL_HEAD, rate), evidence)
 
     def _weights(
         self, evidence: Evidence, moves: Floats, trust: Floats, turns: Floats, near: Floats | None, strength: float
     ) -> Floats:
         """moves: of the points, (F, 478, 3). trust: in each, (F, 478). near: what the weights should stay near."""
         scored = (strength * evidence.scores @ self._character.by_scores).clip(0, 1)
-        pulls = self._stiffnesses * scored - _SPARSITY * smoothstep(scored, 0.2, 0.0)
+        pulls = self._stiffnesses * scored - self._sparsities * smoothstep(scored, 0.2, 0.0)
         stiffnesses = self._stiffnesses + (near is not None) / _NEIGHBOURS**2
         pulls += 0 if near is None else near / _NEIGHBOURS**2
         targets, precisions = self._opening_targets(evidence, strength)
@@ -121,8 +127,7 @@ def _precisions(average_face: Floats) -> Floats:
     on_lips = np.linalg.norm((average_face[:, ::2] - outline.mean(0)) / (np.ptp(outline, axis=0) / 2), axis=1)
     spreads[:MESH_COUNT] = np.where(on_lips < _LIP_BAND, np.inf, _ON_SKIN)
     spreads[OVAL] = _ON_OVAL
-    spreads[np.r_[LOOPS["lips_outer"], LOOPS["lips_inner"], BROWS, CHIN, NOSE]] = _ON_OUTLINE
-    for eye in EYES:  # the upper lid, and the skin that it draws along, are told by the eye's opening
-        lid = average_face[LOOPS[eye][1:8]]
-        spreads[:MESH_COUNT][np.linalg.norm(average_face[:, None] - lid - (0, 0, 2), axis=2).min(1) < 5] = np.inf
+    spreads[np.r_[LOOPS["lips_outer"], LOOPS["lips_inner"], CHIN, NOSE]] = _ON_OUTLINE
+    spreads[BROWS] = _ON_BROWS
+    spreads[:MESH_COUNT][on_lids(average_face)] = np.inf  # the eye's opening tells of those
     return 1 / np.outer(spreads, (1, _IN_DEPTH, 1)) ** 2

@@ -14,9 +14,7 @@ from ..base import LongOperator, check_idle
 class GetLandmarkModel(LongOperator):
     bl_idname = "muscle_rig.get_landmark_model"
     bl_label = "Get Landmark Model"
-    bl_description = (
-        "Download MediaPipe's Face Landmarker from Google: 3.8 MB, Apache-2.0. It runs on your machine"
-    )
+    bl_description = "Download MediaPipe's Face Landmarker from Google: 3.8 MB, Apache-2.0. It runs on your machine"
     bl_options: set[str] = set()  # it changes nothing in the file
 
     @classmethod
