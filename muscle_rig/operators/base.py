@@ -1,19 +1,21 @@
 """What all operators do alike: find the face, turn a `RigError` into a report, and watch long work."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
 import bpy
 from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Event, Object
 
+from ..core.anatomy.morphs import Morphs
 from ..core.errors import RigError
 from ..core.progress import Progress, Steps, Stopped
 from ..core.worker.process import Runner, in_process, in_worker
 from ..scene.blender.timeline import LAST_FRAME
-from ..scene.rig.rigged import check_editable, check_local, check_rigged, check_versions, face_of, own_parts
+from ..scene.rig.rigged import Rigged, check_editable, check_local, check_rigged, check_versions, face_of, own_parts
 from ..scene.session import Running, session
+from ..scene.simulation.shot import Shot
 
 _MOST_FRAMES = 100_000  # in one run
 _TICK_SECONDS, _WAIT_SECONDS = 0.2, 0.02  # of work at a stretch, and between two
@@ -149,6 +151,31 @@ class FileOperator(LongOperator):
     def cancel(self, context: Context) -> None:
         if not self._is_choosing:
             super().cancel(context)
+
+
+class FitOperator(LongOperator):
+    """Fits frame after frame. Once there is one to keep, neither Esc nor a failure throws it away."""
+
+    def keeping(self, fitted: Sized, steps: Steps[Any]) -> Steps[bool]:
+        """Returns whether the steps were completed."""
+        try:
+            return (yield from until_stopped(steps, lambda: len(fitted)))
+        except RigError as error:
+            if not len(fitted):
+                raise
+            self.report({"ERROR"}, f"{error} The finished frames are kept.")
+            return False
+
+    def simulate_fitted(
+        self, rigged: Rigged, morphs: Morphs, done: list[int], is_whole: bool, run: Runner
+    ) -> Steps[None]:
+        """done: ascending frames. is_whole: the fit was not stopped, so neither is this."""
+        shot = Shot(rigged, bpy.context.scene, range(done[0], done[-1] + 1))
+        is_whole = is_whole and (yield from self.keeping(done, shot.simulate(morphs, run)))
+        if is_whole or shot.solved_count:
+            self.tell(shot.summary(), shot.install())
+        if not is_whole:
+            self.report({"WARNING"}, "Fitted frames show the plain keys until you press Simulate.")
 
 
 def until_stopped(steps: Steps[Any], has_results: Callable[[], object]) -> Steps[bool]:

@@ -26,7 +26,11 @@ class VideoPanel(FacePanel):
             layout.label(text=bpy.path.basename(settings.filepath), icon="FILE", translate=False)
             again = layout.operator("muscle_rig.capture_video", text="Capture Again", icon="FILE_REFRESH")
             again.filepath, again.frame_start = settings.filepath, settings.frame_start
-            layout.operator("muscle_rig.refine_video", icon="PHYSICS")
+            column = layout.column(align=True)
+            column.prop(settings, "refine_start", text="Refine From")
+            column.prop(settings, "refine_end", text="To")
+            refine = layout.operator("muscle_rig.refine_video", icon="PHYSICS")
+            refine.frame_start, refine.frame_end = settings.refine_start, settings.refine_end
             if not is_rigged(face):
                 paragraph(layout, "Refine needs Build.", "INFO")
 

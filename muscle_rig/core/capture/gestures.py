@@ -56,7 +56,8 @@ GESTURES = {
 _RELUCTANCE = 1.0  # mm of error that a key's full weight must save, so that keys which move no feature stay at 0
 _LEAST_WEIGHT = 0.5  # of the largest: lesser keys only make up for a face that is not average
 _LEAST_LIKENESS = 0.6  # the cosine between the motion wanted and that found
-_STILL, _ON_A_CARD = 0.5, 12.0  # mm
+_STILL, _ON_A_CARD, _DRAWN_EYE = 0.5, 12.0, 32.0  # mm
+_FLATTENED = 0.3  # the share of its area that a drawn eye loses in a blink, at least
 _LEAST_SHARE = 0.15  # of the motion wanted
 
 
@@ -88,14 +89,28 @@ def _feature_motions(survey: Survey) -> Floats:
         return motions
     for point, name in enumerate(NAMES):  # the face is drawn on a still skin
         distances = np.linalg.norm(survey.face.neutral[cards] - features[name], axis=1)
-        if len(near := cards[distances < _ON_A_CARD]) and any(
-            name in own.moves or opposite(name) in own.moves for own in GESTURES.values()
-        ):
+        if name.startswith("lid_upper"):
+            motions[:, point] = np.outer(_shutting(survey, features[name]), GESTURES["blink"].moves["lid_upper.L"])
+        elif len(near := cards[distances < _ON_A_CARD]) and ("lip" in name or name.startswith(("mouth", "brow"))):
             moves = survey.face.keys_of(near).toarray().reshape(len(motions), -1, 3)
             way = 1 if name.startswith("upper_lip") else -1 if name.startswith("lower_lip") else 0
             furthest = way * moves[..., 2] if way else np.linalg.norm(moves, axis=2)
             motions[:, point] = moves[np.arange(len(moves)), furthest.argmax(1)]
+    on_lid = np.array([name.startswith("lid_upper") for name in NAMES])
+    motions[np.ix_(motions[:, on_lid].any((1, 2)), ~on_lid)] = 0  # a drawn brow may drop with its blink
     return motions
+
+
+def _shutting(survey: Survey, lid: Floats) -> Floats:
+    """How far each key shuts a drawn eye, from 0 to 1, (K,). A blink flattens its cards; a glance only moves them."""
+    face = survey.face
+    is_near = (survey.roles == Role.HAIR) & (np.linalg.norm((face.neutral - lid)[:, ::2], axis=1) < _DRAWN_EYE)
+    corners = face.triangles[is_near[face.triangles].all(1)].ravel()
+    moves = np.pad(face.keys_of(corners).toarray(), ((1, 0), (0, 0)))
+    edges = np.diff((face.neutral[corners].ravel() + moves).reshape(len(moves), len(corners) // 3, 3, 3), axis=2)
+    rest, *areas = np.abs(np.linalg.det(edges[..., ::2])).sum(1)
+    lost = 1 - np.array(areas) / max(rest, 1e-9) if rest else np.zeros(len(areas))
+    return (lost > _FLATTENED) * lost / max(lost.max(), _FLATTENED)
 
 
 def _by_motion(gesture: Gesture, keys: list[str], motions: Floats) -> dict[str, float]:

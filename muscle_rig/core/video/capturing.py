@@ -93,9 +93,9 @@ def capture(
 def watch(movie: Movie, model: LandmarkModel, spool: IO[bytes]) -> Steps[tuple[Floats, int]]:
     """Write the `OBSERVATION`s. Returns the times of all frames, and how many had a face."""
     times, count = [], 0
-    for seconds, observation in observations(movie, model):
-        yield Progress(min(seconds / (movie.duration or np.inf), 1), "Watching the video")
-        times.append(seconds)
+    for still, observation in observations(movie.stills(), model):
+        yield Progress(min(still.seconds / (movie.duration or np.inf), 1), "Watching the video")
+        times.append(still.seconds)
         if observation is not None:
             try:
                 spool.write(observation.tobytes())

@@ -26,6 +26,7 @@ _SCORES_OF_GESTURES = {
     "raise": "browInnerUp",
     "blink": "eyeBlink",
 }
+_VOWEL = 0.5  # the score of the jaw at which a drawn mouth is wide open
 _FULL_GAZE = np.radians(30)  # of a key that is named for one, and leaves the eyeball to a bone
 _LEAST_GAZE = np.radians(4)
 _LEAST_MOTION = 0.5  # mm
@@ -63,7 +64,7 @@ def read_character(survey: Survey, average_face: Floats, limits: Mapping[str, tu
     rows, spots = [survey.face.key_names.index(name) for name in names], landmark_spots(survey, average_face)
     used = np.unique(spots.indices)
     motions = spots[:, used].toarray() @ survey.face.keys_of(used)[rows].toarray().reshape(len(rows), -1, 3)
-    by_scores = _by_scores(names, survey)
+    by_scores = _by_scores(names, survey, np.abs(motions).max((1, 2)) > _LEAST_MOTION)
     turns = _gazes(survey, rows, by_scores)
     is_felt = by_scores.any(0) | turns.any((1, 2)) | (np.abs(motions).max((1, 2)) > _LEAST_MOTION)
     ends = [
@@ -108,16 +109,17 @@ def _chosen(names: list[str]) -> list[str]:
     return named if len(named) >= _ARKIT_SET else names
 
 
-def _by_scores(names: list[str], survey: Survey) -> Floats:
-    """By the keys' names, (51, K); for a gesture that no name makes, by what the keys do."""
+def _by_scores(names: list[str], survey: Survey, moves_skin: Bools) -> Floats:
+    """By the keys' names, (51, K); on a face that is drawn on cards, of which the points say nothing, by gestures."""
     matrix = np.zeros((len(SCORE_NAMES), len(names)))
     for name, scores in match_keys(SCORE_NAMES, names).items():
         matrix[scores, names.index(name)] = 1 / len(scores)
     for gesture, weights in find_gestures(names, survey, ()).items():
         scores = [row for row, name in enumerate(SCORE_NAMES) if name.startswith(_SCORES_OF_GESTURES.get(gesture, "?"))]
-        if scores and not matrix[scores].any():
+        is_drawn = not moves_skin[[names.index(name) for name in weights]].all()
+        if scores and is_drawn and not matrix[scores].any():
             for name, weight in weights.items():
-                matrix[scores, names.index(name)] = weight / len(scores)
+                matrix[scores, names.index(name)] = weight / len(scores) / (_VOWEL if gesture == "open" else 1)
     return matrix
 
 

@@ -1,6 +1,6 @@
 """Find the actor in a video, and follow the face from frame to frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,6 @@ OBSERVATION = np.dtype(
 _GREY = np.array([0.3, 0.59, 0.11], np.float32)
 _SEARCH_SIZE = 512  # pixels along the whole picture
 _SEARCH_PAUSE = 0.15  # seconds between searches for a lost face, which take twenty times as long as following
-_SHORTEST_STEP = 1 / 70  # seconds: slow motion has more frames than a face needs
 _FOUND_ODDS, _FOLLOWED_ODDS = 0.0, -2.5  # the model doubts a profile, but a face that was just there is likely
 _RESTS, _STRAYS = 0.02, 0.06  # of a square: it is not moved for less; the frame is marked again after more
 _PROBES = 16
@@ -54,14 +53,11 @@ def check_face(movie: Movie, model: LandmarkModel) -> None:
         )
 
 
-def observations(movie: Movie, model: LandmarkModel) -> Iterator[tuple[float, np.void | None]]:
-    """Each frame's time, and its `OBSERVATION` if it has a face. Of several, the largest is followed."""
+def observations(stills: Iterable[Still], model: LandmarkModel) -> Iterator[tuple[Still, np.void | None]]:
+    """Each frame, and its `OBSERVATION` if it has a face. Of several, the largest is followed."""
     face: _Face | None = None
-    last_square, before, seen_at, searched_at, count = None, None, -np.inf, -np.inf, 0
-    for still in movie.stills():
-        if still.seconds - seen_at < _SHORTEST_STEP:
-            continue
-        seen_at = still.seconds
+    last_square, before, searched_at, count = None, None, -np.inf, 0
+    for still in stills:
         if face:
             face = _marked(model, still, _following(face), _FOLLOWED_ODDS if face.odds > _FOUND_ODDS else _FOUND_ODDS)
         elif last_square:
@@ -71,9 +67,9 @@ def observations(movie: Movie, model: LandmarkModel) -> Iterator[tuple[float, np
             face, count = max(faces, key=lambda own: own.square.side, default=None), len(faces)
         if face is None:
             before = None
-            yield still.seconds, None
+            yield still, None
             continue
-        yield still.seconds, _observed(still, face, before, count)
+        yield still, _observed(still, face, before, count)
         last_square, before = face.square, face
 
 

@@ -17,6 +17,7 @@ from ..footage.squares import Square
 MOST_SECONDS, MOST_PIXELS = 2 * 3600, 8192 * 8192
 # Others, such as playlists, name further files or addresses to open.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,gif,mxf,dv,mp3,wav,aac,flac"
+_SHORTEST_STEP = 1 / 100  # seconds: slow motion has more frames than a face needs
 _REMEDY = "Choose a video of a face, such as a phone's .mov or .mp4."
 
 
@@ -107,8 +108,17 @@ class Movie:
             seconds = latest + 1 / self.rate if frame.time is None else frame.time + shift
             if seconds > MOST_SECONDS:
                 raise RigError(f'"{self.name}" is longer than {MOST_SECONDS // 3600} hours. Cut it.')
-            if seconds > latest:
+            if seconds > latest + _SHORTEST_STEP:
                 yield self._still(frame, latest := seconds)
+
+    def stills_at(self, times: list[float]) -> Iterator[Still]:
+        """The frame that is nearest to each of these ascending times."""
+        stills = self.stills()
+        nearest, later = next(stills), next(stills, None)
+        for seconds in times:
+            while later and abs(later.seconds - seconds) <= abs(nearest.seconds - seconds):
+                nearest, later = later, next(stills, None)
+            yield nearest
 
     def near(self, seconds: float) -> Still | None:
         """A frame that is quick to reach, at about that time."""

@@ -26,6 +26,7 @@ _TURN = np.radians(18)  # at which they are twice as far off
 _OPEN_LIPS, _SHUT_LIPS, _LIDS = np.array([1.0, 0.4, 1.0]), np.array([0.3, 0.1, 0.3]), 0.15  # mm
 _GAZE = np.radians(1)
 _SCORED, _UNSCORED = 0.12, 0.4  # of a shape's weight
+_UNSEEN = 0.5  # mm rms
 _SPARSITY = 18.0  # the cost of a whole shape that its score does not ask for; less, if it has none
 _NEIGHBOURS, _NEIGHBOURS_SPAN = 0.08, 0.05  # of a weight: from what it is within about so many seconds
 _STILL_HEAD = np.radians(1.5)  # in a second
@@ -48,7 +49,11 @@ class Solver:
         self._openings = np.c_[gaps(character.motions), character.gazes.reshape(-1, 4)]
         self._lids_travel = character.rest_gaps[LIDS] - character.shut_lids
         self._lips_parted = (character.rest_gaps[LIPS] - _TOUCHING).clip(0)
-        self._stiffnesses = 1 / np.where(character.by_scores.any(0), _SCORED, _UNSCORED) ** 2
+        # A shape that mostly does what the camera cannot see, such as a puffed cheek, must not stand in for another.
+        unseen = np.square(character.motions * (self.precisions < 1 / _ON_OUTLINE**2)).sum(2).mean(1) / _UNSEEN**2
+        self._stiffnesses = np.where(
+            character.by_scores.any(0), 1 / _SCORED**2, (1 / _UNSCORED**2 + unseen).clip(max=1 / _SCORED**2)
+        )
         self._sparsities = _SPARSITY * _SCORED * np.sqrt(self._stiffnesses)
         # What the actor does even at their most restful.
         evidence = gather(actor, actor.shape[None], actor.scores[None], np.ones((1, 3), bool), 1)

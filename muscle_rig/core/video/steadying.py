@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..arrays import Floats
 from ..footage.landmarks import FEATURES, IRISES, LOOPS, POINT_COUNT, RIGID
 
-_EYES_APART = 90.0  # mm between the outer corners
+EYES_APART = 90.0  # mm between the outer corners
 # The model sees lips, lids and irises well, but the flow falls behind them, for they change their look as they move.
 # On skin that only slides it is the other way round.
 _IS_EDGE = np.isin(np.arange(POINT_COUNT), np.r_[*LOOPS.values(), *IRISES.values()])[:, None]
@@ -23,7 +23,7 @@ def steadied(seen: np.ndarray) -> Floats:
     """The points, (F, 478, 3), of consecutive `OBSERVATION`s."""
     points, steps = seen["points"].astype(float), seen["steps"][1:].astype(float)
     eyes = points[:, FEATURES["eye_outer.L"]] - points[:, FEATURES["eye_outer.R"]]
-    millimetre = np.linalg.norm(eyes, axis=1)[1:, None, None] / _EYES_APART
+    millimetre = np.linalg.norm(eyes, axis=1)[1:, None, None] / EYES_APART
     head = np.median(steps[:, RIGID], axis=1, keepdims=True)
     apart = np.linalg.norm(np.diff(points[..., :2], axis=0) - steps, axis=2, keepdims=True)
     own = np.square(_LAG * (steps - head)).sum(2, keepdims=True) + (apart - _DISAGREEMENT * millimetre).clip(0) ** 2

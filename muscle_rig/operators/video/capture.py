@@ -29,7 +29,7 @@ from ...scene.rig.precomputing import found_face
 from ...scene.rig.rigged import properties
 from ...scene.sample import acting
 from ...scene.video import screen, timeline
-from ...scene.video.keys import expression_keys
+from ...scene.video.keys import expression_keys, key_weights
 from ..base import FileOperator, frame_argument
 
 
@@ -72,10 +72,7 @@ class CaptureVideo(FileOperator):
             raise RigError(f"The video would end after Blender's last frame, {LAST_FRAME:,}. Start it earlier.")
 
         names = [keys[name].name for name in acted.key_names]
-        wanted = {
-            key.channel: acted.weights[:, key.columns].mean(1).clip(*key.channel.limits())
-            for key in capture_keys.matched_keys(capture_keys.keyed_parts(face), names)
-        }
+        wanted = key_weights(face, names, acted.weights)
         curves = yield from within(0.95, 1, capture_keys.curves_for(face, wanted))
         if not curves:
             raise capture_keys.undriven(face)
@@ -88,7 +85,7 @@ class CaptureVideo(FileOperator):
         scene.frame_end = frames[-1] if is_still else max(scene.frame_end, frames[-1])
         self._accompany(face, settings, facts, to_world, frames, warnings)
         settings.filepath, settings.was_mirrored, settings.fps = self.filepath, settings.mirror, fps
-        settings.frame_start, settings.frame_end = frames[0], frames[-1]
+        settings.frame_start, settings.frame_end = settings.refine_start, settings.refine_end = frames[0], frames[-1]
         settings.restful_frame = start + round(acted.restful * fps)
         timeline.mark_guesses(scene, frames, guessed := (start + np.flatnonzero(acted.is_guessed)).tolist())
         if guessed:

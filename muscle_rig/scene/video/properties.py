@@ -22,6 +22,8 @@ class VideoSettings(PropertyGroup):
         min=0.2,
         max=3,
     )
+    refine_start: fixed(IntProperty, "Start", "The first frame that the panel's Refine fits")
+    refine_end: fixed(IntProperty, "End", "The last frame that the panel's Refine fits")
     # Private; docs/formats.md describes them.
     frame_start: IntProperty(**_PRIVATE)
     frame_end: IntProperty(**_PRIVATE)

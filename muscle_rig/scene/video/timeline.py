@@ -35,11 +35,17 @@ def add_sound(scene: Scene, filepath: str, frame: int) -> bool:
 def mark_guesses(scene: Scene, frames: range, guessed: list[int]) -> None:
     """In place of an earlier capture's markers on these frames."""
     markers, stretch = scene.timeline_markers, time_stretch(scene)
-    for marker in [own for own in markers if own.get(_OURS) and round(own.frame * stretch) in frames]:
+    for marker in [own for own in markers if _OURS in own and round(own.frame * stretch) in frames]:
         markers.remove(marker)
     for run in runs_of(guessed):
         name = f"{_GUESSED} to {run[-1]}" if len(run) > 1 else _GUESSED
-        markers.new(name, frame=round(run[0] / stretch))[_OURS] = True
+        markers.new(name, frame=round(run[0] / stretch))[_OURS] = len(run)
+
+
+def guessed_frames(scene: Scene) -> set[int]:
+    """As the markers have them: the artist may delete one."""
+    starts = {round(own.frame * time_stretch(scene)): own[_OURS] for own in scene.timeline_markers if _OURS in own}
+    return {start + step for start, count in starts.items() for step in range(count)}
 
 
 def _strips(scene: Scene) -> bpy.types.bpy_prop_collection:
