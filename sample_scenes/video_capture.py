@@ -1,13 +1,10 @@
-"""Film the sample face, capture the film, and compare. Prints the errors, and leaves build/video_capture.blend and .png.
+"""Film the sample face, capture the film, and compare. Prints the errors; leaves build/video_capture.blend and .png.
 
 It takes the path of the landmark model. The film is kept as build/video_capture.mp4; delete that to film it anew.
 """
 
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 
-import av
 import bpy
 import numpy as np
 from PIL import Image
@@ -24,6 +21,7 @@ from .performance import both
 from .sample_face import add_sample_face, draw_brows
 from .sheet import labelled_sheet
 from .studio import Shot, render
+from .videos import read_video, write_video
 
 FILM, SIZE, SHOT = BUILD / "video_capture.mp4", (360, 480), Shot(target=(0, 0.02, -0.025), width=0.32)
 _ROUNDED = GESTURES["pucker"].arkit | {"jawOpen": 0.1}
@@ -55,16 +53,6 @@ TURNS = {8: (0, 0, 0), 24: (-0.08, 0.04, 0.2), 36: (0.06, 0, 0), 50: (0, -0.08, 
 PICTURED = 15, 19, 24, 27, 34, 48
 
 
-def write_video(path: Path, pictures: Iterable[Image.Image], rate: int) -> None:
-    with av.open(str(path), "w") as file:
-        stream = file.add_stream("libx264", rate)
-        for number, picture in enumerate(pictures):
-            if not number:
-                stream.width, stream.height = picture.size
-            file.mux(stream.encode(av.VideoFrame.from_image(picture)))
-        file.mux(stream.encode())
-
-
 def film_actor() -> tuple[bpy.types.Object, Judge]:
     """The face acts and is filmed, and then loses its animation."""
     scene, face, head = bpy.context.scene, add_sample_face(), read_head()
@@ -78,7 +66,7 @@ def film_actor() -> tuple[bpy.types.Object, Judge]:
         face.keyframe_insert("rotation_euler", frame=frame)
     if not FILM.exists():
         print("Filming.", flush=True)
-        write_video(FILM, render(SHOT, range(1, scene.frame_end + 1)), scene.render.fps)
+        write_video(FILM, render(SHOT, range(1, scene.frame_end + 1)), np.arange(scene.frame_end) / scene.render.fps)
     truth = shown_vertices(face)
     scene.frame_set(1)
     for owner in face, face.data.shape_keys:
@@ -94,11 +82,15 @@ def main(model: str) -> None:
         verdicts = [f"Not acting at all: {judge.verdict(shown_vertices(face))}"]
         bpy.ops.muscle_rig.capture_video(filepath=str(FILM), model_path=model)
         verdicts.append(f"Captured: {judge.verdict(shown_vertices(face))}")
-        with av.open(str(FILM)) as file:
-            filmed = [frame.to_image() for frame in file.decode(video=0)]
+        filmed = [Image.fromarray(picture) for picture in read_video(FILM)]
         pairs = zip(PICTURED, render(SHOT, PICTURED))
         columns = [(f"Frame {frame}", [filmed[frame - 1], picture]) for frame, picture in pairs]
         labelled_sheet(columns, ["Video", "Captured"]).save(BUILD / "video_capture.png")
+        print("Refining.", flush=True)
+        bpy.ops.muscle_rig.build()
+        face.muscle_rig.preset, face.muscle_rig.wrinkles = "LIVING", 0
+        bpy.ops.muscle_rig.refine_video(model_path=model)
+        verdicts.append(f"Refined: {judge.verdict(shown_vertices(face))}")
         bpy.ops.wm.save_as_mainfile(filepath=str(BUILD / "video_capture.blend"), compress=True)
         print(*verdicts, f"Wrote video_capture.blend and video_capture.png in {BUILD}", sep="\n", flush=True)
 

@@ -11,6 +11,8 @@ from .landmarks import FEATURES
 from .picture import sampled
 
 MARGIN = 1.5  # the model was trained on squares this much larger than the face
+FOUND_ODDS, FOLLOWED_ODDS = 0.0, -2.5  # the model doubts a profile, but a face that was just there is likely
+GLIMPSE_SIZE, ALIKE = 12, 0.5  # but only if the picture there has stayed much the same
 _SEARCH_LEVELS = 3  # the finder misses a face below about a sixth of its square; each level halves the square
 
 
@@ -52,6 +54,14 @@ def around(points: Floats) -> Square:
     axes = np.array([(x, y), (-y, x)])
     low, high = (points @ axes.T).min(0), (points @ axes.T).max(0)
     return Square((low + high) / 2 @ axes, MARGIN * (high - low).max() * axes[0])
+
+
+def glimpse(picture: Floats) -> Floats:
+    """A few of a square's pixels, such that the product of two glimpses is their correlation."""
+    block = len(picture) // GLIMPSE_SIZE
+    kept = picture[: block * GLIMPSE_SIZE, : block * GLIMPSE_SIZE]
+    grey = kept.reshape(GLIMPSE_SIZE, block, GLIMPSE_SIZE, -1).mean((1, 3)).ravel()
+    return (grey - grey.mean()) / (np.linalg.norm(grey - grey.mean()) + 1e-3)
 
 
 def search(model: LandmarkModel, picture: Floats) -> list[Square]:

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..errors import RigError
 from ..footage.landmark_model import LandmarkModel
 from ..footage.landmarks import POINT_COUNT
-from ..footage.squares import MARGIN, Square, around, search
+from ..footage.squares import ALIKE, FOLLOWED_ODDS, FOUND_ODDS, MARGIN, Square, around, glimpse, search
 from .flow import flow
 from .movie import Movie, Still
 
@@ -28,7 +28,6 @@ OBSERVATION = np.dtype(
 _GREY = np.array([0.3, 0.59, 0.11], np.float32)
 _SEARCH_SIZE = 512  # pixels along the whole picture
 _SEARCH_PAUSE = 0.15  # seconds between searches for a lost face, which take twenty times as long as following
-_FOUND_ODDS, _FOLLOWED_ODDS = 0.0, -2.5  # the model doubts a profile, but a face that was just there is likely
 _RESTS, _STRAYS = 0.02, 0.06  # of a square: it is not moved for less; the frame is marked again after more
 _PROBES = 16
 _LEAST_FACE = 32  # pixels
@@ -59,9 +58,9 @@ def observations(stills: Iterable[Still], model: LandmarkModel) -> Iterator[tupl
     last_square, before, searched_at, count = None, None, -np.inf, 0
     for still in stills:
         if face:
-            face = _marked(model, still, _following(face), _FOLLOWED_ODDS if face.odds > _FOUND_ODDS else _FOUND_ODDS)
+            face = _followed(model, still, face)
         elif last_square:
-            face = _marked(model, still, last_square, _FOUND_ODDS)
+            face = _marked(model, still, last_square, FOUND_ODDS)
         if face is None and still.seconds - searched_at > _SEARCH_PAUSE:
             faces, searched_at, before = _faces(model, still), still.seconds, None
             face, count = max(faces, key=lambda own: own.square.side, default=None), len(faces)
@@ -88,10 +87,13 @@ def _observed(still: Still, face: _Face, before: _Face | None, face_count: int) 
     return observation
 
 
-def _following(face: _Face) -> Square:
+def _followed(model: LandmarkModel, still: Still, before: _Face) -> _Face | None:
     """The model's points quiver with its square, so that stands still while the face does."""
-    square = around(face.points[:, :2])
-    return square if _distance(square, face.square) > _RESTS else face.square
+    square = around(before.points[:, :2])
+    face = _marked(model, still, square if _distance(square, before.square) > _RESTS else before.square, FOLLOWED_ODDS)
+    return (
+        face if face and (face.odds > FOUND_ODDS or glimpse(face.picture) @ glimpse(before.picture) > ALIKE) else None
+    )
 
 
 def _distance(one: Square, other: Square) -> float:
@@ -115,7 +117,7 @@ def _faces(model: LandmarkModel, still: Still) -> list[_Face]:
     picture, step = still.whole(_SEARCH_SIZE)
     faces: list[_Face] = []
     for found in search(model, picture):
-        face = _marked(model, still, Square(step * found.centre, step * found.across), _FOUND_ODDS)
+        face = _marked(model, still, Square(step * found.centre, step * found.across), FOUND_ODDS)
         if face and not any(other.square.holds(face.square.centre) for other in faces):
             faces.append(face)
     return faces

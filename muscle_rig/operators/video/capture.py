@@ -30,6 +30,7 @@ from ...scene.rig.rigged import properties
 from ...scene.sample import acting
 from ...scene.video import screen, timeline
 from ...scene.video.keys import expression_keys, key_weights
+from ...scene.video.properties import FORMAT
 from ..base import FileOperator, frame_argument
 
 
@@ -86,7 +87,7 @@ class CaptureVideo(FileOperator):
         self._accompany(face, settings, facts, to_world, frames, warnings)
         settings.filepath, settings.was_mirrored, settings.fps = self.filepath, settings.mirror, fps
         settings.frame_start, settings.frame_end = settings.refine_start, settings.refine_end = frames[0], frames[-1]
-        settings.restful_frame = start + round(acted.restful * fps)
+        settings.version, settings.restful_frame = FORMAT.version, start + round(acted.restful * fps)
         timeline.mark_guesses(scene, frames, guessed := (start + np.flatnonzero(acted.is_guessed)).tolist())
         if guessed:
             warnings.append(

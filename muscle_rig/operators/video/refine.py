@@ -23,6 +23,7 @@ from ...scene.rig.rigged import properties
 from ...scene.rig.settings import read_settings
 from ...scene.session import session
 from ...scene.simulation.installation import install_rig
+from ...scene.video.properties import FORMAT
 from ...scene.video.timeline import guessed_frames
 from ..base import FitOperator, OverFrames
 
@@ -44,6 +45,7 @@ class RefineVideo(OverFrames, FitOperator):
     def require(cls, face: Object) -> None:
         if not properties(face).video.filepath:
             raise RigError(f'"{face.name}" has no capture to refine. Press Capture from Video first.')
+        FORMAT.check(properties(face).video.version, face.name)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, video = bpy.context.scene, properties(face).video

@@ -3,8 +3,10 @@
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Object, PropertyGroup
 
+from ...core.formats import Format
 from ..blender.declarations import OVERRIDABLE, fixed
 
+FORMAT = Format("capture of a video")
 _PRIVATE = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
 
 
@@ -25,6 +27,7 @@ class VideoSettings(PropertyGroup):
     refine_start: fixed(IntProperty, "Start", "The first frame that the panel's Refine fits")
     refine_end: fixed(IntProperty, "End", "The last frame that the panel's Refine fits")
     # Private; docs/formats.md describes them.
+    version: IntProperty(**_PRIVATE)
     frame_start: IntProperty(**_PRIVATE)
     frame_end: IntProperty(**_PRIVATE)
     restful_frame: IntProperty(**_PRIVATE)

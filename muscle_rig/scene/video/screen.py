@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 from ...core.arrays import Floats
 from ...core.geometry.alignment import similarity
 from ...core.video.capturing import Facts
-from ..blender.channels import Channel
-from ..controls.dense_curves import replace_curves
+from ..blender.keyframes import all_curves
+from ..controls.dense_curves import fill_curve
 
 _HEIGHT, _BESIDE = 300.0, np.array([130.0, 40.0, -30.0])  # canonical: of the picture, and the middle of its near edge
 _UPRIGHT = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # from the empty's axes to the canonical ones
@@ -43,7 +43,9 @@ def add_screen(
     counted = np.arange(len(frames))
     offsets = np.rint(counted * facts.rate / fps).clip(max=image.frame_duration - 1) - counted
     if offsets.any():
-        replace_curves({Channel(screen, "image_user.frame_offset"): offsets}, frames, "rate", is_held=True)
+        screen.keyframe_insert("image_user.frame_offset", frame=frames[0])
+        [curve] = all_curves(screen)
+        fill_curve(curve, frames, offsets, is_held=True)
     return screen
 
 

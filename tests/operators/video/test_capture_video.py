@@ -1,0 +1,131 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import aud
+import bpy
+import numpy as np
+import pytest
+
+import heads
+from characters import keys_of, local, shown
+from muscle_rig.core.errors import RigError
+from muscle_rig.core.footage.download import Release, download
+from muscle_rig.core.progress import finish
+from muscle_rig.scene.video.timeline import guessed_frames
+from operators.shots import curves, ops, reopen, save
+from sample_scenes.videos import read_video, write_video
+
+CLIP = heads.DATA / "grid_clips" / "pwij3p.mpg"
+MODEL = heads.DATA / "mediapipe_models" / "face_landmarker_v2_with_blendshapes.task"
+real = pytest.mark.skipif(
+    not (CLIP.exists() and MODEL.exists()), reason=f"The clip or the landmark model is absent from {heads.DATA}"
+)
+
+
+def capture(path=CLIP, **more):
+    ops.capture_video(filepath=str(path), model_path=str(MODEL), **more)
+
+
+def value(face, name, frame):
+    bpy.context.scene.frame_set(frame)
+    return keys_of(face)[name].value
+
+
+def strips(scene):
+    return getattr(scene.sequence_editor, "sequences" if bpy.app.version < (4, 4) else "strips")
+
+
+@real
+def test_a_clip_of_25_frames_a_second_plays_in_time_at_12_with_its_sound_and_picture(plain, tmp_path):
+    scene, own = bpy.context.scene, plain.data.shape_keys.animation_data.action
+    scene.render.fps, scene.frame_start = 12, 1
+    for _ in range(2):
+        capture(frame_start=101)
+    assert own.use_fake_user and scene.frame_end == 137
+    assert [value(plain, "eyeBlinkLeft", frame) > 0.8 for frame in (113, 118, 121, 124)] == [False, True, False, True]
+
+    plain = reopen(save(tmp_path / "a.blend"))
+    scene, screen = bpy.context.scene, plain.muscle_rig.video.screen_object
+    [sound] = strips(scene)
+    assert (sound.frame_final_start, len(bpy.data.sounds), len(bpy.data.images)) == (101, 1, 1)
+    assert np.abs(aud.Sound(bpy.path.abspath(sound.sound.filepath)).data()).max() > 0.1
+    scene.frame_set(125)
+    assert screen.image_user.frame_offset + 25 == 51 and screen.hide_render
+    corners = [screen.matrix_world @ type(screen.location)((x, 0.4, 0)) for x in (-0.5, 0.5)]
+    assert local(plain)[:, 0].max() < corners[0].x < corners[1].x and corners[0].z > screen.location.z
+
+
+@real
+def test_a_character_stays_whole_where_it_stands_whatever_the_camera(skin):
+    scene, armature = bpy.context.scene, skin.find_armature()
+    bpy.ops.object.camera_add(location=(7.36, -6.93, 4.96))
+    scene.camera, bpy.context.view_layer.objects.active = bpy.context.object, skin
+    scene.frame_set(1)
+    before = shown([skin])
+    capture()
+    paths = {curve.data_path.rpartition(".")[2] for curve in curves(armature)}
+    assert paths and all(path.startswith("rotation") for path in paths) and not scene.camera.animation_data
+    scene.frame_set(64)
+    assert np.linalg.norm(shown([skin]) - before, axis=1).max() < 0.02
+
+
+@real
+def test_guessed_frames_are_marked_and_refine_leaves_them_and_the_rest_alone(face, tmp_path, capfd):
+    scene, pictures = bpy.context.scene, read_video(CLIP)[40:70]
+    pictures[8:11], scene.render.fps = 0, 25
+    capture(write_video(tmp_path / "a.mp4", pictures, np.arange(30) / 25))
+    guessed = guessed_frames(scene)
+    assert {9, 10, 11} <= guessed <= set(range(9, 16)) and "were guessed" in capfd.readouterr().out
+    assert [marker.frame for marker in scene.timeline_markers] == [9] and not bpy.data.sounds
+
+    def pose(frame):
+        return np.array([value(face, key.name, frame) for key in keys_of(face)[1:]])
+
+    before = {frame: pose(frame) for frame in (3, 6, 9)}
+    ops.refine_video(model_path=str(MODEL), frame_start=4, frame_end=10)
+    assert "Refined frames 4-8." in capfd.readouterr().out and 0 < np.abs(pose(6) - before[6]).max() < 0.3
+    assert (pose(3) == before[3]).all() and (pose(9) == before[9]).all()
+    scene.render.fps = 30
+    with pytest.raises(RuntimeError, match="frame rate was 25"):
+        ops.refine_video(model_path=str(MODEL))
+
+
+@real
+def test_a_video_without_a_face_is_refused_and_changes_nothing(plain, tmp_path):
+    action, pictures = plain.data.shape_keys.animation_data.action, np.random.default_rng(0).random((5, 64, 96, 3))
+    with pytest.raises(RuntimeError, match="No face was found"):
+        capture(write_video(tmp_path / "a.mp4", 255 * pictures, np.arange(5) / 25))
+    assert plain.data.shape_keys.animation_data.action == action and not bpy.data.images
+
+
+def test_what_is_missing_is_named(face, tmp_path):
+    video = write_video(tmp_path / "a.mp4", np.zeros((1, 32, 32, 3)), [0])
+    with pytest.raises(RuntimeError, match="Get Landmark Model"):
+        ops.capture_video(filepath=str(video), model_path=str(tmp_path / "none.task"))
+    with pytest.raises(RuntimeError, match="no capture to refine"):
+        ops.refine_video()
+    assert not bpy.app.online_access
+    with pytest.raises(RuntimeError, match="Allow Online Access"):
+        ops.get_landmark_model()
+
+
+def test_a_download_is_kept_only_if_it_is_the_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "model").write_bytes(data := bytes(range(256)) * 1000)
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    release = Release(f"http://127.0.0.1:{server.server_port}/model", len(data), hashlib.sha256(data).hexdigest())
+    target = tmp_path / "models" / "kept"
+    try:
+        with pytest.raises(RigError, match="is not the landmark model"):
+            finish(download(release._replace(sha256="0"), str(target)))
+        with pytest.raises(RigError, match="404"):
+            finish(download(release._replace(url=release.url + "s"), str(target)))
+        assert not target.exists()
+        finish(download(release, str(target)))
+    finally:
+        server.shutdown()
+        server.server_close()
+    assert target.read_bytes() == data
