@@ -5,6 +5,7 @@ from bpy.types import Object, UILayout
 
 from ..scene.preferences import has_landmark_model, model_path_owner
 from ..scene.rig.rigged import is_rigged, properties
+from ..scene.video.properties import OPTIONS
 from .base import FacePanel, paragraph
 
 
@@ -20,7 +21,7 @@ class VideoPanel(FacePanel):
         row.scale_y = 1.5
         row.operator("muscle_rig.capture_video", icon="FILE_MOVIE")
         column = layout.column()
-        for name in ("strength", "mirror", "head", "sound", "screen"):
+        for name in OPTIONS:
             column.prop(settings, name)
         if settings.filepath:
             layout.label(text=bpy.path.basename(settings.filepath), icon="FILE", translate=False)

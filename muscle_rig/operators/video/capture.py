@@ -26,11 +26,11 @@ from ...scene.face.shape_keys import key_blocks
 from ...scene.face.vetting import no_keys
 from ...scene.preferences import landmark_model
 from ...scene.rig.precomputing import found_face
-from ...scene.rig.rigged import properties
+from ...scene.rig.rigged import face_of, properties
 from ...scene.sample import acting
 from ...scene.video import screen, timeline
 from ...scene.video.keys import expression_keys, key_weights
-from ...scene.video.properties import FORMAT
+from ...scene.video.properties import FORMAT, OPTIONS
 from ..base import FileOperator, frame_argument
 
 
@@ -55,7 +55,9 @@ class CaptureVideo(FileOperator):
             raise no_keys(face)
 
     def draw(self, context: Context) -> None:
-        self.layout.label(text="The options are in the sidebar, under Video.")
+        if face := face_of(context.view_layer.objects.active):
+            for name in OPTIONS:
+                self.layout.prop(properties(face).video, name)
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, settings = bpy.context.scene, properties(face).video

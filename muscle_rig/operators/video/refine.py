@@ -70,11 +70,15 @@ class RefineVideo(OverFrames, FitOperator):
         with session.unwatched(), control_rig.borrowed():
             steps = run(refining.refine, *model, job, times, restful, fetch, *calls, fitted.__setitem__)
             is_whole = yield from self.keeping(fitted, within(0.02, 0.9, steps))
+            # A held value has keyframes at its ends only, so the frames next to the changes are pinned.
+            pinned = {f: fetch(f).values for f in {f + step for f in fitted for step in (-1, 1)} - set(fitted)}
         if not (done := sorted(fitted)):
             raise RigError("No frame could be refined: the face is hidden, or its light changes. Choose other frames.")
 
         values = _eased(done, captured, fitted, range(video.frame_start, video.frame_end + 1), fps)
-        keyframe(control_curves(control_rig.controls, values), done, "refined")
+        keyframe(
+            control_curves(control_rig.controls, np.vstack([values, *pinned.values()])), [*done, *pinned], "refined"
+        )
         install_rig(rigged, morphs)
         yield from within(0.9, 1, self.simulate_fitted(rigged, morphs, done, is_whole, run))
         left = [frame for frame in frames if frame not in fitted]

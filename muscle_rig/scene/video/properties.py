@@ -7,6 +7,7 @@ from ...core.formats import Format
 from ..blender.declarations import OVERRIDABLE, fixed
 
 FORMAT = Format("capture of a video")
+OPTIONS = "strength", "mirror", "head", "sound", "screen"
 _PRIVATE = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
 
 

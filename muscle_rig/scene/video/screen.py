@@ -12,7 +12,7 @@ from ...core.video.capturing import Facts
 from ..blender.keyframes import all_curves
 from ..controls.dense_curves import fill_curve
 
-_HEIGHT, _BESIDE = 300.0, np.array([130.0, 40.0, -30.0])  # canonical: of the picture, and the middle of its near edge
+_HEIGHT, _BESIDE = 220.0, np.array([-110.0, 40.0, -30.0])  # canonical: of the picture, and the middle of its near edge
 _UPRIGHT = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # from the empty's axes to the canonical ones
 _ROUGHLY_UP = 0.8  # a cosine
 _Y_UP = np.diag([1.0, -1.0])
@@ -58,7 +58,7 @@ def _placement(facts: Facts, is_mirrored: bool, pixels: Floats) -> Floats:
     linear = np.eye(3) * _HEIGHT
     linear[:2, :2] = size[:, None] * (_Y_UP @ turn @ _Y_UP) * pixels.max() / pixels
     placement = np.eye(4)
-    placement[:3, :3], placement[:3, 3] = _UPRIGHT @ linear, _BESIDE + np.array([size[0] / 2, 0, 0])
+    placement[:3, :3], placement[:3, 3] = _UPRIGHT @ linear, _BESIDE - np.array([size[0] / 2, 0, 0])
     return placement
 
 

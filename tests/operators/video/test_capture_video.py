@@ -54,7 +54,7 @@ def test_a_clip_of_25_frames_a_second_plays_in_time_at_12_with_its_sound_and_pic
     scene.frame_set(125)
     assert screen.image_user.frame_offset + 25 == 51 and screen.hide_render
     corners = [screen.matrix_world @ type(screen.location)((x, 0.4, 0)) for x in (-0.5, 0.5)]
-    assert local(plain)[:, 0].max() < corners[0].x < corners[1].x and corners[0].z > screen.location.z
+    assert corners[0].x < corners[1].x < local(plain)[:, 0].min() and corners[0].z > screen.location.z
 
 
 @real
