@@ -24,7 +24,7 @@ ops = bpy.ops.muscle_rig
 
 
 def fit(face: bpy.types.Object, pictures: list[Image.Image], folder: Path, start: int, pose: dict[str, float]) -> None:
-    """start, pose: the frame to calibrate on, and what the actor does there."""
+    """start, pose: the frame to calibrate on, and what the actor does there; with no pose, a neutral is found."""
     scene = bpy.context.scene
     folder.mkdir()
     for frame, picture in enumerate(pictures, 1):

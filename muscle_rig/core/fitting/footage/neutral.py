@@ -14,6 +14,7 @@ from .patch import find_patch
 
 _POSED = 0.5  # mm: skin that has moved further was posed on purpose
 _PARTED = 1.0  # mm more than the actor's lips are ever shut
+_PLAINLY_PARTED = 5.0  # mm: a landmark model takes the shadow between full lips for a gap of nearly this
 _SLACK = 3.0  # mm: lips so far apart are still nearer to the neutral than a shut smile is
 _UNUSUAL_EYES = 0.3  # of their usual gap
 _UNUSUAL_MOUTH = 4.0  # mm of width and thickness: a smile, a pout or pressed lips
@@ -68,8 +69,8 @@ class Neutral:
 
     def parting(self, frame: int) -> float:
         """In a clip where the lips never meet: by how much they are further apart than the rig's, in mm."""
-        parted = self._seen[frame].lips - self._rest if self._shut is None and frame in self._seen else 0.0
-        return parted if parted > _PARTED else 0.0
+        lips = self._seen[frame].lips if self._shut is None and frame in self._seen else 0.0
+        return lips - self._rest if lips > max(_PLAINLY_PARTED, self._rest + _PARTED) else 0.0
 
     def estimated(self, posed: Floats, frame: int) -> Floats:
         """The face with its mouth opened as far as the actor's."""

@@ -88,7 +88,8 @@ class Openings:
             loop = marks.positions(neutral + self._likeness)
             self._each[name] = Opening(middle, rest, least, loop, marks.corner, shut.get(name))
 
-    def wanted(self, curves: dict[str, Curve], view: View) -> Wanted:
+    def wanted(self, curves: dict[str, Curve], view: View, doubt: float) -> Wanted:
+        """doubt: a factor on how inexact the curves are."""
         terms, curves, shut = [self._contact], dict(curves), []
         scale = view.pixel_size / max(np.cos(view.turn[1]), _MOST_FORESHORTENED)
         for name, opening in self._each.items():
@@ -98,7 +99,7 @@ class Openings:
                 seen, neutral = scale * gap(curve.points, corner), scale * gap(loop, opening.corner)
                 target = (opening.for_lips if name == LIPS else opening.for_lids)(seen, neutral)
                 apart = max(target - opening.shut, 0)
-                targets, spread = np.full(len(MIDDLE), target), _SHUT_SPREAD + _OPEN_SPREAD * apart
+                targets, spread = np.full(len(MIDDLE), target), doubt * (_SHUT_SPREAD + _OPEN_SPREAD * apart)
                 terms.append(Heights(self._likeness, opening.spans, targets, spread, False))
                 if name != LIPS:
                     curves[name] = _lowered(curve, corner, (seen - neutral - target + opening.rest) / scale)

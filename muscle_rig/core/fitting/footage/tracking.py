@@ -73,8 +73,9 @@ class Tracker:
             raise RigError(f"Frame {frame.number} has no curves. Draw, import or detect them, or turn Shading on.")
         curve_term = CurveTerm(calibration.marks, curves, _CURVE_SPREAD)
         state = self._start(frame, control_map, curve_term)
-        spread = np.hypot(_CURVE_SPREAD, _CURVE_PIXELS * state.view.pixel_size) * self._doubt(state.view)
-        wanted = self._openings.wanted(curves, state.view) if self._openings else Wanted([], curves, ())
+        doubt = self._doubt(state.view)
+        spread = np.hypot(_CURVE_SPREAD, _CURVE_PIXELS * state.view.pixel_size) * doubt
+        wanted = self._openings.wanted(curves, state.view, doubt) if self._openings else Wanted([], curves, ())
         curve_term = CurveTerm(calibration.marks, wanted.curves, spread)
 
         terms: list[Term] = [Few(), *wanted.terms]
