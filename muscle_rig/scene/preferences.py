@@ -38,11 +38,15 @@ def downloaded_model() -> Path:
 
 
 def has_landmark_model() -> bool:
-    return bool(model_path_owner().model_path) or downloaded_model().is_file()
+    return Path(_usual_model()).is_file()
 
 
 def landmark_model(given: str) -> str:
     """The absolute path: the one given, or else the artist's choice, or else the download."""
-    if not (given or has_landmark_model()):
+    if not (given or model_path_owner().model_path or has_landmark_model()):
         raise RigError("There is no landmark model yet. Press Get Landmark Model, or choose a face_landmarker.task.")
-    return bpy.path.abspath(given or model_path_owner().model_path or str(downloaded_model()))
+    return bpy.path.abspath(given) or _usual_model()
+
+
+def _usual_model() -> str:
+    return bpy.path.abspath(model_path_owner().model_path) or str(downloaded_model())

@@ -3,12 +3,14 @@
 from bpy.types import Context, UILayout
 
 from ..scene.footage import roto_handles
-from ..scene.preferences import model_path_owner
+from ..scene.preferences import has_landmark_model, model_path_owner
 from .base import SidebarPanel, paragraph
 
 
 def draw_roto(layout: UILayout, context: Context) -> None:
     layout.prop(model_path_owner(), "model_path", text="Landmark Model")
+    if not has_landmark_model():
+        layout.operator("muscle_rig.get_landmark_model", icon="INTERNET")
     row = layout.row(align=True)
     row.operator("muscle_rig.detect_curves", text="Detect")
     row.operator("muscle_rig.import_curves", text="Import")

@@ -15,7 +15,7 @@ class VideoPanel(FacePanel):
 
     def draw_face(self, layout: UILayout, face: Object) -> None:
         if not has_landmark_model():
-            draw_model_source(layout)
+            _draw_model_source(layout)
             return
         settings, row = properties(face).video, layout.row()
         row.scale_y = 1.5
@@ -23,6 +23,7 @@ class VideoPanel(FacePanel):
         column = layout.column()
         for name in OPTIONS:
             column.prop(settings, name)
+        layout.prop(model_path_owner(), "model_path", text="Model")
         if settings.filepath:
             layout.label(text=bpy.path.basename(settings.filepath), icon="FILE", translate=False)
             again = layout.operator("muscle_rig.capture_video", text="Capture Again", icon="FILE_REFRESH")
@@ -36,7 +37,7 @@ class VideoPanel(FacePanel):
                 paragraph(layout, "Refine needs Build.", "INFO")
 
 
-def draw_model_source(layout: UILayout) -> None:
+def _draw_model_source(layout: UILayout) -> None:
     paragraph(layout, "Finding a face in a video takes a model, which is downloaded once.", "INFO")
     layout.operator("muscle_rig.get_landmark_model", icon="INTERNET")
     if not bpy.app.online_access:

@@ -132,5 +132,5 @@ def _interpreter_class() -> Any:
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError as error:
-        raise RigError(f"LiteRT, which runs the model, did not load ({error}). Draw or import the curves.") from None
+        raise RigError(f"LiteRT, which runs the model, did not load ({error}). Install the add-on again.") from None
     return Interpreter

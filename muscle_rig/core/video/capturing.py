@@ -45,7 +45,7 @@ class Facts:
     rate: float
     size: Floats  # (2,), as it is shown
     turn: Floats  # (2, 2), from the stored axes to those
-    sound_start: float | None
+    sound_start: float | None  # after the first frame; None without sound
 
 
 def examine(job: Job) -> Steps[Facts]:
@@ -54,7 +54,9 @@ def examine(job: Job) -> Steps[Facts]:
     with closing(Movie(Path(job.video), job.is_mirrored)) as movie:
         ExpressionModel(Path(job.model))
         check_face(movie, LandmarkModel(Path(job.model)))
-        return Facts(movie.duration, movie.rate, movie.opening.size, movie.opening.turn, movie.sound_start)
+        file, still = movie.file, movie.opening
+        delay = None if file.sound_start is None else file.sound_start - movie.start
+        return Facts(file.duration, file.rate, still.size, still.turn, delay)
 
 
 def capture(
@@ -78,7 +80,7 @@ def capture(
         sample = np.concatenate([_read(spool, row, row + 1) for row in rows])
         actor = learn_actor(sample, model)
         solver, tracks = Solver(character, actor, model.average_face, strength), []
-        rate = 1 / np.median(np.diff(times)) if len(times) > 1 else movie.rate
+        rate = 1 / np.median(np.diff(times)) if len(times) > 1 else movie.file.rate
         for start in range(0, count, _BLOCK):
             yield Progress(0.75 + 0.25 * start / count, "Fitting the keys")
             first = max(start - _OVERLAP, 0)
@@ -94,7 +96,7 @@ def watch(movie: Movie, model: LandmarkModel, spool: IO[bytes]) -> Steps[tuple[F
     """Write the `OBSERVATION`s. Returns the times of all frames, and how many had a face."""
     times, count = [], 0
     for still, observation in observations(movie.stills(), model):
-        yield Progress(min(still.seconds / (movie.duration or np.inf), 1), "Watching the video")
+        yield Progress(min(still.seconds / (movie.file.duration or np.inf), 1), "Watching the video")
         times.append(still.seconds)
         if observation is not None:
             try:
@@ -131,5 +133,5 @@ def _runs(seen: np.ndarray) -> list[np.ndarray]:
 def _doubts(movie: Movie, sample: np.ndarray, end: float) -> Iterator[str]:
     if sample["face_count"].max() > 1:
         yield "The video has more than one face, and the largest was followed. Crop it if another is meant."
-    if movie.damaged or end < movie.duration - 1:
-        yield f"The video is damaged, or ends before its sound. {end:.1f} of its {movie.duration:.1f} s could be read."
+    if movie.file.damaged or end < movie.file.duration - 1:
+        yield f"The video is damaged, or shorter than its sound: {end:.1f} of {movie.file.duration:.1f} s were read."

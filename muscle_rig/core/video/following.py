@@ -44,7 +44,7 @@ def check_face(movie: Movie, model: LandmarkModel) -> None:
     """Looks at a few frames only, so that a long file is refused as quickly as a short one."""
     shares = np.arange(1, _PROBES) * (np.sqrt(5) - 1) / 2 % 1  # each falls in the widest gap
     if not _faces(model, movie.opening) and not any(
-        still and _faces(model, still) for still in (movie.near(share * movie.duration) for share in shares)
+        still and _faces(model, still) for still in (movie.near(share * movie.file.duration) for share in shares)
     ):
         raise RigError(
             f'No face was found in "{movie.name}". Choose a video that shows one from the front, '

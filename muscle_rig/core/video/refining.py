@@ -1,5 +1,6 @@
 """Refine: the paper's fit to the shading, through the simulation, with the capture in place of its first guess."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -102,9 +103,9 @@ def refine(
     [(still, points)] = _marked(job, landmarks, [restful[1]])
     if points is None:
         raise RigError(f'"{Path(job.video).name}" has changed since it was captured. Capture it again.')
-    eyes = np.linalg.norm(points[FEATURES["eye_outer.L"]] - points[FEATURES["eye_outer.R"]]) / EYES_APART
-    longest = round(still.size.max() / max(eyes * _PIXEL, 1))
-    neutral = _frame(restful[0], still, points, longest, eyes * _DISTANCE)
+    millimetre = math.dist(points[FEATURES["eye_outer.L"]], points[FEATURES["eye_outer.R"]]) / EYES_APART
+    longest = round(still.size.max() / max(millimetre * _PIXEL, 1))
+    neutral = _frame(restful[0], still, points, longest, millimetre * _DISTANCE)
     calibration = yield from within(
         0, 0.02, calibrate(survey, survey.face.posed(fetch(restful[0]).pose), neutral, True)
     )
@@ -114,7 +115,7 @@ def refine(
         for done, (number, (still, points)) in enumerate(zip(times, _marked(job, landmarks, list(times.values())))):
             yield Progress(0.05 + 0.95 * done / len(times), f"Refining frame {number}")
             if points is not None:
-                frame = _frame(number, still, points, longest, eyes * _DISTANCE)
+                frame = _frame(number, still, points, longest, millimetre * _DISTANCE)
                 with suppress(RigError):
                     keep(number, refiner.fit(frame, ControlMap(fetch(number), pose, derivatives)))
                     count += 1

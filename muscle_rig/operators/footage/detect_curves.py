@@ -17,7 +17,7 @@ from ...core.worker.process import Runner
 from ...scene.footage import roto
 from ...scene.footage.mismatches import mismatches
 from ...scene.footage.plate import Plate
-from ...scene.preferences import model_path_owner
+from ...scene.preferences import landmark_model, model_path_owner
 from ..base import LongOperator, OverFrames
 from .base import PlateOperator
 
@@ -35,9 +35,7 @@ class DetectCurves(OverFrames, PlateOperator, LongOperator):
         scene = bpy.context.scene
         plate, frames = Plate(scene), self.frames()
         given = self.properties.is_property_set("model_path", ghost=False) and self.model_path
-        if not (path := given or model_path_owner().model_path):
-            raise RigError("Set Landmark Model to MediaPipe's face_landmarker.task; the manual says where to get it.")
-        path = bpy.path.abspath(path)
+        path = landmark_model(given or "")
         tracker, stored = Tracker(LandmarkModel(Path(path)), plate.framing), plate.roto()
         drawn = stored.only_drawn()
         looked_at = frames[:1] if plate.footage.is_still else frames

@@ -1,7 +1,6 @@
 """Fit: keyframe the controls and the head to follow the plate."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
 from bpy.props import EnumProperty
@@ -21,8 +20,7 @@ from ...scene.footage.take import Take
 from ...scene.rig.precomputing import load_precomputed
 from ...scene.rig.settings import read_settings
 from ...scene.simulation.installation import install_rig
-from ...scene.simulation.shot import Shot
-from ..base import LongOperator, OverFrames, until_stopped
+from ..base import FitOperator, OverFrames
 from .base import require_plate
 
 _MODELS = [
@@ -31,7 +29,7 @@ _MODELS = [
 ]
 
 
-class FitPlate(OverFrames, LongOperator):
+class FitPlate(OverFrames, FitOperator):
     bl_idname = "muscle_rig.fit_plate"
     bl_label = "Fit to Plate"
     bl_description = "Keyframe the controls and the head to follow the plate. Esc keeps the finished frames"
@@ -54,7 +52,9 @@ class FitPlate(OverFrames, LongOperator):
         task = calibration, take.shut, Options(chosen.head, chosen.shading), outward(frames, calibration.frame)
         calls = take.fetch, take.control_rig.pose, take.control_rig.derivatives, take.keep, take.skip
         with take.borrowed():
-            is_whole = yield from self._keeping(take, within(0.02, 0.95, run(jobs.fit_plate, *model, *task, *calls)))
+            is_whole = yield from self.keeping(
+                take.fitted, within(0.02, 0.95, run(jobs.fit_plate, *model, *task, *calls))
+            )
         if not take.fitted:
             raise RigError(" ".join(_skipped(take.skipped)))
 
@@ -63,12 +63,7 @@ class FitPlate(OverFrames, LongOperator):
         install_rig(rigged, morphs)
         done = sorted(take.fitted)
         if simulating:
-            shot = Shot(rigged, scene, range(done[0], done[-1] + 1))
-            is_whole = is_whole and (yield from self._keeping(take, within(0.95, 1, shot.simulate(morphs, run))))
-            if is_whole or shot.solved_count:
-                self.tell(shot.summary(), shot.install())
-            if not is_whole:
-                self.report({"WARNING"}, "Fitted frames show the plain keys until you press Simulate.")
+            yield from within(0.95, 1, self.simulate_fitted(rigged, morphs, done, is_whole, run))
         self.tell(f"Fitted frames {describe_frames(done)}.", mismatches(take.plate))
         if held_back:
             self.report(
@@ -80,16 +75,6 @@ class FitPlate(OverFrames, LongOperator):
             self.report({"WARNING"}, f"Frames {describe_frames(bad)} fit badly. Check their curves in the overlay.")
         if take.skipped:
             self.report({"ERROR"}, " ".join([*_skipped(take.skipped), f"Frames {describe_frames(done)} were fitted."]))
-
-    def _keeping(self, take: Take, steps: Steps[Any]) -> Steps[bool]:
-        """Once there is a frame to keep, neither Esc nor a failure throws it away."""
-        try:
-            return (yield from until_stopped(steps, lambda: take.fitted))
-        except RigError as error:
-            if not take.fitted:
-                raise
-            self.report({"ERROR"}, f"{error} The finished frames are kept.")
-            return False
 
 
 def _skipped(reasons: dict[int, str]) -> Iterator[str]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_PIXELS = 8192 * 8192
 _WORKING_SPACE = "Linear Rec.709"
-_TURNS_MOVIES = (4, 4)  # from this version, Blender shows a movie turned as its metadata says
+TURNS_MOVIES = bpy.app.version >= (4, 4)  # Blender then shows a movie turned as its metadata says
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 
 
@@ -120,7 +120,7 @@ class Footage:
                 f"The plate does not reach frame {frame}: its movie covers frames {1 + self.delay} to "
                 f"{count + self.delay}. Choose frames among those."
             )
-        pixels = self.movie.pixels(number, upright=bpy.app.version >= _TURNS_MOVIES)
+        pixels = self.movie.pixels(number, upright=TURNS_MOVIES)
         height, width, _ = pixels.shape
         image = bpy.data.images.new(".Muscle Rig plate", width, height)
         try:

@@ -11,6 +11,7 @@ from ...core.geometry.alignment import similarity
 from ...core.video.capturing import Facts
 from ..blender.keyframes import all_curves
 from ..controls.dense_curves import fill_curve
+from ..footage.frames import TURNS_MOVIES
 
 _HEIGHT, _BESIDE = 220.0, np.array([-110.0, 40.0, -30.0])  # canonical: of the picture, and the middle of its near edge
 _UPRIGHT = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # from the empty's axes to the canonical ones
@@ -52,7 +53,7 @@ def add_screen(
 def _placement(facts: Facts, is_mirrored: bool, pixels: Floats) -> Floats:
     """From the empty, whose picture's longer side is 1, to the canonical frame."""
     size, turn = facts.size * _HEIGHT / facts.size[1], facts.turn
-    if bpy.app.version >= (4, 4):  # it turns a movie as the file asks, but does not mirror it
+    if TURNS_MOVIES:  # but it does not mirror one
         x, y = turn[:, 0] * (-1 if is_mirrored else 1, 1)
         turn = turn @ np.array([(x, y), (-y, x)])
     linear = np.eye(3) * _HEIGHT

@@ -3,8 +3,8 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
-import aud
 import bpy
+import aud
 import numpy as np
 import pytest
 
