@@ -89,7 +89,7 @@ class Bench:
     def speed(self, folder: Path) -> None:
         """A phone's portrait HEVC, from a clip that is played forth and back."""
         clip = read_video(CLIPS / "pwij3p.mpg")[:, :, 100:262]
-        for size, rate, lengths in ((1080, 1920), 30, (20, 80)), ((1080, 1920), 60, (10,)), ((2160, 3840), 30, (5,)):
+        for size, rate, lengths in ((1080, 1920), 30, (20, 60)), ((1080, 1920), 60, (10,)), ((2160, 3840), 30, (5,)):
             large = [np.rot90(np.array(Image.fromarray(own).resize(size))) for own in clip]
             for seconds in lengths:
                 pictures, times = islice(cycle(large + large[::-1]), rate * seconds), (n / rate for n in count())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import av
@@ -29,7 +30,7 @@ class Container:
         if not streams:
             self.close()
             raise RigError(f'"{path.name}" holds no video. {REMEDY}')
-        self._stream, self._converter = streams[0], VideoReformatter()
+        self._stream, self._converter, self._converting = streams[0], VideoReformatter(), Lock()
         self._stream.thread_type = "AUTO"
         self.kind, self.pixel_count = self._file.format.name, self._stream.width * self._stream.height
         self.rate = float(self._stream.guessed_rate or 25)
@@ -59,7 +60,8 @@ class Container:
     def pixels(self, frame: Any, shrinking: int = 1) -> np.ndarray:
         """As stored, (height, width, 3), in bytes."""
         width, height = (max(length // shrinking, 2) for length in (frame.width, frame.height))
-        converted = self._converter.reformat(frame, width, height, "rgb24", interpolation="AREA")
+        with self._converting:
+            converted = self._converter.reformat(frame, width, height, "rgb24", interpolation="AREA")
         return np.ascontiguousarray(converted.to_ndarray())
 
     def _decoded(self) -> Iterator[Any]:

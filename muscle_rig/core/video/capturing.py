@@ -95,15 +95,18 @@ def capture(
 def watch(movie: Movie, model: LandmarkModel, spool: IO[bytes]) -> Steps[tuple[Floats, int]]:
     """Write the `OBSERVATION`s. Returns the times of all frames, and how many had a face."""
     times, count = [], 0
-    for still, observation in observations(movie.stills(), model):
-        yield Progress(min(still.seconds / (movie.file.duration or np.inf), 1), "Watching the video")
-        times.append(still.seconds)
-        if observation is not None:
-            try:
-                spool.write(observation.tobytes())
-            except OSError as error:
-                raise RigError(f"The temporary folder cannot be written: {error.strerror}. Make room there.") from None
-            count += 1
+    with closing(movie.stills_ahead()) as stills:
+        for still, observation in observations(stills, model):
+            yield Progress(min(still.seconds / (movie.file.duration or np.inf), 1), "Watching the video")
+            times.append(still.seconds)
+            if observation is not None:
+                try:
+                    spool.write(observation.tobytes())
+                except OSError as error:
+                    raise RigError(
+                        f"The temporary folder cannot be written: {error.strerror}. Make room there."
+                    ) from None
+                count += 1
     if not count:
         raise RigError(f'The face in "{movie.name}" could not be followed. Choose a sharper or brighter video.')
     return np.array(times), count

@@ -19,7 +19,7 @@ def flow(before: Floats, after: Floats, starts: Floats, guesses: Floats) -> tupl
     return _flow(*(np.ascontiguousarray(own, np.float32) for own in (before, after, starts, guesses)))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _flow(before: Floats, after: Floats, starts: Floats, guesses: Floats) -> tuple[Floats, Floats]:
     ends, variances = guesses.copy(), np.full(starts.shape, np.inf, np.float32)
     side = 2 * _RADIUS + 1
@@ -63,7 +63,7 @@ def _flow(before: Floats, after: Floats, starts: Floats, guesses: Floats) -> tup
     return ends, variances
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _cut(image: Floats, x: float, y: float, patch: Floats) -> bool:
     """Fill the patch from around a point, unless it would leave the image."""
     side = len(patch)

@@ -1,6 +1,7 @@
 """A video file as a player shows it: upright, with square pixels, and each frame at its own time."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ class Still:
         self._stored_size = np.array([frame.width * file.pixel_aspect, frame.height])
         self.size = np.abs(turn @ self._stored_size)
         self._shrunk: dict[int, np.ndarray] = {}
+        self.factor = 0  # by which it was last wanted shrunk
 
     def cut(self, square: Square, size: int) -> Floats:
         """(size, size, 3), float32, sRGB."""
@@ -38,11 +40,14 @@ class Still:
         width, height = np.maximum(np.rint(self.size / step), 1).astype(int).tolist()
         return self._resampled(np.zeros(2), step * np.eye(2), width, height), step
 
-    def _resampled(self, corner: Floats, steps: Floats, width: int, height: int) -> Floats:
-        factor = 2 ** int(np.log2(np.linalg.norm(steps[0]).clip(1)))
+    def shrunk_by(self, factor: int) -> np.ndarray:
         if factor not in self._shrunk:
             self._shrunk[factor] = self._file.pixels(self._frame, factor)
-        image = self._shrunk[factor]
+        return self._shrunk[factor]
+
+    def _resampled(self, corner: Floats, steps: Floats, width: int, height: int) -> Floats:
+        self.factor = 2 ** int(np.log2(np.linalg.norm(steps[0]).clip(1)))
+        image = self.shrunk_by(self.factor)
         to_stored = self.turn * (image.shape[1::-1] / self._stored_size)
         origin = (corner - self.size / 2) @ to_stored + np.array(image.shape[1::-1]) / 2
         return _resampled(image, origin, steps @ to_stored, width, height)
@@ -83,6 +88,22 @@ class Movie:
             if seconds > latest + _SHORTEST_STEP:
                 yield self._still(frame, latest := seconds)
 
+    def stills_ahead(self) -> Generator[Still, None, None]:
+        """Likewise, while another thread decodes the next and shrinks it. Close this before the movie."""
+        stills = self.stills()
+
+        def prepared(factor: int) -> Still | None:
+            if (still := next(stills, None)) and factor:
+                still.shrunk_by(factor)
+            return still
+
+        with ThreadPoolExecutor(1) as pool:
+            coming, factor = pool.submit(prepared, 0), 0
+            while still := coming.result():
+                coming = pool.submit(prepared, factor)
+                yield still
+                factor = still.factor
+
     def stills_at(self, times: list[float]) -> Iterator[Still]:
         """The frame that is nearest to each of these ascending times."""
         stills = self.stills()
@@ -110,7 +131,7 @@ def _display_turn(frame: Any) -> Floats:
     return np.sign(turn) * (np.eye(2) if abs(turn[0, 0]) >= abs(turn[0, 1]) else 1 - np.eye(2))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _resampled(image: np.ndarray, corner: Floats, steps: Floats, width: int, height: int) -> Floats:
     """Bilinear, from bytes. steps: (2, 2), to the next column and the next row. The image's edge goes on for ever."""
     colours, last_x, last_y = np.empty((height, width, 3), np.float32), image.shape[1] - 1.001, image.shape[0] - 1.001

@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import nnls
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Bools, Floats
@@ -31,6 +29,7 @@ _SPARSITY = 18.0  # the cost of a whole shape that its score does not ask for; l
 _NEIGHBOURS, _NEIGHBOURS_SPAN = 0.08, 0.05  # of a weight: from what it is within about so many seconds
 _STILL_HEAD = np.radians(1.5)  # in a second
 _TOUCHING = 1.5  # mm: a character's lips that are no further apart at rest are shut
+_MOST_PIVOTS = 2000
 _LIP_BAND = 0.95  # of the lips' outline: the nearest skin to the points within may be that of the other lip
 
 
@@ -90,7 +89,7 @@ class Solver:
         pulls += 0 if near is None else near / _NEIGHBOURS**2
         targets, precisions = self._opening_targets(evidence, strength)
         roots, count = np.sqrt(trust[..., None] * self.precisions).astype(np.float32), len(self._motions)
-        weights = np.empty_like(pulls)
+        weights = np.zeros_like(pulls)
         for frame, to_camera in enumerate(turns.transpose(0, 2, 1).astype(np.float32)):
             rows = ((self._motions.reshape(-1, 3) @ to_camera).reshape(self._motions.shape) * roots[frame]).reshape(
                 count, -1
@@ -98,7 +97,9 @@ class Solver:
             openings = self._openings * precisions[frame]
             matrix = rows @ rows.T + openings @ self._openings.T + np.diag(stiffnesses)
             seen = rows @ (strength * moves[frame] @ to_camera * roots[frame]).ravel()
-            weights[frame] = least_within_unit(matrix, seen + openings @ targets[frame] + pulls[frame])
+            weights[frame] = least_within_unit(
+                matrix, seen + openings @ targets[frame] + pulls[frame], weights[frame - 1]
+            )
         return weights
 
     def _opening_targets(self, evidence: Evidence, strength: float) -> tuple[Floats, Floats]:
@@ -110,19 +111,22 @@ class Solver:
         return targets, np.c_[is_seen[:, [MOUTH]] / of_lips**2, of_eyes]
 
 
-def least_within_unit(matrix: Floats, pull: Floats) -> Floats:
-    """The w between 0 and 1 that minimises ½ wᵀ matrix w - pull w. Few reach 1, so those are found by trial."""
-    weights, is_full = np.zeros(len(pull)), np.zeros(len(pull), bool)
-    for _ in range(len(pull) + 1):
-        weights[is_full], free = 1, ~is_full
-        if free.any():
-            factor = cholesky(matrix[np.ix_(free, free)], check_finite=False)
-            target = solve_triangular(factor, (pull - matrix @ is_full)[free], trans="T", check_finite=False)
-            weights[free] = nnls(factor, target, maxiter=100 * len(pull))[0]
-        was_full, is_full = is_full, (weights > 1) | (is_full & (matrix @ weights <= pull))
-        if (is_full == was_full).all():
+def least_within_unit(matrix: Floats, pull: Floats, guess: Floats) -> Floats:
+    """The w between 0 and 1 that minimises ½ wᵀ matrix w - pull w, by Júdice and Pires's block pivoting.
+
+    SciPy's solvers take no guess, and so ten times as long as this does from the frame before.
+    """
+    is_full, is_free, fewest = guess >= 1, (guess > 0) & (guess < 1), len(pull) + 1
+    for _ in range(_MOST_PIVOTS):
+        weights, rows = is_full.astype(float), matrix[is_free]
+        weights[is_free] = np.linalg.solve(rows[:, is_free], pull[is_free] - rows @ weights)
+        slopes = (matrix @ weights - pull) * np.where(is_full, -1, 1)
+        wrong = np.flatnonzero(np.where(is_free, (weights < 0) | (weights > 1), slopes < -1e-9))
+        if not len(wrong):
             break
-    return weights.clip(max=1)
+        wrong, fewest = (wrong, len(wrong)) if len(wrong) < fewest else (wrong[-1:], fewest)  # singly, it cannot cycle
+        is_full[wrong], is_free[wrong] = is_free[wrong] & (weights[wrong] > 1), ~is_free[wrong]
+    return weights.clip(0, 1)
 
 
 def _precisions(average_face: Floats) -> Floats:

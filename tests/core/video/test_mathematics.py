@@ -49,7 +49,9 @@ def test_the_bounded_minimum_agrees_with_scipys(seed):
     rows = random.normal(size=(15, 10)) + random.normal(size=(15, 1))
     target = rows @ random.uniform(-1, 2, 10)
     wanted = lsq_linear(rows, target, (0, 1), "bvls").x
-    np.testing.assert_allclose(least_within_unit(rows.T @ rows, rows.T @ target), wanted, atol=1e-6)
+    np.testing.assert_allclose(
+        least_within_unit(rows.T @ rows, rows.T @ target, random.uniform(-1, 2, 10)), wanted, atol=1e-6
+    )
 
 
 def test_aligning_undoes_any_turn_scale_and_place():
