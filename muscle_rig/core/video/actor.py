@@ -18,6 +18,7 @@ _LEAST_YAW = np.radians(3)  # a clip with smaller turns teaches little about the
 _OF_EYES = np.array([name.startswith(("eye", "brow")) for name in SCORE_NAMES])
 _SMILES = np.array([name.startswith("mouthSmile") for name in SCORE_NAMES])
 _OPENERS = np.array([name.startswith(("jawOpen", "mouthUpperUp", "mouthLowerDown")) for name in SCORE_NAMES])
+_FAINT_SMILE = 0.2  # the sum of both sides' scores
 _SMILING = 0.35, 0.65  # some faces at rest score the first; none the second
 
 
@@ -73,14 +74,15 @@ def learn_actor(sample: np.ndarray, model: ExpressionModel) -> Actor:
 def _restfulness(scores: Floats, lip_gaps: Floats, steps: Floats) -> tuple[Floats, Floats]:
     """How far each frame's mouth, and its eyes and brows, are from rest, (F,) each.
 
-    A mouth rests when it is shut, still and does least. Brows go both ways, so they rest where they usually are.
+    A mouth rests when it is shut, still and does least. Brows and lids go both ways, so they rest where they usually
+    are without a smile.
     """
-    mouth, eyes = scores[:, ~_OF_EYES], scores[:, _OF_EYES]
-    doing = (mouth - np.quantile(mouth, 0.1, axis=0)).clip(0) @ (1 + 2 * _SMILES[~_OF_EYES])
+    excess, eyes = (scores - np.quantile(scores, 0.1, axis=0)).clip(0), scores[:, _OF_EYES]
+    smiles = excess[:, _SMILES].sum(1)
     speeds = np.linalg.norm(steps[:, LOOPS["lips_outer"]] - steps[:, RIGID].mean(1, keepdims=True), axis=2).mean(1)
-    return doing + lip_gaps.clip(0) / 4 + speeds / (2 * speeds.mean() + 1e-9), np.abs(
-        eyes - np.median(eyes, axis=0)
-    ).sum(1)
+    mouth = excess[:, ~_OF_EYES].sum(1) + 2 * smiles + lip_gaps.clip(0) / 4 + speeds / (2 * speeds.mean() + 1e-9)
+    usual = np.median(eyes[smiles < smiles.min() + _FAINT_SMILE], axis=0)
+    return mouth, np.abs(eyes - usual).sum(1) + 2 * smiles
 
 
 def _best(costs: Floats) -> Bools:
