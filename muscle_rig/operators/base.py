@@ -12,6 +12,7 @@ from ..core.anatomy.morphs import Morphs
 from ..core.errors import RigError
 from ..core.progress import Progress, Steps, Stopped
 from ..core.worker.process import Runner, in_process, in_worker
+from ..scene.blender.declarations import BLEND_RELATIVE
 from ..scene.blender.timeline import LAST_FRAME
 from ..scene.rig.rigged import Rigged, check_editable, check_local, check_rigged, check_versions, face_of, own_parts
 from ..scene.session import Running, session
@@ -133,7 +134,7 @@ class LongOperator(FaceOperator):
 class FileOperator(LongOperator):
     """Its button asks for a file first, unless it is given one."""
 
-    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", *BLEND_RELATIVE})
     _is_choosing = False
 
     def invoke(self, context: Context, event: Event) -> set[str]:

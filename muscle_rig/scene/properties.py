@@ -17,7 +17,7 @@ from bpy.types import Camera, Collection, Context, Mesh, NodeTree, Object, Prope
 
 from ..core.physics.settings import MuscleSettings, Settings
 from .bake import properties as bake_properties
-from .blender.declarations import OVERRIDABLE, fixed, rows
+from .blender.declarations import BLEND_RELATIVE, OVERRIDABLE, fixed, rows
 from .capture import properties as capture_properties
 from .footage import properties as footage_properties
 from .overlays import anatomy
@@ -194,7 +194,7 @@ class MuscleRig(PropertyGroup):
         description="Where Simulate to Cache puts a file for each frame",
         subtype="DIR_PATH",
         default="//muscle_rig_cache/",
-        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
+        options=BLEND_RELATIVE,
         override=OVERRIDABLE,
     )
     findings: rows(Finding)

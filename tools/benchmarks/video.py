@@ -9,6 +9,7 @@ import tracemalloc
 from contextlib import closing
 from itertools import count, cycle, islice
 from pathlib import Path
+from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
@@ -16,12 +17,13 @@ from PIL import Image
 
 from muscle_rig.core.arrays import Floats
 from muscle_rig.core.capture.matching import match_keys
+from muscle_rig.core.errors import RigError
 from muscle_rig.core.footage.landmark_model import ExpressionModel, LandmarkModel
 from muscle_rig.core.footage.landmarks import MESH_COUNT, RIGID, SCORE_NAMES, SCORED
 from muscle_rig.core.progress import finish
 from muscle_rig.core.registration.surveying import survey_face
 from muscle_rig.core.video import solving
-from muscle_rig.core.video.capturing import Job, capture
+from muscle_rig.core.video.capturing import Job, capture, examine
 from muscle_rig.core.video.character import read_character
 from muscle_rig.core.video.following import observations
 from muscle_rig.core.video.heads import LIDS, MIDDLE, aligned, gaps
@@ -86,6 +88,14 @@ class Bench:
         face, head = (np.sqrt(own.var(0).sum(1).mean()) for own in (skin, whole))
         print(f"{name}, held still: {face:.3f} mm rms; with the head's turns about the neck {head:.3f}")
 
+    def refusal(self, folder: Path) -> None:
+        pictures = (np.full((1080, 1920, 3), n % 200, np.uint8) for n in range(300))
+        video, start = write_video(folder / "empty.mp4", pictures, np.arange(300) / 30), perf_counter()
+        try:
+            finish(examine(Job(str(video), str(self.model), False)))
+        except RigError:
+            print(f"1080p without a face is refused in {perf_counter() - start:.1f} s")
+
     def speed(self, folder: Path) -> None:
         """A phone's portrait HEVC, from a clip that is played forth and back."""
         clip = read_video(CLIPS / "pwij3p.mpg")[:, :, 100:262]
@@ -108,6 +118,7 @@ def main(model: str = "") -> None:
         for name in SHUT:
             bench.against_scores(name)
             bench.jitter(name, Path(folder))
+        bench.refusal(Path(folder))
         bench.speed(Path(folder))
 
 

@@ -24,7 +24,7 @@ class Container:
         try:
             self._file = av.open(f"file:{path}", options={"format_whitelist": _KINDS}, metadata_errors="ignore")
         except (av.FFmpegError, OSError):
-            raise RigError(f'"{path.name}" is not a video, or is damaged. {REMEDY}') from None
+            raise RigError(f'"{path.name}" is a still, is damaged, or is not a video. {REMEDY}') from None
         covers = av.stream.Disposition.attached_pic
         streams = [own for own in self._file.streams.video if own.codec_context and not own.disposition & covers]
         if not streams:

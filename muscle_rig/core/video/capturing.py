@@ -18,7 +18,7 @@ from ..threads import one_blas_thread
 from .actor import Actor, learn_actor
 from .character import read_character
 from .evidence import hidden_regions
-from .following import OBSERVATION, check_face, observations
+from .following import OBSERVATION, observations, upright_quarters
 from .heads import MIDDLE, aligned
 from .movie import Movie
 from .regions import covered
@@ -35,6 +35,10 @@ class Job:
     video: str
     model: str
     is_mirrored: bool
+    quarters: int = 0  # of a turn, clockwise, that set the face upright
+
+    def open(self) -> closing[Movie]:
+        return closing(Movie(Path(self.video), self.is_mirrored, self.quarters))
 
 
 @dataclass(frozen=True)
@@ -45,18 +49,20 @@ class Facts:
     rate: float
     size: Floats  # (2,), as it is shown
     turn: Floats  # (2, 2), from the stored axes to those
+    asked_turn: Floats  # the part of that which the file asks for
+    quarters: int  # as in `Job`
     sound_start: float | None  # after the first frame; None without sound
 
 
 def examine(job: Job) -> Steps[Facts]:
     """Refuses what cannot be captured, before the character is looked at."""
     yield Progress(0.0, "Looking for a face")
-    with closing(Movie(Path(job.video), job.is_mirrored)) as movie:
+    with job.open() as movie:
         ExpressionModel(Path(job.model))
-        check_face(movie, LandmarkModel(Path(job.model)))
-        file, still = movie.file, movie.opening
+        quarters = upright_quarters(movie, LandmarkModel(Path(job.model)))
+        file, still = movie.file, movie.opening.turned(quarters)
         delay = None if file.sound_start is None else file.sound_start - movie.start
-        return Facts(file.duration, file.rate, still.size, still.turn, delay)
+        return Facts(file.duration, file.rate, still.size, still.turn, movie.asked_turn, quarters, delay)
 
 
 def capture(
@@ -72,7 +78,7 @@ def capture(
         )
     with (
         tempfile.TemporaryFile() as spool,
-        closing(Movie(Path(job.video), job.is_mirrored)) as movie,
+        job.open() as movie,
         one_blas_thread(),
     ):
         times, count = yield from within(0, 0.75, watch(movie, LandmarkModel(Path(job.model)), spool))

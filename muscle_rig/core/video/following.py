@@ -29,7 +29,9 @@ _GREY = np.array([0.3, 0.59, 0.11], np.float32)
 _SEARCH_SIZE = 512  # pixels along the whole picture
 _SEARCH_PAUSE = 0.15  # seconds between searches for a lost face, which take twenty times as long as following
 _RESTS, _STRAYS = 0.02, 0.06  # of a square: it is not moved for less; the frame is marked again after more
-_PROBES = 16
+_PROBES, _TURNED_PROBES = 16, 3
+_UNTOLD = 10.0  # seconds that are probed of a file that does not say how long it is
+_MOST_TILT = np.radians(60)  # of a head on its neck
 _LEAST_FACE = 32  # pixels
 
 
@@ -40,16 +42,26 @@ class _Face(NamedTuple):
     picture: Floats  # of that square
 
 
-def check_face(movie: Movie, model: LandmarkModel) -> None:
-    """Looks at a few frames only, so that a long file is refused as quickly as a short one."""
-    shares = np.arange(1, _PROBES) * (np.sqrt(5) - 1) / 2 % 1  # each falls in the widest gap
-    if not _faces(model, movie.opening) and not any(
-        still and _faces(model, still) for still in (movie.near(share * movie.file.duration) for share in shares)
-    ):
-        raise RigError(
-            f'No face was found in "{movie.name}". Choose a video that shows one from the front, '
-            f"at least {_LEAST_FACE} pixels high, or cut it to the part that does."
-        )
+def upright_quarters(movie: Movie, model: LandmarkModel) -> int:
+    """The quarter turns, clockwise, of a phone that lay flat and so did not know how it was held.
+
+    It looks at a few frames only, so that a long file without a face is refused as quickly as a short one.
+    """
+    shares = np.arange(_PROBES) * (np.sqrt(5) - 1) / 2 % 1  # each falls in the widest gap
+    probes = (movie.near(share * (movie.file.duration or _UNTOLD)) if share else movie.opening for share in shares)
+    for number, still in enumerate(filter(None, probes)):
+        # The model also sees a poor upright face in one that is upside down, so the surest way up counts.
+        if (number < _TURNED_PROBES or _faces(model, still)) and (
+            found := [(quarters, face) for quarters in range(4) for face in _faces(model, still.turned(quarters))]
+        ):
+            quarters, face = max(found, key=lambda pair: pair[1].odds)
+            tilt = np.arctan2(*face.square.across[::-1]) - quarters * np.pi / 2
+            tilt = (tilt + np.pi) % (2 * np.pi) - np.pi
+            return -round(2 * tilt / np.pi) % 4 if abs(tilt) > _MOST_TILT else 0
+    raise RigError(
+        f'No face was found in "{movie.name}". Choose a video that shows one from the front, '
+        f"at least {_LEAST_FACE} pixels high, or cut it to the part that does."
+    )
 
 
 def observations(stills: Iterable[Still], model: LandmarkModel) -> Iterator[tuple[Still, np.void | None]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ..footage.container import Container
 
 MOST_SECONDS, MOST_PIXELS = 2 * 3600, 8192 * 8192
+_PIXELS_PASSED = 40_000_000  # on the way from where a seek lands, which in a GIF is the start
 _SHORTEST_STEP = 1 / 100  # seconds: slow motion has more frames than a face needs
 
 
@@ -29,6 +31,9 @@ class Still:
         self.size = np.abs(turn @ self._stored_size)
         self._shrunk: dict[int, np.ndarray] = {}
         self.factor = 0  # by which it was last wanted shrunk
+
+    def turned(self, quarters: int) -> "Still":
+        return Still(self._frame, self.seconds, _quarter_turns(quarters) @ self.turn, self._file)
 
     def cut(self, square: Square, size: int) -> Floats:
         """(size, size, 3), float32, sRGB."""
@@ -54,8 +59,8 @@ class Still:
 
 
 class Movie:
-    def __init__(self, path: Path, is_mirrored: bool = False) -> None:
-        """is_mirrored: its right and left are to be swapped."""
+    def __init__(self, path: Path, is_mirrored: bool = False, quarters: int = 0) -> None:
+        """is_mirrored: its right and left are to be swapped. quarters: it is then turned so far, clockwise."""
         from ..footage.container import REMEDY, Container
 
         self.name, self.file = path.name, Container(path)
@@ -69,7 +74,8 @@ class Movie:
         if (first := next(self._decoded, None)) is None:
             self.close()
             raise RigError(f'No frame of "{self.name}" can be read. {REMEDY}')
-        self.start, self._turn = first.time or 0.0, np.diag([-1.0 if is_mirrored else 1.0, 1.0]) @ _display_turn(first)
+        self.start, self.asked_turn = first.time or 0.0, _display_turn(first)
+        self._turn = _quarter_turns(quarters) @ np.diag([-1.0 if is_mirrored else 1.0, 1.0]) @ self.asked_turn
         self.opening = self._still(first, 0.0)
 
     def close(self) -> None:
@@ -116,11 +122,18 @@ class Movie:
     def near(self, seconds: float) -> Still | None:
         """A frame that is quick to reach, at about that time."""
         self.file.seek(self.start + seconds)
-        frame = next(self.file.frames(), None)
+        frame = None
+        for frame in islice(self.file.frames(), 1 + _PIXELS_PASSED // max(self.file.pixel_count, 1)):
+            if frame.time is None or frame.time >= self.start + seconds:
+                break
         return frame and self._still(frame, seconds if frame.time is None else frame.time - self.start)
 
     def _still(self, frame: Any, seconds: float) -> Still:
         return Still(frame, seconds, self._turn, self.file)
+
+
+def _quarter_turns(count: int) -> Floats:
+    return np.linalg.matrix_power(np.array([(0.0, -1), (1, 0)]), count % 4)
 
 
 def _display_turn(frame: Any) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from ..fitting.footage.frame import Frame
 from ..fitting.footage.gaps import EYES, LIPS, MIDDLE
 from ..fitting.footage.openings import Heights
 from ..fitting.footage.outlines import find_outlines, spans
-from ..fitting.footage.priors import Near
+from ..fitting.footage.priors import FewChanges, Near
 from ..fitting.footage.tracking import Errors, Fitted, Options, Tracker
 from ..fitting.footage.view import View
 from ..footage.curves import Curve
@@ -35,13 +35,14 @@ from ..progress import Progress, Steps, within
 from ..threads import one_blas_thread
 from .capturing import Job
 from .following import observations
-from .movie import Movie, Still
+from .movie import Still
 from .steadying import EYES_APART
 
 _PIXEL = 1.0  # mm at the face: the shading needs no finer
 _DISTANCE = 600.0  # mm, between a selfie and a tripod. No file says which, and the likeness takes up the difference
 _CURVE_SPREAD = 1.5  # mm: the capture has used the curves already
-_CAPTURED = 0.15  # of a span: how far the captured controls are expected to be off
+_CHANGE = 6.0  # so that what the render gets wrong of a real face is not spread over every key
+_CAPTURED = 0.35  # of a span: how far the captured controls are expected to be off
 _HEAD_SPREADS = np.array([1, 1, 3, 15, 1.5, 15])
 _GAP_SPREAD, _OPEN_SPREAD, _SHUT = 0.1, 0.05, 1.0  # mm; a share of the gap; mm more than at rest
 _UNLIKE = 0.25  # of the face's brightness: the shading of a frame that differs more says nothing
@@ -67,7 +68,11 @@ class Refiner(Tracker):
         view = refined(rigid, [curve_term, Near(np.zeros(0), self._head, 1, _HEAD_SPREADS)], True, 20).view
         self._check_in_picture(state := State(skin, amounts, view), frame)
 
-        terms: list[Term] = [curve_term, Near(amounts, view.head, _CAPTURED, _HEAD_SPREADS)]
+        terms: list[Term] = [
+            curve_term,
+            Near(amounts, view.head, _CAPTURED, _HEAD_SPREADS),
+            FewChanges(amounts, _CHANGE),
+        ]
         for own in self._spans.values():
             gaps = own @ heights
             terms.append(
@@ -123,7 +128,7 @@ def refine(
 
 
 def _marked(job: Job, model: LandmarkModel, times: list[float]) -> Iterator[tuple[Still, Floats | None]]:
-    with closing(Movie(Path(job.video), job.is_mirrored)) as movie:
+    with job.open() as movie:
         for still, seen in observations(movie.stills_at(times), model):
             yield still, None if seen is None else seen["points"][:, :2].astype(float)
 

@@ -1,7 +1,7 @@
 """Capture from Video: choose a file, and the face acts it."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -17,6 +17,7 @@ from ...core.video import capturing
 from ...core.video.retiming import Performance
 from ...core.worker.process import Runner
 from ...scene.blender.channels import Channel
+from ...scene.blender.keyframes import is_played
 from ...scene.blender.timeline import LAST_FRAME
 from ...scene.capture import keys as capture_keys
 from ...scene.capture.turns import EYES, GazeTurns
@@ -28,7 +29,7 @@ from ...scene.preferences import landmark_model
 from ...scene.rig.precomputing import found_face
 from ...scene.rig.rigged import face_of, properties
 from ...scene.sample import acting
-from ...scene.video import screen, timeline
+from ...scene.video.accompanying import accompany, may_trim
 from ...scene.video.keys import expression_keys, key_weights
 from ...scene.video.properties import FORMAT, OPTIONS
 from ..base import FileOperator, frame_argument
@@ -64,6 +65,7 @@ class CaptureVideo(FileOperator):
         fps, model = scene.render.fps / scene.render.fps_base, landmark_model(self.model_path)
         job = capturing.Job(bpy.path.abspath(self.filepath), model, settings.mirror)
         facts = yield from within(0, 0.02, run(capturing.examine, job))
+        job = replace(job, quarters=facts.quarters)
         parts, binding, survey = yield from within(0.02, 0.1, found_face(face, run))
         keys = expression_keys(face, parts, binding)
         check_keyframe_count(round(facts.duration * fps), len(keys))
@@ -81,58 +83,56 @@ class CaptureVideo(FileOperator):
             raise capture_keys.undriven(face)
         check_keyable(channel.owner for channel in curves)
         turns, warnings = GazeTurns(parts, binding, survey), list(acted.doubts)
-        curves |= _turned(face, turns, acted, warnings)
+        turned, turns_head = _turned(face, turns, acted, warnings)
 
-        is_still, to_world = acting.is_still(scene.objects), turns.to_world()
-        replace_curves(curves, frames, Path(job.video).stem)
-        scene.frame_end = frames[-1] if is_still else max(scene.frame_end, frames[-1])
-        self._accompany(face, settings, facts, to_world, frames, warnings)
-        settings.filepath, settings.was_mirrored, settings.fps = self.filepath, settings.mirror, fps
-        settings.frame_start, settings.frame_end = settings.refine_start, settings.refine_end = frames[0], frames[-1]
-        settings.version, settings.restful_frame = FORMAT.version, start + round(acted.restful * fps)
-        timeline.mark_guesses(scene, frames, guessed := (start + np.flatnonzero(acted.is_guessed)).tolist())
+        is_trimmed, guessed = may_trim(face), (start + np.flatnonzero(acted.is_guessed)).tolist()
+        replace_curves(curves | turned, frames, Path(job.video).stem)
+        scene.frame_end = frames[-1] if is_trimmed else max(scene.frame_end, frames[-1])
+        now = turns_head * acted.head[np.clip(scene.frame_current - start, 0, len(frames) - 1)]
+        to_world = turns.unturned_to_world(Rotation.from_rotvec(now).as_matrix())
+        warnings += accompany(face, job.video, facts, to_world, frames, guessed)
+        _remember(face, job, frames, fps, start + round(acted.restful * fps), turns_head)
         if guessed:
-            warnings.append(
-                f"The face is hidden or turned away at frames {describe_frames(guessed)}, so those were guessed."
-            )
+            warnings.append(f"The face is hidden or turned away, so frames {describe_frames(guessed)} were guessed.")
         warnings += capture_keys.lag_warnings(wanted, frames)
         self.tell(f"Captured frames {frames[0]} to {frames[-1]}, on {len(names)} keys.", warnings)
 
-    def _accompany(
-        self, face: Object, settings: Any, facts: capturing.Facts, to_world: Floats, frames: range, warnings: list[str]
-    ) -> None:
-        """The sound and the screen take the place of the last capture's."""
-        scene = bpy.context.scene
-        fps = scene.render.fps / scene.render.fps_base
-        for filepath in settings.filepath, self.filepath:
-            timeline.remove_sound(scene, filepath)
-        delay = facts.sound_start if settings.sound else None
-        if delay is not None and not timeline.add_sound(scene, self.filepath, frames[0] + round(delay * fps)):
-            warnings.append("Blender cannot play the video's sound. Convert it to WAV, and add it as a strip.")
-        screen.remove_screen(settings.screen_object)
-        if settings.screen:
-            settings.screen_object = screen.add_screen(
-                face, self.filepath, facts, settings.mirror, to_world, frames, fps
-            )
-            if settings.screen_object is None:
-                warnings.append("Blender cannot play the video, so it is not shown beside the face.")
 
-
-def _turned(face: Object, turns: GazeTurns, acted: Performance, warnings: list[str]) -> dict[Channel, Floats]:
-    """What cannot be turned does not stop the expression."""
-    controls, curves = properties(face).capture, {}
-    head, gaze = (Rotation.from_rotvec(own).as_matrix() for own in (acted.head, acted.gaze))
+def _turned(
+    face: Object, turns: GazeTurns, acted: Performance, warnings: list[str]
+) -> tuple[dict[Channel, Floats], bool]:
+    """The curves, and whether they turn the head. What cannot be turned does not stop the expression."""
+    controls, video = properties(face).capture, properties(face).video
     try:
-        if properties(face).video.head and turns.is_whole_body():
-            warnings.append("The head is not turned: it has no bone, and the whole body would turn with it.")
-        elif properties(face).video.head:
-            turns.turn_head(head, controls.head_control)
+        turns_head = video.head and _may_turn_head(face, turns, warnings)
+        if turns_head or video.turned_head:  # the last capture's turns must not play on
+            turns.turn_head(Rotation.from_rotvec(turns_head * acted.head).as_matrix(), controls.head_control)
         for eye in EYES:
-            turns.turn_eye(eye, gaze, controls)
-        curves = turns.finished()
-        check_keyable(channel.owner for channel in curves)
+            turns.turn_eye(eye, Rotation.from_rotvec(acted.gaze).as_matrix(), controls)
+        check_keyable(channel.owner for channel in turns.finished())
     except RigError as error:
         warnings.append(f"The head and the eyes are not turned. {error}")
-        return {}
+        return {}, False
     warnings += turns.warnings
-    return curves
+    return turns.curves, turns_head
+
+
+def _may_turn_head(face: Object, turns: GazeTurns, warnings: list[str]) -> bool:
+    if turns.is_whole_body():
+        warnings.append("The head is not turned: it has no bone, and the whole body would turn with it.")
+        return False
+    channels = turns.head_channels(properties(face).capture.head_control)
+    if not properties(face).video.turned_head and any(
+        is_played(own.owner, own.path) and not acting.plays_sample(own.owner) for own in channels
+    ):
+        warnings.append("The head keeps its own keyframes. For the actor's turns, delete them and capture again.")
+        return False
+    return True
+
+
+def _remember(face: Object, job: capturing.Job, frames: range, fps: float, restful: int, turns_head: bool) -> None:
+    video = properties(face).video
+    video.version, video.owner, video.fps, video.restful_frame = FORMAT.version, face.name, fps, restful
+    video.filepath, video.was_mirrored, video.quarters = job.video, job.is_mirrored, job.quarters
+    video.frame_start, video.frame_end = video.refine_start, video.refine_end = frames[0], frames[-1]
+    video.turned_head |= turns_head

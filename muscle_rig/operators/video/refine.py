@@ -52,7 +52,7 @@ class RefineVideo(OverFrames, FitOperator):
         fps, frames = scene.render.fps / scene.render.fps_base, self._frames(face)
         if not np.isclose(fps, video.fps):
             raise RigError(f"The scene's frame rate was {video.fps:.4g} at the capture. Set it back, or capture again.")
-        job = Job(bpy.path.abspath(video.filepath), landmark_model(self.model_path), video.was_mirrored)
+        job = Job(bpy.path.abspath(video.filepath), landmark_model(self.model_path), video.was_mirrored, video.quarters)
         rigged, morphs = yield from within(0, 0.02, load_precomputed(face, run))
         control_rig = fittable_controls(rigged, None)
         check_keyable(channel.owner for control in control_rig.controls for channel in control.channels)
@@ -88,7 +88,8 @@ class RefineVideo(OverFrames, FitOperator):
         )
 
     def _frames(self, face: Object) -> list[int]:
-        video, guessed = properties(face).video, guessed_frames(bpy.context.scene)
+        video = properties(face).video
+        guessed = guessed_frames(bpy.context.scene, video.owner)
         if frames := [f for f in self.frames() if video.frame_start <= f <= video.frame_end and f not in guessed]:
             return frames
         raise RigError(

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import bpy
 from bpy.props import CollectionProperty
 
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+BLEND_RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 def fixed(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:

@@ -44,10 +44,18 @@ class HeadTurns:
         self.turn_head(rotations, control)
         return self.finished()
 
+    def head_channels(self, control: str) -> list[Channel]:
+        """Those that a turn would keyframe."""
+        return list(HeadTurns(self._parts, self._binding, self._to_canonical).head_curves(np.eye(3)[None], control))
+
     def to_world(self) -> Floats:
         """From the canonical frame, as the head is now."""
         pose = read_pose(self._parts, self._binding, bpy.context.evaluated_depsgraph_get())
         return pose.to_world @ np.linalg.inv(self._to_canonical)
+
+    def unturned_to_world(self, rotation: Floats) -> Floats:
+        """Likewise, about as it would be without this turn, (3, 3)."""
+        return self.to_world() @ _about(_NECK, rotation.T[None])[0]
 
     def turn_head(self, rotations: Floats, control: str) -> None:
         """rotations: canonical, (F, 3, 3). control: the name of the bone to turn, if not the head's own."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 
 from ...core.arrays import Floats
 from ...core.capture.sample_take import TELLING, SampleTake, sample_take
@@ -85,5 +85,10 @@ def act(curves: Mapping[Channel, Floats], take: SampleTake, scene: Scene, may_tr
 
 
 def is_still(objects: Iterable[Object]) -> bool:
-    owners = (own for obj in objects for own in (obj, obj.data, getattr(obj.data, "shape_keys", None)) if own)
-    return not any(map(is_animated, owners))
+    owners = (own for obj in objects for own in (obj, obj.data, getattr(obj.data, "shape_keys", None)))
+    return not any(is_animated(own) for own in owners if hasattr(own, "animation_data"))  # an image has none
+
+
+def plays_sample(owner: ID) -> bool:
+    action = owner.animation_data and owner.animation_data.action
+    return bool(action) and _LABEL in action.name

@@ -1,12 +1,13 @@
 """`object.muscle_rig.video`: how Capture from Video works on this face, and what it last captured."""
 
-from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Object, PropertyGroup
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import PropertyGroup
 
 from ...core.formats import Format
 from ..blender.declarations import OVERRIDABLE, fixed
 
 FORMAT = Format("capture of a video")
+OWNER = "muscle_rig_video"  # a custom property of what a capture adds: the name of its face
 OPTIONS = "strength", "mirror", "head", "sound", "screen"
 _PRIVATE = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
 
@@ -34,4 +35,6 @@ class VideoSettings(PropertyGroup):
     restful_frame: IntProperty(**_PRIVATE)
     fps: FloatProperty(**_PRIVATE)
     was_mirrored: BoolProperty(**_PRIVATE)
-    screen_object: PointerProperty(type=Object, **_PRIVATE)
+    quarters: IntProperty(**_PRIVATE)
+    turned_head: BoolProperty(**_PRIVATE)
+    owner: StringProperty(**_PRIVATE)

@@ -1,52 +1,64 @@
 """What a capture puts in the timeline: its sound, and markers where it guessed."""
 
+from collections.abc import Collection
+from typing import Any
+
 import bpy
 from bpy.types import Scene
 
 from ...core.frame_ranges import runs_of
 from ..blender.timeline import time_stretch
+from .properties import OWNER
 
-_OURS, _GUESSED = "muscle_rig_video", "Guessed"
-
-
-def remove_sound(scene: Scene, filepath: str) -> None:
-    """That which a capture of this file added."""
-    for strip in list(_strips(scene)) if scene.sequence_editor else ():
-        if strip.get(_OURS) == filepath:
-            sound = strip.sound
-            _strips(scene).remove(strip)
-            if not sound.users:
-                bpy.data.sounds.remove(sound)
+_COUNT, _GUESSED = "muscle_rig_frames", "Guessed"
 
 
-def add_sound(scene: Scene, filepath: str, frame: int) -> bool:
-    """On a channel of its own. Returns whether Blender could read it."""
+def sounds_of(scene: Scene, owners: Collection[str]) -> list[Any]:
+    return [strip for strip in strips(scene) if strip.get(OWNER) in owners]
+
+
+def remove_sound(scene: Scene, strip: Any) -> None:
+    sound = strip.sound
+    strips(scene).remove(strip)
+    if sound and not sound.users:
+        bpy.data.sounds.remove(sound)
+
+
+def add_sound(scene: Scene, owner: str, filepath: str, frame: int) -> bool:
+    """On a channel of its own. Returns whether Blender can play it."""
     scene.sequence_editor_create()
-    channel = 1 + max((strip.channel for strip in _strips(scene)), default=0)
+    channel = 1 + max((strip.channel for strip in strips(scene)), default=0)
     try:
-        strip = _strips(scene).new_sound(bpy.path.basename(filepath), filepath, channel, frame)
+        strip = strips(scene).new_sound(bpy.path.basename(filepath), filepath, channel, frame)
     except RuntimeError:
         return False
-    strip[_OURS], strip.show_waveform = filepath, True
+    if strip.frame_final_duration <= 1:  # a file that was written as a stream does not say how long it is
+        remove_sound(scene, strip)
+        return False
+    strip[OWNER], strip.show_waveform = owner, True
     scene.sync_mode = "AUDIO_SYNC"  # or a face that plays slowly would fall behind its voice
     return True
 
 
-def mark_guesses(scene: Scene, frames: range, guessed: list[int]) -> None:
-    """In place of an earlier capture's markers on these frames."""
-    markers, stretch = scene.timeline_markers, time_stretch(scene)
-    for marker in [own for own in markers if _OURS in own and round(own.frame * stretch) in frames]:
-        markers.remove(marker)
+def remove_markers(scene: Scene, owners: Collection[str]) -> None:
+    for marker in [own for own in scene.timeline_markers if own.get(OWNER) in owners]:
+        scene.timeline_markers.remove(marker)
+
+
+def mark_guesses(scene: Scene, owner: str, guessed: list[int]) -> None:
     for run in runs_of(guessed):
         name = f"{_GUESSED} to {run[-1]}" if len(run) > 1 else _GUESSED
-        markers.new(name, frame=round(run[0] / stretch))[_OURS] = len(run)
+        marker = scene.timeline_markers.new(name, frame=round(run[0] / time_stretch(scene)))
+        marker[OWNER], marker[_COUNT] = owner, len(run)
 
 
-def guessed_frames(scene: Scene) -> set[int]:
+def guessed_frames(scene: Scene, owner: str) -> set[int]:
     """As the markers have them: the artist may delete one."""
-    starts = {round(own.frame * time_stretch(scene)): own[_OURS] for own in scene.timeline_markers if _OURS in own}
-    return {start + step for start, count in starts.items() for step in range(count)}
+    markers = (own for own in scene.timeline_markers if own.get(OWNER) == owner)
+    return {round(own.frame * time_stretch(scene)) + step for own in markers for step in range(own[_COUNT])}
 
 
-def _strips(scene: Scene) -> bpy.types.bpy_prop_collection:
-    return scene.sequence_editor.sequences if bpy.app.version < (4, 4) else scene.sequence_editor.strips
+def strips(scene: Scene) -> Any:
+    if editor := scene.sequence_editor:
+        return editor.sequences if bpy.app.version < (4, 4) else editor.strips
+    return ()

@@ -29,7 +29,7 @@ def make_parser(program: str) -> ArgumentParser:
         sub.add_argument("--object", metavar="NAME", help="the face, if there are several")
         sub.add_argument("--scripts", choices=("off", "on"), default="off", help="run the .blend's own Python")
         sub.add_argument(
-            "--set", **_PAIRS, help="another argument of the operator, or a property under object.muscle_rig"
+            "--set", **_PAIRS, help="an argument of the operator, or a property of the face such as video.mirror"
         )
         if frames:
             sub.add_argument("--frames", type=_frames, metavar="FIRST-LAST", help="default: the scene's")

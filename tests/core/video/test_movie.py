@@ -61,7 +61,7 @@ def test_what_is_no_video_is_refused_by_its_cause(tmp_path):
     (tmp_path / "empty.mp4").touch()
     write_video(tmp_path / "other.mp4", [UPRIGHT], [0])
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    causes = {"sound.wav": "holds no video", "empty.mp4": "not a video", "list.mp4": "not a video", "x": "no file"}
+    causes = {"sound.wav": "holds no video", "empty.mp4": "damaged", "list.mp4": "not a video", "x": "no file"}
     for name, cause in causes.items():
         with pytest.raises(RigError, match=cause):
             Movie(tmp_path / name)

@@ -89,7 +89,9 @@ def test_a_smile_that_never_ends_is_not_taken_for_the_face():
 
 
 def test_a_turn_is_no_expression_and_goes_the_right_way():
-    acted = captured(heads.DATA / "intel_clips" / "head-pose-face-detection-female.gif")
+    path = heads.DATA / "intel_clips" / "head-pose-face-detection-female.gif"
+    assert finish(capturing.examine(capturing.Job(str(path), str(MODEL), False))).quarters == 0  # it opens in profile
+    acted = captured(path)
     yaws = np.degrees(acted.head[:, 2])  # she looks to her right, and then to her left
     assert yaws[:15].min() < -30 and yaws[25:].max() > 15
     assert np.sqrt(np.square(moves(acted)[~acted.is_guessed]).sum(2).mean()) < 1.2

@@ -13,8 +13,9 @@ from characters import keys_of, local, shown
 from muscle_rig.core.errors import RigError
 from muscle_rig.core.footage.download import Release, download
 from muscle_rig.core.progress import finish
-from muscle_rig.scene.video.timeline import guessed_frames
+from muscle_rig.scene.video.timeline import guessed_frames, strips
 from operators.shots import curves, ops, reopen, save
+from sample_scenes.objects import activate
 from sample_scenes.videos import read_video, write_video
 
 CLIP = heads.DATA / "grid_clips" / "pwij3p.mpg"
@@ -33,21 +34,24 @@ def value(face, name, frame):
     return keys_of(face)[name].value
 
 
-def strips(scene):
-    return getattr(scene.sequence_editor, "sequences" if bpy.app.version < (4, 4) else "strips")
+def short_clip(folder, quarters=0):
+    pictures = np.rot90(read_video(CLIP)[55:65], quarters, (1, 2))
+    return write_video(folder / f"{quarters}.mp4", pictures, np.arange(10) / 25)
 
 
 @real
 def test_a_clip_of_25_frames_a_second_plays_in_time_at_12_with_its_sound_and_picture(plain, tmp_path):
     scene, own = bpy.context.scene, plain.data.shape_keys.animation_data.action
     scene.render.fps, scene.frame_start = 12, 1
-    for _ in range(2):
-        capture(frame_start=101)
+    capture(frame_start=101)
+    strips(scene)[0].volume = 0.5
+    capture(frame_start=101)
+    assert strips(scene)[0].volume == 0.5
     assert own.use_fake_user and scene.frame_end == 137
     assert [value(plain, "eyeBlinkLeft", frame) > 0.8 for frame in (113, 118, 121, 124)] == [False, True, False, True]
 
     plain = reopen(save(tmp_path / "a.blend"))
-    scene, screen = bpy.context.scene, plain.muscle_rig.video.screen_object
+    scene, screen = bpy.context.scene, bpy.data.objects["Face video"]
     [sound] = strips(scene)
     assert (sound.frame_final_start, len(bpy.data.sounds), len(bpy.data.images)) == (101, 1, 1)
     assert np.abs(aud.Sound(bpy.path.abspath(sound.sound.filepath)).data()).max() > 0.1
@@ -76,7 +80,7 @@ def test_guessed_frames_are_marked_and_refine_leaves_them_and_the_rest_alone(fac
     scene, pictures = bpy.context.scene, read_video(CLIP)[40:70]
     pictures[8:11], scene.render.fps = 0, 25
     capture(write_video(tmp_path / "a.mp4", pictures, np.arange(30) / 25))
-    guessed = guessed_frames(scene)
+    guessed = guessed_frames(scene, "Face")
     assert {9, 10, 11} <= guessed <= set(range(9, 16)) and "were guessed" in capfd.readouterr().out
     assert [marker.frame for marker in scene.timeline_markers] == [9] and not bpy.data.sounds
 
@@ -90,6 +94,50 @@ def test_guessed_frames_are_marked_and_refine_leaves_them_and_the_rest_alone(fac
     scene.render.fps = 30
     with pytest.raises(RuntimeError, match="frame rate was 25"):
         ops.refine_video(model_path=str(MODEL))
+
+
+@real
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_face_on_its_side_is_set_upright_and_so_is_its_screen(plain, tmp_path, quarters):
+    capture(short_clip(tmp_path, quarters))
+    assert np.degrees(np.abs(plain.delta_rotation_euler)).max() < 6
+    # The face's top was turned that far anticlockwise in the file.
+    top = np.linalg.matrix_power([(0, -1), (1, 0)], quarters) @ (0, 1)
+    shown_top = np.array(bpy.data.objects["Face video"].matrix_basis)[:3, :2] @ top
+    assert shown_top[2] > 0.99 * np.linalg.norm(shown_top)
+
+
+@real
+def test_the_heads_own_keyframes_stay_and_a_captures_turns_can_be_taken_back(plain, tmp_path, capfd):
+    clip = short_clip(tmp_path)
+    plain.keyframe_insert("delta_rotation_euler", frame=1)
+    capture(clip)
+    assert "keeps its own keyframes" in capfd.readouterr().out and not any(plain.delta_rotation_euler)
+    plain.animation_data_clear()
+    capture(clip)
+    assert any(plain.delta_rotation_euler)
+    plain.muscle_rig.video.head = False
+    capture(clip)
+    assert np.abs(plain.delta_rotation_euler).max() < 1e-6
+
+
+@real
+def test_a_copy_has_its_own_capture_and_a_reference_image_does_no_harm(plain, tmp_path):
+    scene, clip = bpy.context.scene, short_clip(tmp_path)
+    reference, scene.frame_end = bpy.data.objects.new("A reference", None), 250
+    reference.empty_display_type, reference.data = "IMAGE", bpy.data.images.new("", 4, 4)
+    scene.collection.objects.link(reference)
+    plain.data.shape_keys.animation_data_clear()
+    capture(clip)
+    assert scene.frame_end == 10
+    copy = plain.copy()
+    copy.data, copy.location.x = plain.data.copy(), 1
+    scene.collection.objects.link(copy)
+    activate(copy)
+    capture(clip)
+    copy.name = "Renamed"
+    capture(clip)
+    assert {obj.name for obj in scene.objects if "video" in obj.name} == {"Face video", "Renamed video"}
 
 
 @real

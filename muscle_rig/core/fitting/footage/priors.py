@@ -41,3 +41,16 @@ class Few:
             np.diag(np.r_[curvatures, np.zeros(6)]),
             lambda other: float(other.amounts @ (derivatives + curvatures * other.amounts / 2)),
         )
+
+
+@dataclass(frozen=True)
+class FewChanges:
+    """Controls stay exactly at these, unless there is more than a little to gain."""
+
+    amounts: Floats  # (C,)
+    cost: float  # of changing one by a whole span
+
+    def linearised(self, state: State) -> Linearised:
+        curvatures = self.cost / np.hypot(state.amounts - self.amounts, _ROUNDING)
+        roots = np.sqrt(np.r_[curvatures, np.zeros(6)])
+        return squares(lambda other: roots * np.r_[other.amounts - self.amounts, np.zeros(6)], state, np.diag(roots))
