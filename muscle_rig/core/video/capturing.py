@@ -76,11 +76,7 @@ def capture(
         raise RigError(
             "No key has an ARKit name, or moves the mouth, brows or eyes. Give the face keys under Transfer."
         )
-    with (
-        tempfile.TemporaryFile() as spool,
-        job.open() as movie,
-        one_blas_thread(),
-    ):
+    with tempfile.TemporaryFile() as spool, job.open() as movie, one_blas_thread():
         times, count = yield from within(0, 0.75, watch(movie, LandmarkModel(Path(job.model)), spool))
         rows = np.unique(np.linspace(0, count - 1, _SAMPLE).astype(int))
         sample = np.concatenate([_read(spool, row, row + 1) for row in rows])

@@ -68,6 +68,8 @@ class CaptureVideo(FileOperator):
         job = replace(job, quarters=facts.quarters)
         parts, binding, survey = yield from within(0.02, 0.1, found_face(face, run))
         keys = expression_keys(face, parts, binding)
+        if not keys:
+            raise RigError(f'Every key of "{face.name}" is muted, a corrective, or part of its build. Unmute some.')
         check_keyframe_count(round(facts.duration * fps), len(keys))
         limits = {name: (key.slider_min, key.slider_max) for name, key in keys.items()}
         acted = yield from within(0.1, 0.95, run(capturing.capture, job, survey, limits, settings.strength, fps))
@@ -105,7 +107,7 @@ def _turned(
     controls, video = properties(face).capture, properties(face).video
     try:
         turns_head = video.head and _may_turn_head(face, turns, warnings)
-        if turns_head or video.turned_head:  # the last capture's turns must not play on
+        if turns_head or video.is_turning_head:  # the last capture's turns must not play on
             turns.turn_head(Rotation.from_rotvec(turns_head * acted.head).as_matrix(), controls.head_control)
         for eye in EYES:
             turns.turn_eye(eye, Rotation.from_rotvec(acted.gaze).as_matrix(), controls)
@@ -135,4 +137,4 @@ def _remember(face: Object, job: capturing.Job, frames: range, fps: float, restf
     video.version, video.owner, video.fps, video.restful_frame = FORMAT.version, face.name, fps, restful
     video.filepath, video.was_mirrored, video.quarters = job.video, job.is_mirrored, job.quarters
     video.frame_start, video.frame_end = video.refine_start, video.refine_end = frames[0], frames[-1]
-    video.turned_head |= turns_head
+    video.is_turning_head, video.turned_head = turns_head, turns_head or video.turned_head

@@ -37,4 +37,5 @@ class VideoSettings(PropertyGroup):
     was_mirrored: BoolProperty(**_PRIVATE)
     quarters: IntProperty(**_PRIVATE)
     turned_head: BoolProperty(**_PRIVATE)
+    is_turning_head: BoolProperty(**_PRIVATE)
     owner: StringProperty(**_PRIVATE)

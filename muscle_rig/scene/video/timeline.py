@@ -1,5 +1,6 @@
 """What a capture puts in the timeline: its sound, and markers where it guessed."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -10,7 +11,8 @@ from ...core.frame_ranges import runs_of
 from ..blender.timeline import time_stretch
 from .properties import OWNER
 
-_COUNT, _GUESSED = "muscle_rig_frames", "Guessed"
+_GUESSED = re.compile(r"Guessed to (-?[0-9]{1,7}) \((.*)\)")
+_LETTERS = 12  # of the face's name, for which a marker's has room
 
 
 def sounds_of(scene: Scene, owners: Collection[str]) -> list[Any]:
@@ -41,21 +43,26 @@ def add_sound(scene: Scene, owner: str, filepath: str, frame: int) -> bool:
 
 
 def remove_markers(scene: Scene, owners: Collection[str]) -> None:
-    for marker in [own for own in scene.timeline_markers if own.get(OWNER) in owners]:
+    for marker, _ in _markers(scene, owners):
         scene.timeline_markers.remove(marker)
 
 
 def mark_guesses(scene: Scene, owner: str, guessed: list[int]) -> None:
     for run in runs_of(guessed):
-        name = f"{_GUESSED} to {run[-1]}" if len(run) > 1 else _GUESSED
-        marker = scene.timeline_markers.new(name, frame=round(run[0] / time_stretch(scene)))
-        marker[OWNER], marker[_COUNT] = owner, len(run)
+        name = f"Guessed to {run[-1]} ({owner[-_LETTERS:]})"
+        scene.timeline_markers.new(name, frame=round(run[0] / time_stretch(scene)))
 
 
 def guessed_frames(scene: Scene, owner: str) -> set[int]:
     """As the markers have them: the artist may delete one."""
-    markers = (own for own in scene.timeline_markers if own.get(OWNER) == owner)
-    return {round(own.frame * time_stretch(scene)) + step for own in markers for step in range(own[_COUNT])}
+    runs = (range(round(marker.frame * time_stretch(scene)), last + 1) for marker, last in _markers(scene, [owner]))
+    return set().union(*runs)
+
+
+def _markers(scene: Scene, owners: Collection[str]) -> list[tuple[Any, int]]:
+    """Each with its last frame. From Blender 5.0 a marker takes no custom property, so its name says all."""
+    named = ((marker, _GUESSED.fullmatch(marker.name)) for marker in scene.timeline_markers)
+    return [(marker, int(name[1])) for marker, name in named if name and name[2] in {own[-_LETTERS:] for own in owners}]
 
 
 def strips(scene: Scene) -> Any:
