@@ -14,6 +14,7 @@ from ..core.progress import Progress, Steps, Stopped
 from ..core.worker.process import Runner, in_process, in_worker
 from ..scene.blender.declarations import BLEND_RELATIVE
 from ..scene.blender.timeline import LAST_FRAME
+from ..scene.face.vetting import check_has_keys
 from ..scene.rig.rigged import Rigged, check_editable, check_local, check_rigged, check_versions, face_of, own_parts
 from ..scene.session import Running, session
 from ..scene.simulation.shot import Shot
@@ -131,11 +132,24 @@ class LongOperator(FaceOperator):
         _show_progress(context)
 
 
-class FileOperator(LongOperator):
-    """Its button asks for a file first, unless it is given one."""
+def frame_argument(name: str) -> Any:
+    description = "The scene's own if not given"
+    return IntProperty(name=name, description=description, min=-LAST_FRAME, max=LAST_FRAME, options={"SKIP_SAVE"})
+
+
+class TakeOperator(LongOperator):
+    """Keyframes a face's keys from a file. Its button asks for the file first, unless it is given one."""
 
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", *BLEND_RELATIVE})
+    frame_start: frame_argument("Start")
     _is_choosing = False
+
+    @classmethod
+    def require(cls, face: Object) -> None:
+        check_has_keys(face)
+
+    def first_frame(self) -> int:
+        return self.frame_start if self.properties.is_property_set("frame_start") else bpy.context.scene.frame_start
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.filepath:
@@ -188,11 +202,6 @@ def until_stopped(steps: Steps[Any], has_results: Callable[[], object]) -> Steps
             raise
         return False
     return True
-
-
-def frame_argument(name: str) -> Any:
-    description = "The scene's own if not given"
-    return IntProperty(name=name, description=description, min=-LAST_FRAME, max=LAST_FRAME, options={"SKIP_SAVE"})
 
 
 class OverFrames:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..arrays import Bools
+
 MESH_COUNT, POINT_COUNT = 468, 478  # the rest are the irises
 
 
@@ -61,3 +63,11 @@ _CENTRAL = (
 )
 # ARKit's names, but for the tongue. The model gives one more score, before these, that means nothing.
 SCORE_NAMES = tuple(sorted(_CENTRAL.split() + [name + side for name in _SIDED.split() for side in ("Left", "Right")]))
+
+
+def scores_named(*starts: str) -> Bools:
+    """Those whose names begin with any of these, (51,)."""
+    return np.array([name.startswith(starts) for name in SCORE_NAMES])
+
+
+UPPER_SCORES = scores_named("eye", "brow")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..footage.landmark_model import ExpressionModel
-from ..footage.landmarks import LOOPS, MESH_COUNT, POINT_COUNT, RIGID, SCORE_NAMES
+from ..footage.landmarks import LOOPS, MESH_COUNT, POINT_COUNT, RIGID, UPPER_SCORES, scores_named
 from ..geometry.ramps import smoothstep
 from .heads import LIDS, LIPS, MIDDLE, Aligned, aligned, gaps, gazes, lopsided
 from .regions import covered
@@ -15,9 +15,8 @@ _FRONTAL = np.radians(15)  # beyond the clip's squarest frames
 _RESTING = 0.12  # the share of the frames that stand for the rest
 _SHUT_AT_MOST, _USUALLY_SHUT = 3.0, 0.5  # mm that the model leaves between shut lips
 _LEAST_YAW = np.radians(3)  # a clip with smaller turns teaches little about them
-_OF_EYES = np.array([name.startswith(("eye", "brow")) for name in SCORE_NAMES])
-_SMILES = np.array([name.startswith("mouthSmile") for name in SCORE_NAMES])
-_OPENERS = np.array([name.startswith(("jawOpen", "mouthUpperUp", "mouthLowerDown")) for name in SCORE_NAMES])
+_SMILES = scores_named("mouthSmile")
+_OPENERS = scores_named("jawOpen", "mouthUpperUp", "mouthLowerDown")
 _FAINT_SMILE = 0.2  # the sum of both sides' scores
 _SMILING = 0.35, 0.65  # some faces at rest score the first; none the second
 
@@ -63,7 +62,7 @@ def learn_actor(sample: np.ndarray, model: ExpressionModel) -> Actor:
     height = smoothstep(model.average_face[:, 2], -35.0, -15.0)
     of_upper = np.r_[height, np.ones(POINT_COUNT - MESH_COUNT)][:, None]
     shape = of_upper * points[of_eyes].mean(0) + (1 - of_upper) * points[of_mouth].mean(0)
-    resting = np.where(_OF_EYES, scores[of_eyes].mean(0), scores[of_mouth].mean(0))
+    resting = np.where(UPPER_SCORES, scores[of_eyes].mean(0), scores[of_mouth].mean(0))
     # The scores know a smile and an open mouth on anyone, even if the clip shows nothing else.
     is_meant = _SMILES * smoothstep(resting[_SMILES].mean(), *_SMILING) + _OPENERS * (least[MIDDLE] >= _SHUT_AT_MOST)
     restful = float(sample["seconds"][frontal][(mouth + eyes).argmin()])
@@ -77,10 +76,10 @@ def _restfulness(scores: Floats, lip_gaps: Floats, steps: Floats) -> tuple[Float
     A mouth rests when it is shut, still and does least. Brows and lids go both ways, so they rest where they usually
     are without a smile.
     """
-    excess, eyes = (scores - np.quantile(scores, 0.1, axis=0)).clip(0), scores[:, _OF_EYES]
+    excess, eyes = (scores - np.quantile(scores, 0.1, axis=0)).clip(0), scores[:, UPPER_SCORES]
     smiles = excess[:, _SMILES].sum(1)
     speeds = np.linalg.norm(steps[:, LOOPS["lips_outer"]] - steps[:, RIGID].mean(1, keepdims=True), axis=2).mean(1)
-    mouth = excess[:, ~_OF_EYES].sum(1) + 2 * smiles + lip_gaps.clip(0) / 4 + speeds / (2 * speeds.mean() + 1e-9)
+    mouth = excess[:, ~UPPER_SCORES].sum(1) + 2 * smiles + lip_gaps.clip(0) / 4 + speeds / (2 * speeds.mean() + 1e-9)
     usual = np.median(eyes[smiles < smiles.min() + _FAINT_SMILE], axis=0)
     return mouth, np.abs(eyes - usual).sum(1) + 2 * smiles
 

@@ -13,9 +13,9 @@ from ..capture.matching import match_keys
 from ..face.survey import Role, Survey
 from ..fitting.footage.outlines import find_outlines
 from ..fitting.footage.patch import find_patch
-from ..footage.landmarks import FEATURES, LOOPS, MESH_COUNT, POINT_COUNT, SCORE_NAMES
+from ..footage.landmarks import FEATURES, LOOPS, MESH_COUNT, POINT_COUNT, SCORE_NAMES, UPPER_SCORES
 from ..geometry.warp import radial_warp
-from .heads import EYES, LIDS, gaps
+from .heads import EYES, FULL_GAZE, LIDS, gaps
 
 _ARKIT_SET = 20  # with so many of its keys a face needs no others, and its visemes would only compete with them
 _SCORES_OF_GESTURES = {
@@ -27,7 +27,6 @@ _SCORES_OF_GESTURES = {
     "blink": "eyeBlink",
 }
 _VOWEL = 0.5  # the score of the jaw at which a drawn mouth is wide open
-_FULL_GAZE = np.radians(30)  # of a key that is named for one, and leaves the eyeball to a bone
 _LEAST_GAZE = np.radians(4)
 _LEAST_MOTION = 0.5  # mm
 _UPPER_FACE = -25.0  # mm: a key that works above this height belongs to the eyes and brows
@@ -53,7 +52,7 @@ class Character:
     def upper_shapes(self, average_face: Floats) -> Bools:
         """Those of the eyes and brows, (S,)."""
         energies = np.square(self.motions[:, :MESH_COUNT]).sum(2)
-        named = self.by_scores[[name.startswith(("eye", "brow")) for name in SCORE_NAMES]].any(0)
+        named = self.by_scores[UPPER_SCORES].any(0)
         moving = energies @ (average_face[:, 2] > _UPPER_FACE) > energies.sum(1) / 2
         return np.where(self.by_scores.any(0), named, moving | self.gazes.any((1, 2)))
 
@@ -64,9 +63,10 @@ def read_character(survey: Survey, average_face: Floats, limits: Mapping[str, tu
     rows, spots = [survey.face.key_names.index(name) for name in names], landmark_spots(survey, average_face)
     used = np.unique(spots.indices)
     motions = spots[:, used].toarray() @ survey.face.keys_of(used)[rows].toarray().reshape(len(rows), -1, 3)
-    by_scores = _by_scores(names, survey, np.abs(motions).max((1, 2)) > _LEAST_MOTION)
+    moves_skin = np.abs(motions).max((1, 2)) > _LEAST_MOTION
+    by_scores = _by_scores(names, survey, moves_skin)
     turns = _gazes(survey, rows, by_scores)
-    is_felt = by_scores.any(0) | turns.any((1, 2)) | (np.abs(motions).max((1, 2)) > _LEAST_MOTION)
+    is_felt = by_scores.any(0) | turns.any((1, 2)) | moves_skin
     ends = [
         end * np.eye(len(names))[key]
         for key in np.flatnonzero(is_felt)
@@ -135,5 +135,5 @@ def _gazes(survey: Survey, rows: list[int], by_scores: Floats) -> Floats:
         outward = 1 if EYES[eye].endswith("L") else -1
         for name, way in {"Out": (outward, 0), "In": (-outward, 0), "Up": (0, 1), "Down": (0, -1)}.items():
             is_named = by_scores[SCORE_NAMES.index(f"eyeLook{name}{side}")] > 0
-            turns[is_named & ~turns[:, eye].any(1), eye] = _FULL_GAZE * np.array(way)
+            turns[is_named & ~turns[:, eye].any(1), eye] = FULL_GAZE * np.array(way)
     return turns

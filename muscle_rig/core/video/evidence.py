@@ -6,10 +6,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ..arrays import Bools, Floats
-from ..footage.landmarks import SCORE_NAMES
+from ..footage.landmarks import scores_named
 from ..geometry.ramps import smoothstep
 from .actor import Actor
-from .heads import LIDS, LIPS, MIDDLE, Aligned, gaps, gazes
+from .heads import FULL_GAZE, LIDS, LIPS, MIDDLE, Aligned, gaps, gazes
 from .regions import BOTH_EYES
 from .steadying import calmed
 
@@ -22,10 +22,6 @@ _AROUND_COVER = 0.08  # seconds: a hand misleads the model before it hides the f
 _LEAST_TRAVEL = 0.5  # of a score, so that one which rests near 1 is not all noise
 _GAZE_HOLDS = 0.08  # seconds
 _STILL_LIDS, _STILL_GAZE = 0.1, np.radians(4)  # in a second
-
-
-def _scores(*starts: str) -> Bools:
-    return np.array([name.startswith(starts) for name in SCORE_NAMES])
 
 
 class Evidence(NamedTuple):
@@ -71,11 +67,11 @@ def _lids(shares: Floats, seen: Floats) -> Floats:
 def _corrected(scores: Floats, biases: Floats, gap: Floats, lids: Floats, gaze: Floats) -> Floats:
     """Where a length was measured it takes the score's place. The model never scores the cheeks."""
     scores = ((scores - biases) / np.maximum(1 - biases, _LEAST_TRAVEL)).clip(0)
-    scores[:, _scores("jawOpen")] *= smoothstep(gap, -2.0, 4.0)[:, None]
-    scores[:, _scores("eyeBlink")] = smoothstep(lids, 1.0, 0.0)
-    scores[:, _scores("eyeWide")] = smoothstep(lids, 1.05, 1.45)
-    scores[:, _scores("eyeSquint")] *= smoothstep(lids, 0.4, 0.8)
-    scores[:, _scores("cheekSquint")] = scores[:, _scores("mouthSmile")] / 2
-    left, up = gaze.T / np.radians(30)
-    scores[:, _scores("eyeLook")] = np.c_[-up, -up, -left, left, left, -left, up, up].clip(0, 1)
+    scores[:, scores_named("jawOpen")] *= smoothstep(gap, -2.0, 4.0)[:, None]
+    scores[:, scores_named("eyeBlink")] = smoothstep(lids, 1.0, 0.0)
+    scores[:, scores_named("eyeWide")] = smoothstep(lids, 1.05, 1.45)
+    scores[:, scores_named("eyeSquint")] *= smoothstep(lids, 0.4, 0.8)
+    scores[:, scores_named("cheekSquint")] = scores[:, scores_named("mouthSmile")] / 2
+    left, up = gaze.T / FULL_GAZE
+    scores[:, scores_named("eyeLook")] = np.c_[-up, -up, -left, left, left, -left, up, up].clip(0, 1)
     return scores

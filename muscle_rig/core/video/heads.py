@@ -25,6 +25,7 @@ OPENINGS = np.concatenate(
 )
 LIPS, MIDDLE, LIDS = slice(0, 3), 1, slice(3, 5)
 ON_SKULL = np.isin(np.arange(POINT_COUNT), RIGID).astype(float)
+FULL_GAZE = np.radians(30)  # of a score, and of a key that is named for one but leaves the eyeball to a bone
 _IRIS_RADIUS = 10.0  # from the middle of the eyeball
 
 

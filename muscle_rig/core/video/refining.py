@@ -14,9 +14,9 @@ from ..arrays import Floats
 from ..errors import RigError
 from ..face.survey import Survey
 from ..fitting.controls import ControlMap, Controls, DerivativesAt, PoseAt
-from ..fitting.footage.calibration import Calibration, calibrate
+from ..fitting.footage.calibration import Calibration, calibrate, with_head_fitted
 from ..fitting.footage.curve_term import CurveTerm
-from ..fitting.footage.estimate import LinearSkin, State, Term, refined
+from ..fitting.footage.estimate import State, Term
 from ..fitting.footage.frame import Frame
 from ..fitting.footage.gaps import EYES, LIPS, MIDDLE
 from ..fitting.footage.openings import Heights
@@ -64,8 +64,7 @@ class Refiner(Tracker):
         )
         skin = self._linear_skin(control_map, amounts, self._posed(control_map, amounts), False)
         curve_term = CurveTerm(calibration.marks, frame.curves, _CURVE_SPREAD)
-        rigid = State(LinearSkin.rigid(skin.positions), np.zeros(0), replace(frame.view, head=self._head))
-        view = refined(rigid, [curve_term, Near(np.zeros(0), self._head, 1, _HEAD_SPREADS)], True, 20).view
+        view = with_head_fitted(replace(frame.view, head=self._head), curve_term, skin.positions, _HEAD_SPREADS)
         self._check_in_picture(state := State(skin, amounts, view), frame)
 
         terms: list[Term] = [

@@ -15,8 +15,7 @@ from ...scene.blender.keyframes import is_played
 from ...scene.capture import keys as capture_keys
 from ...scene.capture.turns import HeadTurns
 from ...scene.controls.actions import check_keyable
-from ...scene.face.shape_keys import key_blocks
-from ...scene.face.vetting import no_keys
+from ...scene.face.vetting import check_has_keys
 from ...scene.rig.precomputing import found_face
 from ...scene.rig.rigged import is_rigged, properties
 from ...scene.sample import acting, finger
@@ -32,8 +31,7 @@ class TryIt(LongOperator):
 
     @classmethod
     def require(cls, face: Object) -> None:
-        if not key_blocks(face):
-            raise no_keys(face)
+        check_has_keys(face)
         if acting.has_acting(face):
             raise RigError(_ACTS.format(face.name))
 

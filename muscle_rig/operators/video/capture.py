@@ -18,13 +18,11 @@ from ...core.video.retiming import Performance
 from ...core.worker.process import Runner
 from ...scene.blender.channels import Channel
 from ...scene.blender.keyframes import is_played
-from ...scene.blender.timeline import LAST_FRAME
+from ...scene.blender.timeline import LAST_FRAME, frame_rate
 from ...scene.capture import keys as capture_keys
 from ...scene.capture.turns import EYES, GazeTurns
 from ...scene.controls.actions import check_keyable
 from ...scene.controls.dense_curves import check_keyframe_count, replace_curves
-from ...scene.face.shape_keys import key_blocks
-from ...scene.face.vetting import no_keys
 from ...scene.preferences import landmark_model
 from ...scene.rig.precomputing import found_face
 from ...scene.rig.rigged import face_of, properties
@@ -32,10 +30,10 @@ from ...scene.sample import acting
 from ...scene.video.accompanying import accompany, may_trim
 from ...scene.video.keys import expression_keys, key_weights
 from ...scene.video.properties import FORMAT, OPTIONS
-from ..base import FileOperator, frame_argument
+from ..base import TakeOperator
 
 
-class CaptureVideo(FileOperator):
+class CaptureVideo(TakeOperator):
     bl_idname = "muscle_rig.capture_video"
     bl_label = "Capture from Video"
     bl_description = "Keyframe the face from a video of an actor, in a new Action. It needs no camera and no Build"
@@ -48,12 +46,6 @@ class CaptureVideo(FileOperator):
         description="MediaPipe's face_landmarker.task, if not the usual one",
         options={"SKIP_SAVE"},
     )
-    frame_start: frame_argument("Start")
-
-    @classmethod
-    def require(cls, face: Object) -> None:
-        if not key_blocks(face):
-            raise no_keys(face)
 
     def draw(self, context: Context) -> None:
         if face := face_of(context.view_layer.objects.active):
@@ -62,7 +54,7 @@ class CaptureVideo(FileOperator):
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, settings = bpy.context.scene, properties(face).video
-        fps, model = scene.render.fps / scene.render.fps_base, landmark_model(self.model_path)
+        fps, model = frame_rate(scene), landmark_model(self.model_path)
         job = capturing.Job(bpy.path.abspath(self.filepath), model, settings.mirror)
         facts = yield from within(0, 0.02, run(capturing.examine, job))
         job = replace(job, quarters=facts.quarters)
@@ -73,7 +65,7 @@ class CaptureVideo(FileOperator):
         check_keyframe_count(round(facts.duration * fps), len(keys))
         limits = {name: (key.slider_min, key.slider_max) for name, key in keys.items()}
         acted = yield from within(0.1, 0.95, run(capturing.capture, job, survey, limits, settings.strength, fps))
-        start = self.frame_start if self.properties.is_property_set("frame_start") else scene.frame_start
+        start = self.first_frame()
         frames = range(start, start + len(acted.weights))
         if frames[-1] > LAST_FRAME:
             raise RigError(f"The video would end after Blender's last frame, {LAST_FRAME:,}. Start it earlier.")
@@ -109,8 +101,9 @@ def _turned(
         turns_head = video.head and _may_turn_head(face, turns, warnings)
         if turns_head or video.is_turning_head:  # the last capture's turns must not play on
             turns.turn_head(Rotation.from_rotvec(turns_head * acted.head).as_matrix(), controls.head_control)
+        gaze = Rotation.from_rotvec(acted.gaze).as_matrix()
         for eye in EYES:
-            turns.turn_eye(eye, Rotation.from_rotvec(acted.gaze).as_matrix(), controls)
+            turns.turn_eye(eye, gaze, controls)
         check_keyable(channel.owner for channel in turns.finished())
     except RigError as error:
         warnings.append(f"The head and the eyes are not turned. {error}")

@@ -15,6 +15,7 @@ from ...core.progress import Steps, within
 from ...core.video import refining
 from ...core.video.capturing import Job
 from ...core.worker.process import Runner
+from ...scene.blender.timeline import frame_rate
 from ...scene.controls.actions import check_keyable, control_curves, keyframe
 from ...scene.footage.controls import fittable_controls
 from ...scene.preferences import landmark_model
@@ -49,7 +50,7 @@ class RefineVideo(OverFrames, FitOperator):
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         scene, video = bpy.context.scene, properties(face).video
-        fps, frames = scene.render.fps / scene.render.fps_base, self._frames(face)
+        fps, frames = frame_rate(scene), self._frames(face)
         if not np.isclose(fps, video.fps):
             raise RigError(f"The scene's frame rate was {video.fps:.4g} at the capture. Set it back, or capture again.")
         job = Job(bpy.path.abspath(video.filepath), landmark_model(self.model_path), video.was_mirrored, video.quarters)

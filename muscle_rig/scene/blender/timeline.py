@@ -20,6 +20,10 @@ _STAND_IN = ".Muscle Rig stand-in"
 _EARTH = 9.81
 
 
+def frame_rate(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
 def time_stretch(scene: Scene) -> float:
     """Scene frames for each frame of the animation."""
     return scene.render.frame_map_new / scene.render.frame_map_old

@@ -1,7 +1,6 @@
 """A take becomes a face's keyframes, as the face's capture settings ask."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,11 @@ from ...core.errors import RigError
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Steps
 from ..blender.channels import Channel
-from ..blender.timeline import LAST_FRAME
+from ..blender.timeline import LAST_FRAME, frame_rate
 from ..controls.actions import check_keyable
 from ..controls.dense_curves import check_keyframe_count, replace_curves
 from ..face.shape_keys import key_blocks
-from ..rig.rigged import is_rigged, load_rigged, properties
+from ..rig.rigged import load_rigged, properties
 from . import keys as capture_keys
 from .turns import Turns
 
@@ -30,24 +29,10 @@ _BEYOND_SLIDER = 0.05  # trackers overshoot by less than this
 _MOST_NAMED = 12
 
 
-@dataclass(frozen=True)
-class Played:
-    frames: range
-    summary: str
-    warnings: list[str]
-
-
-def check_playable(face: Object, settings: Any) -> None:
-    """What can be refused before a take is read."""
-    if (settings.head or settings.eyes) and not is_rigged(face):
-        raise RigError("To turn the head or the eyes, Build first: it finds them, and which way the face looks.")
-
-
-def play_take(face: Object, take: Take, start: int, settings: Any = None) -> Steps[Played]:
-    """Keyframe it from this frame, in a new Action. settings: in place of the face's own, with the same fields."""
-    scene, settings = bpy.context.scene, settings or properties(face).capture
-    check_playable(face, settings)
-    fps = scene.render.fps / scene.render.fps_base
+def play_take(face: Object, take: Take, start: int) -> Steps[tuple[str, list[str]]]:
+    """Keyframe it from this frame, in a new Action. Returns a summary and warnings. Turns need a rig."""
+    scene, settings = bpy.context.scene, properties(face).capture
+    fps = frame_rate(scene)
     frames = _frames(take, fps, start)
     parts = capture_keys.keyed_parts(face)
     take = translated(take, list(dict.fromkeys(block.name for part in parts for block in key_blocks(part))))
@@ -84,7 +69,7 @@ def play_take(face: Object, take: Take, start: int, settings: Any = None) -> Ste
     warnings = [f"{what}: {_listed(names)}." for what, names in lists.items() if names]
     warnings += [*take.doubts, *_gaps(take, fps, start), *(turns.warnings if turns else ())]
     summary = f"Imported {take.duration:.2f} s to frames {frames[0]} to {frames[-1]}"
-    return Played(frames, f"{summary}; keys matched: {len({spelling(key.name) for key in keys})}.", warnings)
+    return f"{summary}; keys matched: {len({spelling(key.name) for key in keys})}.", warnings
 
 
 def _lagging(

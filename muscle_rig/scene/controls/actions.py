@@ -18,7 +18,7 @@ def control_curves(controls: Sequence[Control], values: Floats) -> dict[Channel,
 
 
 def is_animated(owner: ID) -> bool:
-    animation = owner.animation_data
+    animation = getattr(owner, "animation_data", None)  # an image has none
     return bool(animation and (animation.action or animation.nla_tracks))
 
 

@@ -58,9 +58,11 @@ def check_part(part: Object) -> None:
         raise RigError(f'"{part.name}" has coordinates that are not numbers. Delete or move those vertices.')
 
 
-def no_keys(face: Object) -> RigError:
+def check_has_keys(face: Object) -> None:
+    if key_blocks(face):
+        return
     remedy = "Pose its bones, or give it keys under Transfer" if deformer(face) else "Press Build to give it some"
-    return RigError(f'"{face.name}" has no shape keys. {remedy}.')
+    raise RigError(f'"{face.name}" has no shape keys. {remedy}.')
 
 
 def check_whole(parts: Sequence[Object]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..blender.timeline import frame_rate
 from .plate import Plate
 
 _SAME_RATE = 5e-4  # half of the difference between 24 and 23.976
@@ -13,7 +14,7 @@ _SAME_SHAPE = 0.015  # a stretch that moves the lips by a millimetre
 def mismatches(plate: Plate) -> Iterator[str]:
     render, source = plate.scene.render, plate.footage.source
     movie = plate.footage.movie if source.source == "MOVIE" else None
-    rate = render.fps / render.fps_base
+    rate = frame_rate(plate.scene)
     if movie and abs(movie.rate / rate - 1) > _SAME_RATE:
         yield (
             f"The movie has {movie.rate:.5g} frames a second and the scene {rate:.5g}, so the face plays too "

@@ -12,6 +12,7 @@ from ...core.capture.sample_take import TELLING, SampleTake, sample_take
 from ..blender.channels import Channel
 from ..blender.keyframes import is_played
 from ..blender.meshes import mesh_of
+from ..blender.timeline import frame_rate
 from ..capture.keys import matched_keys
 from ..controls.actions import is_animated
 from ..controls.dense_curves import replace_curves
@@ -48,7 +49,7 @@ def correctives(face: Object) -> set[str]:
 
 
 def scene_take(scene: Scene) -> SampleTake:
-    return sample_take(scene.render.fps / scene.render.fps_base)
+    return sample_take(frame_rate(scene))
 
 
 def key_weights(
@@ -80,13 +81,13 @@ def act(curves: Mapping[Channel, Floats], take: SampleTake, scene: Scene, may_tr
     frames = range(scene.frame_start, scene.frame_start + len(take.head))
     replace_curves(curves, frames, _LABEL)
     scene.frame_end = frames[-1] if may_trim else max(scene.frame_end, frames[-1])
-    scene.frame_set(frames[0] + round(TELLING * scene.render.fps / scene.render.fps_base))
+    scene.frame_set(frames[0] + round(TELLING * frame_rate(scene)))
     return frames
 
 
 def is_still(objects: Iterable[Object]) -> bool:
-    owners = (own for obj in objects for own in (obj, obj.data, getattr(obj.data, "shape_keys", None)))
-    return not any(is_animated(own) for own in owners if hasattr(own, "animation_data"))  # an image has none
+    owners = (own for obj in objects for own in (obj, obj.data, getattr(obj.data, "shape_keys", None)) if own)
+    return not any(map(is_animated, owners))
 
 
 def plays_sample(owner: ID) -> bool:

@@ -5,6 +5,7 @@ from bpy.types import Object
 
 from ...core.arrays import Floats
 from ...core.video.capturing import Facts
+from ..blender.timeline import frame_rate
 from ..rig.rigged import properties
 from ..sample import acting
 from . import screen, timeline
@@ -27,7 +28,7 @@ def accompany(
 ) -> list[str]:
     """Call it while the settings are still those of the last capture. Returns warnings."""
     scene, video, owners, warnings = bpy.context.scene, properties(face).video, _owners(face), []
-    fps, delay = scene.render.fps / scene.render.fps_base, facts.sound_start if video.sound else None
+    fps, delay = frame_rate(scene), facts.sound_start if video.sound else None
     sounds = timeline.sounds_of(scene, owners)
     if sounds and delay is not None and (video.filepath, video.frame_start) == (filepath, frames[0]):
         sounds[0][OWNER] = face.name  # it keeps the artist's volume and offset

@@ -72,7 +72,7 @@ class Calibration:
     def head_in(self, frame: Frame, posed: Floats) -> Floats:
         """About where the head is in another frame, whose expression is not known; as in `View`."""
         eyes = CurveTerm(self.marks, {name: frame.curves[name] for name in EYES}, _UNLIKENESS)
-        return _fitted(replace(frame.view, head=self.view.head), eyes, self.skin(posed), _HELD_TURN).head
+        return with_head_fitted(replace(frame.view, head=self.view.head), eyes, self.skin(posed), _HELD_TURN).head
 
     @property
     def is_turn_doubtful(self) -> bool:
@@ -95,13 +95,13 @@ def calibrate(survey: Survey, posed: Floats, frame: Frame, place_head: bool) -> 
         term = matched(skin[:, ::2])
         view = facing = _facing(view, term.marks, curves, skin)
         for _ in range(_MATCHINGS):
-            view = _fitted(view, matched(view.project(skin)[0]), skin, _FREE_TURN)
+            view = with_head_fitted(view, matched(view.project(skin)[0]), skin, _FREE_TURN)
     term = matched(view.project(skin)[0])
     _check_met(term, skin, view, frame.number, place_head)
     if place_head:
         view = _believed(view, facing, _unlikeness(term, skin, view))
         term = matched(view.project(skin)[0])
-        view = _fitted(view, term, skin, _HELD_TURN)
+        view = with_head_fitted(view, term, skin, _HELD_TURN)
     marks = term.marks
     unlikeness = _unlikeness(term, skin, view)
 
@@ -161,9 +161,10 @@ def _believed(free: View, facing: View, unlikeness: float) -> View:
     return facing.moved(step)
 
 
-def _fitted(view: View, term: CurveTerm, skin: Floats, spreads: Floats) -> View:
+def with_head_fitted(view: View, term: CurveTerm, skin: Floats, spreads: Floats, most_steps: int = 20) -> View:
+    """The view in which this skin, as it is, meets the curves. spreads: how far the head may go, as in `Near`."""
     state = State(LinearSkin.rigid(skin), np.zeros(0), view)
-    return refined(state, [term, Near(np.zeros(0), view.head, 1, spreads)], True, 20).view
+    return refined(state, [term, Near(np.zeros(0), view.head, 1, spreads)], True, most_steps).view
 
 
 def _unlikeness(term: CurveTerm, skin: Floats, view: View) -> float:

@@ -9,7 +9,7 @@ from ...arrays import Floats
 from ...errors import RigError
 from ...physics.derivatives.models import FaceModel, PosedFace
 from ..controls import ControlMap
-from .calibration import PIXEL_SIZE, Calibration
+from .calibration import PIXEL_SIZE, Calibration, with_head_fitted
 from .curve_term import CurveTerm
 from .estimate import LinearSkin, State, Term, refined
 from .frame import Frame
@@ -107,9 +107,8 @@ class Tracker:
             skin = self._linear_skin(control_map, amounts, self._posed(control_map, amounts), False)
             state = State(skin, amounts, view)
         if self._solves_head and min(curve_term.distances(state.positions, state.view).values(), default=0) > _STALE:
-            rigid = State(LinearSkin.rigid(state.positions), np.zeros(0), state.view)
-            near = Near(np.zeros(0), state.view.head, 1, _UNKNOWN_HEAD)
-            state = replace(state, view=refined(rigid, [replace(curve_term, spread=2.0), near], True, 30).view)
+            view = with_head_fitted(state.view, replace(curve_term, spread=2.0), state.positions, _UNKNOWN_HEAD, 30)
+            state = replace(state, view=view)
         return state
 
     def _finished(self, state: State, frame: Frame, control_map: ControlMap, terms: list[Term]) -> State:

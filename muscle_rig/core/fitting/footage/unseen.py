@@ -34,15 +34,18 @@ def unseen(survey: Survey, motions: Floats) -> Bools:
         is_blink = (lower - upper)[:, 2] > _CLOSING * (at_rest[0] - at_rest[1])[:, 2].mean()
         is_of_lids = np.linalg.norm(rims, axis=3).max((1, 2)) > _CENTRED * most
         is_unseen |= is_of_lids & together & ~is_blink
-    return is_unseen | np.array([_is_in_depth(survey.face.neutral[patch.vertices], patch, own) for own in skin])
+    return is_unseen | _are_in_depth(survey.face.neutral[patch.vertices], patch, skin)
 
 
-def _is_in_depth(neutral: Floats, patch: Patch, motion: Floats) -> bool:
+def _are_in_depth(neutral: Floats, patch: Patch, motions: Floats) -> Bools:
     """A jutting jaw comes nearer, and that is all. Puffed cheeks and a pout also tilt the skin, which shades it."""
-    before, after = (normal_sums(neutral + share * motion, patch.triangles) for share in (0, _SMALL))
-    areas, tilts = patch.trust * (-before[:, 1]).clip(0), (unit(after) - unit(before)) / _SMALL
-    shown = np.square(motion[:, ::2]).sum(1) + np.square(_TILT * tilts).sum(1)
-    return bool(areas @ shown < _LEAST_SHOWN * (areas @ np.square(motion[:, 1])))
+    sums, found = normal_sums(neutral, patch.triangles), []
+    areas, normals = patch.trust * (-sums[:, 1]).clip(0), unit(sums)
+    for motion in motions:
+        tilts = (unit(normal_sums(neutral + _SMALL * motion, patch.triangles)) - normals) / _SMALL
+        shown = np.square(motion[:, ::2]).sum(1) + np.square(_TILT * tilts).sum(1)
+        found.append(areas @ shown < _LEAST_SHOWN * (areas @ np.square(motion[:, 1])))
+    return np.array(found, bool)
 
 
 def _rims(outline: Outline, skins: Floats) -> Floats:
