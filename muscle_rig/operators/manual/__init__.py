@@ -1,0 +1,1 @@
+"""The manual that comes with the add-on."""
