@@ -2,11 +2,12 @@
 
   python tools/run.py sample            simulate a performance on the sample face; results go to build/
   python tools/run.py test [ARGS...]    ruff, mypy and pytest; ARGS go to pytest. Without any, the other Blenders too
+  python tools/run.py wine [ARGS...]    pytest in the Windows build of Blender 4.5, under Wine; ARGS go to pytest
   python tools/run.py package           build the extension's zips, in dist/
   python tools/run.py python ARGS...    the Python of .venv, with bpy and this checkout importable
 
 Needs Python 3.11 (for Blender 4.5) or 3.13 (for Blender 5.2), and nothing else. The test of the three.js
-player also needs npm, and Chromium or Chrome.
+player also needs npm, and Chromium or Chrome. `wine` needs Linux, Python 3.11, wine and micromamba.
 """
 
 # Any Python 3.7 or later must get far enough to say that it is the wrong one.
@@ -144,7 +145,12 @@ def run_checks(own: Environment, blenders: list[str], pytest_arguments: list[str
 
 
 def main(command: str = "", *arguments: str) -> int:
-    modules = {"sample": ["-m", "sample_scenes.performance"], "package": ["-m", "tools.package"], "python": []}
+    modules = {
+        "sample": ["-m", "sample_scenes.performance"],
+        "package": ["-m", "tools.package"],
+        "wine": ["-m", "tools.wine"],
+        "python": [],
+    }
     if command not in ("test", *modules):
         print(__doc__)
         return 0 if command in ("-h", "--help") else 2

@@ -1,0 +1,92 @@
+"""The Windows builds of Python, bpy and our wheels, and the tests in them under Wine. `run.py wine` calls this."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tools.run import BLENDERS, REQUIREMENTS, ROOT
+
+FOLDER = ROOT / ".wine"
+PYTHON_FOLDER = FOLDER / "python"
+PYTHON_VERSION, *BLENDER_PINS = BLENDERS["4.5"]
+# Blender up to 5.0 loads this C++ runtime first, and a library that was built for a later one crashes in it.
+OLD_RUNTIME = "vc14_runtime=14.29.30139"
+# pip judges a dependency's markers by the machine that it runs on, and so leaves out what only Windows needs.
+WINDOWS_ONLY = ["colorama==0.4.6"]
+MICROSOFT_LIBRARIES = "ucrtbase,msvcp140,vcruntime140,vcruntime140_1,vcomp140"
+# Every file that a test writes then has a space in its path, and letters that no one code page holds.
+TEMPORARY = FOLDER / "Zoë's 顔 files"
+REMEDIES = {
+    "wine": "On Debian or Ubuntu: apt-get install --no-install-recommends wine wine64",
+    "micromamba": "It fetches the Windows build of Python: see https://mamba.readthedocs.io",
+}
+
+
+def require(program: str) -> str:
+    return shutil.which(program) or sys.exit(f"There is no {program} on the PATH. {REMEDIES[program]}")
+
+
+def call(*command: str | Path) -> None:
+    if subprocess.call(command):
+        sys.exit("Set-up failed, for the reason above. Run this command again once that is mended.")
+
+
+def fetch_from_conda(folder: Path, package: str) -> None:
+    options = "--quiet", "--yes", "--platform=win-64", "--override-channels", "--channel=conda-forge", "--always-copy"
+    call(require("micromamba"), "create", *options, f"--prefix={folder}", package)
+
+
+def set_up() -> None:
+    """Make it, unless it was made from these pins."""
+    stamp = FOLDER / "made-from.txt"
+    wanted = "\n".join([PYTHON_VERSION, OLD_RUNTIME, *BLENDER_PINS, *WINDOWS_ONLY, REQUIREMENTS.read_text()])
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Setting up {FOLDER}; this takes a minute or two.", flush=True)
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    fetch_from_conda(PYTHON_FOLDER, f"python={PYTHON_VERSION}")
+    shutil.rmtree(PYTHON_FOLDER / "lib")  # Wine would take it for Lib
+    fetch_from_conda(FOLDER / "runtime", OLD_RUNTIME)
+    for library in (FOLDER / "runtime").glob("*.dll"):
+        shutil.copy(library, PYTHON_FOLDER)
+    options = "--quiet", "--no-compile", "--no-warn-conflicts", "--only-binary=:all:", "--platform=win_amd64"
+    wheels = *BLENDER_PINS, *WINDOWS_ONLY, f"--requirement={REQUIREMENTS}"
+    call(sys.executable, "-m", "pip", "install", *options, f"--target={PYTHON_FOLDER}/Lib/site-packages", *wheels)
+    stamp.write_text(wanted)
+
+
+def windows_path(path: Path) -> str:
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def variables() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    return inherited | {
+        "LC_ALL": "C.UTF-8",  # how Wine spells file names here; Windows' own code page stays 1252
+        "WINEPREFIX": str(FOLDER / "prefix"),
+        "WINEDEBUG": "-all",
+        "WINEPATH": ";".join(map(windows_path, (PYTHON_FOLDER, PYTHON_FOLDER / "Library" / "bin"))),
+        # Without its debugger, a process that crashes ends, and does not wait for a click.
+        "WINEDLLOVERRIDES": f"mscoree=;mshtml=;winedbg.exe=;{MICROSOFT_LIBRARIES}=n,b",
+        "PYTHONPATH": windows_path(ROOT),
+        # What is compiled beside the sources is Linux's, and the two would keep replacing each other's.
+        "PYTHONPYCACHEPREFIX": windows_path(FOLDER / "bytecode"),
+        "NUMBA_CACHE_DIR": windows_path(FOLDER / "numba"),
+        "PYTEST_DEBUG_TEMPROOT": windows_path(TEMPORARY),
+    }
+
+
+def main(*pytest_arguments: str) -> int:
+    wine = require("wine")
+    if not sys.version.startswith(f"{PYTHON_VERSION}."):  # pip reads the markers of our pins by its own Python
+        sys.exit(f"The Windows wheels are for Python {PYTHON_VERSION}. Use: python{PYTHON_VERSION} tools/run.py wine")
+    set_up()
+    TEMPORARY.mkdir(exist_ok=True)
+    command = [wine, str(PYTHON_FOLDER / "python.exe"), "-m", "pytest", *pytest_arguments]
+    return subprocess.call(command, cwd=ROOT, env=variables(), stdin=subprocess.DEVNULL)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
