@@ -207,6 +207,12 @@ class MuscleRig(PropertyGroup):
     active_sculpt: fixed(IntProperty, "Key", "A shape key of the face")
     tet_count: fixed(IntProperty, "Tetrahedra", "How many the flesh has")
     colliders: _setting(PointerProperty, "Colliders", "Mesh objects that the skin may not enter", type=Collection)
+    touch: _setting(
+        BoolProperty,
+        "Touch",
+        "From the first Simulate Shot on, yield to other characters and to its own hands, and press the others",
+        default=True,
+    )
     influence: FloatProperty(
         name="Influence",
         description="How much of the correction is shown, from 0 (the plain keys) to 1",
@@ -350,6 +356,7 @@ class MuscleRig(PropertyGroup):
     frame_store: PointerProperty(type=NodeTree, options={"HIDDEN"}, override=OVERRIDABLE)
     bake_made_from: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
     report_made_from: PointerProperty(type=Mesh, options={"HIDDEN"}, override=OVERRIDABLE)
+    is_in_shot: BoolProperty(options={"HIDDEN"}, override=OVERRIDABLE)
     bake_is_withheld: BoolProperty(options={"HIDDEN"})
     template: StringProperty(options={"HIDDEN"})
     built_quality: StringProperty(options={"HIDDEN"})

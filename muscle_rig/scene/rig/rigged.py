@@ -106,6 +106,11 @@ def rigged_faces(objects: Iterable[Object]) -> list[Object]:
     return [obj for obj in objects if is_rigged(obj)]
 
 
+def shot_faces(scene: Scene) -> list[Object]:
+    """The built faces that the scene can keep frames of. Quick enough for every redraw."""
+    return [face for face in rigged_faces(scene.objects) if not face.library]
+
+
 def face_of(obj: Object | None) -> Object | None:
     """The face that a part, one of our own objects or a skeleton belongs to; otherwise the object itself."""
     if obj is None or is_rigged(obj):
