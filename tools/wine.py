@@ -5,11 +5,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
 from tools.run import BLENDERS, REQUIREMENTS, ROOT
 
 FOLDER = ROOT / ".wine"
-PYTHON_FOLDER = FOLDER / "python"
+# The tests run in a copy of python.exe with Blender's C++ runtime beside it. As in Blender, a worker is another
+# program, which finds a current one.
+PYTHON_FOLDER, BLENDER_FOLDER = FOLDER / "python", FOLDER / "blender"
+LIBRARY_FOLDER = PYTHON_FOLDER / "Library" / "bin"
 PYTHON_VERSION, *BLENDER_PINS = BLENDERS["4.5"]
 # Blender up to 5.0 loads this C++ runtime first, and a library that was built for a later one crashes in it.
 OLD_RUNTIME = "vc14_runtime=14.29.30139"
@@ -48,9 +52,10 @@ def set_up() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     fetch_from_conda(PYTHON_FOLDER, f"python={PYTHON_VERSION}")
     shutil.rmtree(PYTHON_FOLDER / "lib")  # Wine would take it for Lib
-    fetch_from_conda(FOLDER / "runtime", OLD_RUNTIME)
-    for library in (FOLDER / "runtime").glob("*.dll"):
-        shutil.copy(library, PYTHON_FOLDER)
+    fetch_from_conda(BLENDER_FOLDER, OLD_RUNTIME)
+    for file in (PYTHON_FOLDER / "python.exe", *PYTHON_FOLDER.glob("*.dll"), *LIBRARY_FOLDER.glob("*.dll")):
+        if not (BLENDER_FOLDER / file.name).exists():
+            shutil.copy(file, BLENDER_FOLDER)
     options = "--quiet", "--no-compile", "--no-warn-conflicts", "--only-binary=:all:", "--platform=win_amd64"
     wheels = *BLENDER_PINS, *WINDOWS_ONLY, f"--requirement={REQUIREMENTS}"
     call(sys.executable, "-m", "pip", "install", *options, f"--target={PYTHON_FOLDER}/Lib/site-packages", *wheels)
@@ -67,9 +72,11 @@ def variables() -> dict[str, str]:
         "LC_ALL": "C.UTF-8",  # how Wine spells file names here; Windows' own code page stays 1252
         "WINEPREFIX": str(FOLDER / "prefix"),
         "WINEDEBUG": "-all",
-        "WINEPATH": ";".join(map(windows_path, (PYTHON_FOLDER, PYTHON_FOLDER / "Library" / "bin"))),
+        "WINEPATH": ";".join(map(windows_path, (PYTHON_FOLDER, LIBRARY_FOLDER))),
         # Without its debugger, a process that crashes ends, and does not wait for a click.
         "WINEDLLOVERRIDES": f"mscoree=;mshtml=;winedbg.exe=;{MICROSOFT_LIBRARIES}=n,b",
+        "PYTHONHOME": windows_path(PYTHON_FOLDER),
+        "PYTHONEXECUTABLE": windows_path(PYTHON_FOLDER / "python.exe"),
         "PYTHONPATH": windows_path(ROOT),
         # What is compiled beside the sources is Linux's, and the two would keep replacing each other's.
         "PYTHONPYCACHEPREFIX": windows_path(FOLDER / "bytecode"),
@@ -84,8 +91,12 @@ def main(*pytest_arguments: str) -> int:
         sys.exit(f"The Windows wheels are for Python {PYTHON_VERSION}. Use: python{PYTHON_VERSION} tools/run.py wine")
     set_up()
     TEMPORARY.mkdir(exist_ok=True)
-    command = [wine, str(PYTHON_FOLDER / "python.exe"), "-m", "pytest", *pytest_arguments]
-    return subprocess.call(command, cwd=ROOT, env=variables(), stdin=subprocess.DEVNULL)
+    command = [wine, str(BLENDER_FOLDER / "python.exe"), "-m", "pytest", *pytest_arguments]
+    # Through a pipe, because under Wine Python does not start if its output is a file that Linux opened.
+    with Popen(command, cwd=ROOT, env=variables(), bufsize=0, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT) as tests:
+        while tests.stdout and (output := tests.stdout.read(4096)):
+            os.write(sys.stdout.fileno(), output)
+    return tests.returncode
 
 
 if __name__ == "__main__":
