@@ -23,9 +23,9 @@ def flat_material(name: str, colour: Sequence[float], roughness: float = 0.5) ->
     return material
 
 
-def add_ramp(mesh: Mesh, stops: Floats) -> None:
-    """Give it `SHADES` materials, evenly through the colours of the stops, (S, 3)."""
-    places, levels = np.linspace(0, 1, len(stops)), np.linspace(0, 1, SHADES)
+def add_ramp(mesh: Mesh, stops: Floats, count: int = SHADES) -> None:
+    """Give it materials, evenly through the colours of the stops, (S, 3)."""
+    places, levels = np.linspace(0, 1, len(stops)), np.linspace(0, 1, count)
     for colour in np.transpose([np.interp(levels, places, channel) for channel in stops.T]):
         mesh.materials.append(flat_material(".Muscle Rig shade", colour))
 
@@ -41,11 +41,6 @@ def tint(material: Material, colour: Sequence[float], tints: Mapping[str, Sequen
         links.new(share.outputs["Fac"], mix.inputs[0])
         links.new(mix.outputs[0], socket)
         socket = mix.inputs[1]
-
-
-def shade(mesh: Mesh, levels: Floats) -> None:
-    """levels: of the polygons, 0 to 1 along the ramp. NaN chooses the material after it."""
-    set_materials(mesh, np.nan_to_num(shades(levels), nan=SHADES))
 
 
 def shades(levels: Floats) -> Floats:

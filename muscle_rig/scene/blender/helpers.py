@@ -9,6 +9,7 @@ from ...core.arrays import Floats
 from . import storage
 
 TAG = "muscle_rig_display"
+_OUR_TREES = ".Muscle Rig"  # a copy of the face has the artist's too
 
 
 def helpers(face: Object, kind: str) -> list[Object]:
@@ -46,6 +47,8 @@ def placed_mesh(obj: Object, to_world: Floats, depsgraph: Depsgraph) -> Mesh | N
 def remove_helpers(face: Object, kind: str) -> None:
     for obj in helpers(face, kind):
         if not obj.library:
-            mesh = obj.data
+            trees = {getattr(modifier, "node_group", None) for modifier in obj.modifiers}
+            held = obj.data, *(tree for tree in trees if tree and tree.name.startswith(_OUR_TREES))
             bpy.data.objects.remove(obj)
-            storage.release(mesh)
+            for data in held:
+                storage.release(data)

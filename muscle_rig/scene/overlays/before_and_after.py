@@ -55,13 +55,11 @@ def offset(face: Object) -> Floats:
 
 
 def hide(face: Object) -> None:
-    trees = [modifier.node_group for obj in helpers(face, _KIND) for modifier in obj.modifiers[:1]]
     parts = {face, *(own.target for obj in helpers(face, _PLAIN_KIND) for own in obj.constraints[:1])}
     for part in filter(None, parts):
         if _WAS_DRAWN in part:
             part.display_type = part.pop(_WAS_DRAWN)
     remove_helpers(face, _KIND)
-    bpy.data.batch_remove([tree for tree in trees if tree and not tree.users])
     remove_helpers(face, _PLAIN_KIND)
 
 

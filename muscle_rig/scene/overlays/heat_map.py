@@ -13,6 +13,7 @@ from ...core.face.pose import Pose
 from ...core.face.survey import Role
 from ...core.overlays.inspection import Inspector
 from ..blender import colours
+from ..blender.gradients import add_gradient
 from ..blender.helpers import add_helper, helpers, placed_mesh, remove_helpers
 from ..blender.meshes import set_vertices
 from ..playback import frame_store, live_offsets, staleness
@@ -51,9 +52,9 @@ def show(face: Object, measure: str, depsgraph: Depsgraph) -> None:
     mesh = bpy.data.meshes.new("Heat Map")
     mesh.from_pydata(rig.survey.face.neutral[rig.moved].tolist(), [], _triangles(rig).tolist(), shade_flat=False)
     mesh.attributes.new("value", "FLOAT", "POINT")
-    colours.add_ramp(mesh, SCALES[measure].colours)
     obj = add_helper(face, "Heat Map", _KIND, mesh)
     obj["measure"] = measure
+    add_gradient(obj, "value", *SCALES[measure][:3])
     obj.show_in_front = obj.hide_render = obj.hide_select = True
     follow(face, depsgraph)
 
@@ -74,11 +75,11 @@ def follow(face: Object, depsgraph: Depsgraph) -> None:
         return  # the panel says why
     if len(obj.data.vertices) != len(values) or not (mesh := placed_mesh(obj, to_world, depsgraph)):
         return
-    low, high, *_ = SCALES[measure]
-    points = rig.survey.face.posed(pose)[rig.moved]
-    set_vertices(mesh, points)
+    set_vertices(mesh, rig.survey.face.posed(pose)[rig.moved])
     mesh.attributes["value"].data.foreach_set("value", values.astype(np.float32))
-    colours.shade(mesh, (values[_triangles(rig)].mean(axis=1) - low) / (high - low))
+    if not obj.modifiers:  # an older file's map has a few materials, and nothing that chooses them
+        low, high, *_ = SCALES[measure]
+        colours.set_materials(mesh, colours.shades((values[_triangles(rig)].mean(axis=1) - low) / (high - low)))
     mesh.update()
 
 

@@ -10,6 +10,7 @@ from mathutils import Matrix
 from ...core.arrays import Floats
 from ...core.fitting.scan.job import Example
 from ..blender import colours
+from ..blender.gradients import add_gradient
 from ..blender.helpers import add_helper, helpers, remove_helpers
 
 _KIND = "error map"
@@ -26,7 +27,8 @@ def make(face: Object, examples: Mapping[str, Example], hottest: float, to_world
     before = shown(face)
     remove(face)
     for model, example in examples.items():
-        obj = add_helper(face, f"Error, {model.lower()}", _KIND, _mesh(example, hottest))
+        obj = add_helper(face, f"Error, {model.lower()}", _KIND, _mesh(example))
+        add_gradient(obj, "error", 0, hottest, colours.COLD_TO_HOT, below=_NO_SCAN)
         obj["model"] = model
         obj.matrix_parent_inverse = Matrix(np.linalg.solve(np.array(face.matrix_world), to_world).tolist())
         obj.show_in_front = obj.hide_render = obj.hide_select = True
@@ -49,13 +51,10 @@ def remove(face: Object) -> None:
     remove_helpers(face, _KIND)
 
 
-def _mesh(example: Example, hottest: float) -> Mesh:
+def _mesh(example: Example) -> Mesh:
     used, corners = np.unique(example.skin.triangles, return_inverse=True)
     corners, errors = corners.reshape(-1, 3), example.errors[used]
     mesh = bpy.data.meshes.new("Error")
     mesh.from_pydata(example.skin.vertices[used].tolist(), [], corners.tolist(), shade_flat=False)
     mesh.attributes.new("error", "FLOAT", "POINT").data.foreach_set("value", np.nan_to_num(errors, nan=-1))
-    colours.add_ramp(mesh, colours.COLD_TO_HOT)
-    mesh.materials.append(colours.flat_material(".Muscle Rig no scan", _NO_SCAN))
-    colours.shade(mesh, errors[corners].mean(axis=1) / hottest)
     return mesh

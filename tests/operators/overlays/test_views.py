@@ -11,7 +11,7 @@ def heat(frame):
     bpy.context.scene.frame_set(frame)
     obj = bpy.data.objects["Heat Map"]
     values = np.array([point.value for point in obj.data.attributes["value"].data])
-    return values, evaluated(obj)[np.abs(values).argmax()]
+    return values, evaluated(obj)[np.abs(values).argmax()]  # a subdivided mesh begins with its own vertices
 
 
 def test_before_and_after_switches_the_viewport_alone(face):
@@ -32,6 +32,22 @@ def test_heat_maps_follow_the_frame_and_leave_nothing_behind(face):
     assert np.abs(heat(1)[0]).max() < 1e-6
     ops.show_heat_map(measure="NONE")
     assert snapshot() == before
+
+
+def test_a_heat_map_has_no_steps_that_show(face):
+    def steps(mesh, shades):
+        """Between polygons that share an edge, as shares of the scale."""
+        edges = np.array([loop.edge_index for loop in mesh.loops])
+        order, own = edges.argsort(), np.repeat(shades, [polygon.loop_total for polygon in mesh.polygons])
+        return np.abs(np.diff(own[order]))[np.diff(edges[order]) == 0]
+
+    ops.show_heat_map(measure="VOLUME")
+    levels, obj = ((heat(PUCKER)[0] + 0.4) / 0.8).clip(0, 1), bpy.data.objects["Heat Map"]
+    faceted = [levels[list(polygon.vertices)].mean() for polygon in obj.data.polygons]
+    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    shades = np.array([polygon.material_index for polygon in shown.polygons]) / (len(shown.materials) - 1)
+    assert np.ptp(shades) >= 0.9 * np.ptp(faceted) > 0.1
+    assert steps(shown, shades).max() < steps(obj.data, faceted).max() / 2
 
 
 def test_a_prop_shows_in_the_contact_map_and_in_the_shot_report(face):

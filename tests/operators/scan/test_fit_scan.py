@@ -79,6 +79,7 @@ def test_the_heat_map_lies_on_the_face_and_shows_a_bump_where_it_is(still):
     assert heat_map.hide_viewport and still.muscle_rig.scan.results[0].largest == pytest.approx(2, abs=0.15)
     still.muscle_rig.scan.heat_maps = {"BLENDSHAPES"}
     hot = np.array([item.value for item in heat_map.data.attributes["error"].data]) > 1
+    heat_map.modifiers.clear()
     np.testing.assert_allclose(np.sort(evaluated(heat_map)[hot], 0), np.sort(evaluated(still)[bump], 0), atol=0.01)
 
 
