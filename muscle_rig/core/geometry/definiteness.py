@@ -1,0 +1,5 @@
+"""How either factorisation refuses a matrix."""
+
+
+class NotPositiveDefinite(ArithmeticError):
+    pass
