@@ -6,7 +6,9 @@ from bpy.types import Object, UILayout
 from ..scene.playback import baked_keys
 from ..scene.rig.rigged import is_rigged, properties
 from ..scene.simulation.render_warnings import STALE_BAKE
-from .base import FacePanel, paragraph
+from .base import paragraph
+
+_Exporters = dict[str, tuple[str, str]]  # by kind: the operator, and its button's text
 
 # Their defaults split, thin out or drop the animation of shape keys. With a skeleton, USD holds only the rest shape.
 EXPORT_SETTINGS: dict[str, dict[str, object]] = {
@@ -22,31 +24,28 @@ EXPORT_SETTINGS: dict[str, dict[str, object]] = {
 }
 
 
-class BakePanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_bake"
-    bl_label = "Bake"
-
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        if is_rigged(face):
-            _draw_settings(layout, face)
-            layout.operator("muscle_rig.export_for_engine", icon="EXPORT")
-        if baked_keys.baked_blocks(face):
-            _draw_bake(layout, face)
-        elif not is_rigged(face):
-            paragraph(layout, "Build first.", "INFO")
-            return
-        else:
-            layout.label(text="Export", icon="EXPORT")
-        _draw_exporters(layout, {"abc": ("wm.alembic_export", "Alembic"), "usd": ("wm.usd_export", "USD")})
+def draw_exports(layout: UILayout, face: Object) -> None:
+    if not is_rigged(face):
+        paragraph(layout, "Once it is built, it goes to engines and other programs from here.")
+        return
+    layout.operator("muscle_rig.export_for_engine", icon="EXPORT")
+    paragraph(layout, "glTF or FBX, with correctives and wrinkle maps.")
+    if exporters := _available({"abc": ("wm.alembic_export", "Alembic"), "usd": ("wm.usd_export", "USD")}):
+        layout.separator()
+        _draw_exporters(layout, exporters)
+        paragraph(layout, "Every frame's mesh, as you see it.")
 
 
-def _draw_settings(layout: UILayout, face: Object) -> None:
-    data, column = properties(face).bake, layout.column()
-    for name in ("mode", *(("most_keys", "samples") if data.mode == "CORRECTIVES" else ("tolerance",))):
-        column.prop(data, name)
-    button = layout.row()
-    button.scale_y = 1.5
-    button.operator("muscle_rig.bake", icon="SHAPEKEY_DATA")
+def draw(layout: UILayout, face: Object) -> None:
+    if is_rigged(face):
+        data, column = properties(face).bake, layout.column()
+        for name in ("mode", *(("most_keys", "samples") if data.mode == "CORRECTIVES" else ("tolerance",))):
+            column.prop(data, name)
+        layout.operator("muscle_rig.bake", icon="SHAPEKEY_DATA")
+    if baked_keys.baked_blocks(face):
+        _draw_bake(layout, face)
+    else:
+        paragraph(layout, "Turns the simulation into ordinary shape keys, which need no add-on.")
 
 
 def _draw_bake(layout: UILayout, face: Object) -> None:
@@ -58,22 +57,23 @@ def _draw_bake(layout: UILayout, face: Object) -> None:
             row.operator("muscle_rig.show_bake", text=text, depress=shown == show).show = show
     layout.operator("muscle_rig.clear_bake")
     layout.operator("muscle_rig.sample_drivers")
-    layout.label(text="Export", icon="EXPORT")
-    row = _draw_exporters(layout, {"gltf": ("export_scene.gltf", "glTF"), "fbx": ("export_scene.fbx", "FBX")})
-    row.operator("muscle_rig.export_rules", text="Rules")
+    row = _draw_exporters(
+        layout, _available({"gltf": ("export_scene.gltf", "glTF"), "fbx": ("export_scene.fbx", "FBX")})
+    )
+    row.operator("muscle_rig.export_rules", text="Rules", icon="EXPORT")
     row.enabled = baked_keys.is_bake_shown(face)
 
 
-def _draw_exporters(layout: UILayout, exporters: dict[str, tuple[str, str]]) -> UILayout:
-    """Those that this Blender has."""
+def _available(exporters: _Exporters) -> _Exporters:
+    """Some builds of Blender lack some."""
+    names = {kind: operator.split(".") for kind, (operator, _) in exporters.items()}
+    return {kind: exporters[kind] for kind, (module, name) in names.items() if name in dir(getattr(bpy.ops, module))}
+
+
+def _draw_exporters(layout: UILayout, exporters: _Exporters) -> UILayout:
     row = layout.row(align=True)
     for kind, (operator, text) in exporters.items():
-        module, _, name = operator.partition(".")
-        if name in dir(getattr(bpy.ops, module)):
-            button = row.operator(operator, text=text)
-            for setting, value in EXPORT_SETTINGS[kind].items():
-                setattr(button, setting, value)
+        button = row.operator(operator, text=text, icon="EXPORT")
+        for setting, value in EXPORT_SETTINGS[kind].items():
+            setattr(button, setting, value)
     return row
-
-
-CLASSES = (BakePanel,)

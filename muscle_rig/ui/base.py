@@ -1,15 +1,21 @@
-"""What the panels share."""
+"""What the sidebar's parts share."""
 
 import textwrap
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
 import bpy
 from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
 from ..operators.base import active_face
-from ..scene.rig.rigged import is_rigged, properties
+from ..scene.rig.rigged import face_of, properties
+from ..scene.session import session
 
-_CHARACTER_WIDTH, _MARGINS = 6.2, 85  # pixels, at a scale of 1
+Draw = Callable[[UILayout, Object], None]
+
+_CHARACTER_WIDTH, _MARGINS, _ICON_WIDTH = 6.2, 62, 23  # pixels, at a scale of 1
 
 
 class SidebarPanel(bpy.types.Panel):
@@ -18,26 +24,26 @@ class SidebarPanel(bpy.types.Panel):
     bl_category = "Muscle Rig"
 
 
-class FacePanel(SidebarPanel):
-    """Shown while there is a face to work on. A subclass writes `draw_face`."""
+class Button(NamedTuple):
+    operator: str
+    label: str
+    icon: str
+    arguments: Mapping[str, object] = {}
 
-    bl_options = {"DEFAULT_CLOSED"}
-    needs_rig = False
+    def draw(self, layout: UILayout) -> None:
+        drawn = layout.operator(self.operator, text=self.label, icon=self.icon, translate=False)
+        for name, value in self.arguments.items():
+            setattr(drawn, name, value)
 
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        raise NotImplementedError
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        try:
-            face = active_face(context)
-        except RigError:
-            return False
-        return is_rigged(face) or not cls.needs_rig
-
-    def draw(self, context: Context) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        self.draw_face(self.layout, active_face(context))
+def shown_face(context: Context) -> Object | None:
+    """The active face. It stays on show while it is worked on, so that the sidebar keeps its shape."""
+    if session.running:
+        face = face_of(context.view_layer.objects.active)
+        return face if face and face.type == "MESH" else None
+    with suppress(RigError):
+        return active_face(context)
+    return None
 
 
 def draw_settings(layout: UILayout, face: Object, *names: str) -> None:
@@ -46,10 +52,23 @@ def draw_settings(layout: UILayout, face: Object, *names: str) -> None:
         column.prop(properties(face), name)
 
 
-def paragraph(layout: UILayout, text: str, icon: str = "BLANK1") -> None:
-    """Blender's labels do not wrap."""
-    pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale
+def inner_section(layout: UILayout, title: str, draw: Draw, face: Object) -> None:
+    """Closed at first. Blender keeps whether it is open."""
+    header, body = layout.panel(f"muscle_rig {title}", default_closed=True)
+    header.label(text=title)
+    if body:
+        body.use_property_split, body.use_property_decorate, body.enabled = True, False, layout.enabled
+        draw(body, face)
+
+
+def paragraph(layout: UILayout, text: str, icon: str = "NONE", lines: int = 0, pixels: float = 0) -> None:
+    """Blender's labels do not wrap. lines: its height, whatever the text. pixels: its width, if not the region's."""
+    pixels = pixels or bpy.context.region.width / bpy.context.preferences.system.ui_scale
+    width = max(12, int((pixels - _MARGINS - _ICON_WIDTH * (icon != "NONE")) / _CHARACTER_WIDTH))
+    wrapped = [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
+    if lines:  # Blender cuts the last one short
+        wrapped = [*(wrapped + [""] * lines)[: lines - 1], " ".join(wrapped[lines - 1 :])]
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for number, line in enumerate(textwrap.wrap(text, max(12, int((pixels - _MARGINS) / _CHARACTER_WIDTH)))):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+    for number, line in enumerate(wrapped):
+        column.label(text=line or " ", icon="BLANK1" if number and icon != "NONE" else icon, translate=False)

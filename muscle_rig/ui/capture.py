@@ -1,4 +1,4 @@
-"""Import Capture and its options; the activations' way out; and the cache folder."""
+"""Import Capture, and its options."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout
 
 from ..scene.face.placement import skeleton
 from ..scene.rig.rigged import is_rigged, properties
-from .base import FacePanel, paragraph
+from .base import paragraph
 
 
 class GainList(bpy.types.UIList):
@@ -21,24 +21,20 @@ class GainList(bpy.types.UIList):
         row.prop(channel, "gain", text="")
 
 
-class CapturePanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_capture"
-    bl_label = "Capture"
-
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        settings = properties(face).capture
-        layout.operator("muscle_rig.import_capture", icon="IMPORT")
-        column = layout.column()
-        for name in ("rate", "percent", "mirror", "set_end", "use_neutral", *["neutral_frame"] * settings.use_neutral):
-            column.prop(settings, name)
-        _draw_turns(layout, face, settings)
-        layout.prop(settings, "gain")
-        if settings.gains:
-            layout.template_list(GainList.bl_idname, "", settings, "gains", settings, "active_gain", rows=5)
-        if settings.filepath:
-            again = layout.operator("muscle_rig.import_capture", text="Import Again", icon="FILE_REFRESH")
-            again.filepath = settings.filepath
-            paragraph(layout, bpy.path.basename(settings.filepath), "FILE")
+def draw(layout: UILayout, face: Object) -> None:
+    settings = properties(face).capture
+    layout.operator("muscle_rig.import_capture", icon="IMPORT")
+    column = layout.column()
+    for name in ("rate", "percent", "mirror", "set_end", "use_neutral", *["neutral_frame"] * settings.use_neutral):
+        column.prop(settings, name)
+    _draw_turns(layout, face, settings)
+    layout.prop(settings, "gain")
+    if settings.gains:
+        layout.template_list(GainList.bl_idname, "", settings, "gains", settings, "active_gain", rows=5)
+    if settings.filepath:
+        again = layout.operator("muscle_rig.import_capture", text="Import Again", icon="FILE_REFRESH")
+        again.filepath = settings.filepath
+        paragraph(layout, bpy.path.basename(settings.filepath), "FILE")
 
 
 def _draw_turns(layout: UILayout, face: Object, settings: Any) -> None:
@@ -50,30 +46,3 @@ def _draw_turns(layout: UILayout, face: Object, settings: Any) -> None:
                 column.prop_search(settings, control, armature.pose, "bones")
     if (settings.head or settings.eyes) and not is_rigged(face):
         paragraph(layout, "Turning needs Build.", "INFO")
-
-
-class FarmPanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_farm"
-    bl_label = "Cache and Farm"
-    needs_rig = True
-
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        layout.prop(properties(face), "cache_folder", text="")
-        column = layout.column(align=True)
-        for name in ("simulate_to_cache", "write_farm_job", "load_cache"):
-            column.operator(f"muscle_rig.{name}")
-
-
-class ActivationsPanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_activations"
-    bl_parent_id = "MUSCLERIG_PT_muscles"
-    bl_label = "Activations Out"
-    needs_rig = True
-
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        row = layout.row(align=True)
-        row.operator("muscle_rig.keyframe_activations", text="F-Curves", icon="GRAPH")
-        row.operator("muscle_rig.export_activations", text="CSV", icon="EXPORT")
-
-
-CLASSES = (GainList, CapturePanel, FarmPanel, ActivationsPanel)

@@ -11,42 +11,37 @@ from ..scene.footage import overlay as plate_overlay
 from ..scene.footage import roto
 from ..scene.footage.plate import find_footage
 from ..scene.footage.records import badly_fitted, is_calibrated, load_errors
-from .base import FacePanel, paragraph
-from .roto import DrawingPanel, draw_roto
+from .base import paragraph
+from .roto import draw_roto
 
 
-class FootagePanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_footage"
-    bl_label = "Footage"
-    needs_rig = True
+def draw(layout: UILayout, face: Object) -> None:
+    scene = bpy.context.scene
+    try:
+        footage = find_footage(scene)
+    except RigError as error:
+        paragraph(layout, str(error), "INFO")
+        return
+    camera = scene.camera.data
+    layout.label(text=footage.source.name, icon="FILE_MOVIE", translate=False)
+    layout.label(text="1. Curves", icon=_tick(roto.has_curves(camera)))
+    draw_roto(layout, bpy.context)
 
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        scene = bpy.context.scene
-        try:
-            footage = find_footage(scene)
-        except RigError as error:
-            paragraph(layout, str(error), "INFO")
-            return
-        camera = scene.camera.data
-        layout.label(text=footage.source.name, icon="FILE_MOVIE", translate=False)
-        layout.label(text="1. Curves", icon=_tick(roto.has_curves(camera)))
-        draw_roto(layout, bpy.context)
+    layout.label(text="2. Calibration", icon=_tick(is_calibrated(camera)))
+    layout.prop(camera.muscle_rig, "head")
+    if (armature := skeleton(face)) and camera.muscle_rig.head != "KEEP":
+        layout.prop_search(camera.muscle_rig, "head_control", armature.pose, "bones")
+    row = layout.row(align=True)
+    row.operator("muscle_rig.calibrate_plate")
+    row.operator("muscle_rig.calibrate_plate", text="With Lens").estimate_lens = True
 
-        layout.label(text="2. Calibration", icon=_tick(is_calibrated(camera)))
-        layout.prop(camera.muscle_rig, "head")
-        if (armature := skeleton(face)) and camera.muscle_rig.head != "KEEP":
-            layout.prop_search(camera.muscle_rig, "head_control", armature.pose, "bones")
-        row = layout.row(align=True)
-        row.operator("muscle_rig.calibrate_plate")
-        row.operator("muscle_rig.calibrate_plate", text="With Lens").estimate_lens = True
-
-        layout.label(text="3. Fit", icon=_tick(bool(load_errors(camera))))
-        layout.prop(camera.muscle_rig, "shading")
-        layout.prop(camera.muscle_rig, "smoothing")
-        row = layout.row(align=True)
-        row.operator("muscle_rig.fit_plate", text="Plain Keys").model = "BLENDSHAPES"
-        row.operator("muscle_rig.fit_plate", text="Simulation").model = "SIMULATION"
-        _draw_result(layout, camera, scene.frame_current)
+    layout.label(text="3. Fit", icon=_tick(bool(load_errors(camera))))
+    layout.prop(camera.muscle_rig, "shading")
+    layout.prop(camera.muscle_rig, "smoothing")
+    row = layout.row(align=True)
+    row.operator("muscle_rig.fit_plate", text="Plain Keys").model = "BLENDSHAPES"
+    row.operator("muscle_rig.fit_plate", text="Simulation").model = "SIMULATION"
+    _draw_result(layout, camera, scene.frame_current)
 
 
 def _draw_result(layout: UILayout, camera: Camera, frame: int) -> None:
@@ -64,6 +59,3 @@ def _draw_result(layout: UILayout, camera: Camera, frame: int) -> None:
 
 def _tick(done: bool) -> str:
     return "CHECKMARK" if done else "BLANK1"
-
-
-CLASSES = (FootagePanel, DrawingPanel)

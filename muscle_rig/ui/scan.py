@@ -9,30 +9,11 @@ from ..core.errors import RigError
 from ..operators.scan.setup import first_scan
 from ..scene.rig.rigged import properties
 from ..scene.scan import marks as scan_marks
-from .base import FacePanel, paragraph
+from .base import inner_section, paragraph
 
 _HEADINGS = {"BLENDSHAPES": "Keys", "SIMULATION": "Simulated"}
 _LONGEST_LABEL = 17  # that fits beside its figures
 _MOST_ROWS = 12
-
-
-class ScanPanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_scan"
-    bl_label = "Scan"
-    needs_rig = True
-
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        data, column = properties(face).scan, layout.column()
-        for name in ("source", "collection" if data.source == "COLLECTION" else "target", "model", "match"):
-            column.prop(data, name)
-        column.prop_search(data, "mask_group", face, "vertex_groups")
-        for name in ("most_active", *["smoothing"] * (data.source != "STILL"), "keep_scale", "move_scan"):
-            column.prop(data, name)
-        button = layout.row()
-        button.scale_y = 1.5
-        button.operator("muscle_rig.fit_scan", icon="PLAY")
-        if len(data.results):
-            _draw_results(layout, data)
 
 
 class ControlList(bpy.types.UIList):
@@ -45,36 +26,38 @@ class ControlList(bpy.types.UIList):
         layout.prop(control, "locked", text="", icon="LOCKED" if control.locked else "UNLOCKED", emboss=False)
 
 
-class LocksPanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_scan_locks"
-    bl_parent_id = ScanPanel.bl_idname
-    bl_label = "Locks"
+def draw(layout: UILayout, face: Object) -> None:
+    data, column = properties(face).scan, layout.column()
+    for name in ("source", "collection" if data.source == "COLLECTION" else "target", "model", "match"):
+        column.prop(data, name)
+    column.prop_search(data, "mask_group", face, "vertex_groups")
+    for name in ("most_active", *["smoothing"] * (data.source != "STILL"), "keep_scale", "move_scan"):
+        column.prop(data, name)
+    layout.operator("muscle_rig.fit_scan", icon="MOD_SHRINKWRAP")
+    if len(data.results):
+        _draw_results(layout, data)
+    inner_section(layout, "Locks", _draw_locks, face)
+    inner_section(layout, "Marks", _draw_marks, face)
 
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        data, layout.use_property_split = properties(face).scan, False
-        layout.template_list(ControlList.bl_idname, "", data, "controls", data, "active_control")
-        layout.operator("muscle_rig.list_controls", icon="FILE_REFRESH")
+
+def _draw_locks(layout: UILayout, face: Object) -> None:
+    data, layout.use_property_split = properties(face).scan, False
+    layout.template_list(ControlList.bl_idname, "", data, "controls", data, "active_control")
+    layout.operator("muscle_rig.list_controls", icon="FILE_REFRESH")
 
 
-class MarksPanel(FacePanel):
-    bl_idname = "MUSCLERIG_PT_scan_marks"
-    bl_parent_id = ScanPanel.bl_idname
-    bl_label = "Marks"
-
-    def draw_face(self, layout: UILayout, face: Object) -> None:
-        try:
-            marked = scan_marks.marks(first_scan(face))
-        except RigError as error:
-            paragraph(layout, str(error), "INFO")
-            return
-        paragraph(
-            layout, "If no face is found, mark three points: Shift-right-click each, and press its button.", "INFO"
-        )
-        column = layout.column(align=True)
-        for name, label in scan_marks.POINTS.items():
-            icon = "CHECKMARK" if name in marked else "BLANK1"
-            column.operator("muscle_rig.mark_scan", text=label, icon=icon).point = name
-        layout.operator("muscle_rig.clear_scan_marks", text="Clear", icon="X")
+def _draw_marks(layout: UILayout, face: Object) -> None:
+    try:
+        marked = scan_marks.marks(first_scan(face))
+    except RigError as error:
+        paragraph(layout, str(error), "INFO")
+        return
+    paragraph(layout, "If no face is found, mark three points: Shift-right-click each, and press its button.", "INFO")
+    column = layout.column(align=True)
+    for name, label in scan_marks.POINTS.items():
+        icon = "CHECKMARK" if name in marked else "BLANK1"
+        column.operator("muscle_rig.mark_scan", text=label, icon=icon).point = name
+    layout.operator("muscle_rig.clear_scan_marks", text="Clear", icon="X")
 
 
 def _draw_results(layout: UILayout, data: Any) -> None:
@@ -106,6 +89,3 @@ def _draw_row(table: UILayout, label: str, cells: list[str]) -> None:
     row = halves.row(align=True)
     for cell in cells:
         row.label(text=cell or " ")
-
-
-CLASSES = (ScanPanel, ControlList, LocksPanel, MarksPanel)

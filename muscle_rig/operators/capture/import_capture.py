@@ -27,7 +27,7 @@ class ImportCapture(TakeOperator):
     filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.json;*.xml;*.dat;*.pgo;*.vmd", options={"HIDDEN"})
 
     def draw(self, context: Context) -> None:
-        self.layout.label(text="The options are in the sidebar, under Capture.")
+        self.layout.label(text="The options are in the sidebar, under Capture File.")
 
     def work(self, face: Object, run: Runner) -> Steps[None]:
         settings, fps = properties(face).capture, frame_rate(bpy.context.scene)

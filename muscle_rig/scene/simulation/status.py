@@ -17,11 +17,55 @@ from ..session import session
 from . import catching_up, checking
 from .render_warnings import NO_MODIFIER, STALE_BAKE
 
+_OUTDATED = "Solved with the physics of another release, until you simulate"
+_STALE = "Stale, shown as plain keys"
+_BUILD_AGAIN = "build again"  # the remedy for all that makes a rig useless
+
 
 def is_up_to_date(face: Object, scene: Scene) -> bool:
     with suppress(RigError):
         return bool(np.isin(_frames(scene), staleness.frames_in(face, CURRENT)).all())
     return False
+
+
+def needs_simulating(face: Object, scene: Scene) -> bool:
+    if not is_up_to_date(face, scene):
+        return True
+    is_outdated = any(text.startswith(_OUTDATED) for _, text in frame_findings(face, scene))
+    return is_outdated or not display.find_modifier(face) or "press Simulate" in display.obstruction(face)
+
+
+def needs_building(face: Object) -> bool:
+    try:
+        load_rigged(face)
+        cause = session.of(face).stale_cause * bool(len(staleness.frames_in(face, staleness.STALE)))
+    except RigError as error:
+        cause = str(error)
+    return _BUILD_AGAIN in cause.lower()
+
+
+def summary(face: Object, scene: Scene) -> list[str]:
+    """A line on how far the scene's frames are, and perhaps one on the rest."""
+    found = frame_findings(face, scene)
+    if found and found[0].severity == "ERROR":
+        return ["Its frames cannot be shown.", "See the warning."]
+    if baked_keys.is_bake_shown(face):
+        return [found[0].text]
+    frames = _frames(scene)
+    done = np.isin(frames, staleness.frames_in(face, CURRENT)).sum()
+    rest = [text for _, text in found if text.startswith(("Changed", "Being checked", _STALE, "Not simulated"))]
+    if any(text.startswith(_OUTDATED) for _, text in found):
+        rest.append("Some are of an older release.")
+    return [f"{done:,} of {len(frames):,} frames are simulated.", *rest[:1]]
+
+
+def troubles(face: Object, scene: Scene) -> list[Finding]:
+    """The warnings among `frame_findings`, each with its remedy."""
+    return [
+        Finding(severity, f"{text}. {_stale_remedy(face)}" if text.startswith(_STALE) else text)
+        for severity, text in frame_findings(face, scene)
+        if severity != "INFO"
+    ]
 
 
 def frame_findings(face: Object, scene: Scene) -> list[Finding]:
@@ -40,9 +84,7 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
         return [Finding("WARNING", NO_MODIFIER)]
     current = staleness.frames_in(face, CURRENT)
     outdated = index.frames[np.isin(index.frame_slots, np.flatnonzero([slot.is_outdated for slot in index.slots]))]
-    found = _state_findings(face, scene, current) + _listed(
-        "INFO", "Solved with the physics of another release, until you simulate", np.intersect1d(current, outdated)
-    )
+    found = _state_findings(face, scene, current) + _listed("INFO", _OUTDATED, np.intersect1d(current, outdated))
     troubled = np.flatnonzero([not (slot.converged and slot.contact_resolved) for slot in index.slots])
     texts = (
         display.obstruction(face),
@@ -66,10 +108,14 @@ def _state_findings(face: Object, scene: Scene, current: Ints) -> list[Finding]:
 def _stale_findings(face: Object, stale: Ints) -> list[Finding]:
     if catching_up.is_under_way(face):
         return _listed("INFO", "Changed, being simulated", stale)
-    remedy = Finding("INFO", catching_up.hindrance(face) or session.of(face).stale_cause or "Press Simulate.")
+    remedy = Finding("INFO", _stale_remedy(face))
     if properties(face).live:
         return [*_listed("INFO", "Changed, left to Live", stale), remedy]
-    return [*_listed("WARNING", "Stale, shown as plain keys", stale), remedy]
+    return [*_listed("WARNING", _STALE, stale), remedy]
+
+
+def _stale_remedy(face: Object) -> str:
+    return catching_up.hindrance(face) or session.of(face).stale_cause or "Press Simulate."
 
 
 def _listed(severity: str, what: str, frames: Ints) -> list[Finding]:
