@@ -44,6 +44,7 @@ class Plan:
             self.signatures.append(signature)
             self.unsolved[number] = pose
             self.prop_bytes += sum(prop.vertices.nbytes + prop.triangles.nbytes for prop in pose.props)
+            self.prop_bytes += sum(other.surface.vertices.nbytes + other.give.nbytes for other in pose.neighbours)
             self.prop_bytes += pose.bends.offsets.nbytes + pose.bends.turns.nbytes if pose.bends else 0
 
     def solved(self, number: int, converged: bool = True, contact_resolved: bool = True, version: int = 0) -> None:

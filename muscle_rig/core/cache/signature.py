@@ -31,7 +31,7 @@ _MOST_RUNS = 64  # of a prop's vertices
 class Signature:
     keys: tuple[str, ...]  # those in use, by name
     steps: Floats  # (D,): their weights, then bones, extra activations and bends, each in its own step
-    props: str  # a hash of the triangles of the props within reach
+    props: str  # a hash of the triangles of the props within reach, and of the heads that it meets
     # Where those lie. None in a frame of format 1, whose `props` is what `rounded_props` is here.
     prop_steps: Floats | None
     # Gravity and air; and what the frames before hand on. Each is None where there is none.
@@ -81,11 +81,13 @@ def signature_of(pose: Pose, rig: Rig) -> Signature:
         bent = pose.bends.spread(pose.bends.offsets, np.arange(len(rig.survey.roles)))
         steps = np.r_[steps, _signed_sums(bent).ravel() / _LENGTH_STEP]
     near, gravity = _within_reach(pose, rig), np.zeros(3) if pose.gravity is None else pose.gravity
+    near += [other.surface for other in pose.neighbours]
+    outlined = [*(prop.vertices for prop in near), *(other.give[:, None] for other in pose.neighbours)]
     return Signature(
         tuple(names[key] for key in used),
         steps.astype(np.float32),
         _hash([prop.triangles for prop in near]),
-        np.concatenate([[], *map(_outline, near)], dtype=np.float32) / _PROP_STEP,
+        np.concatenate([[], *map(_outline, outlined)], dtype=np.float32) / _PROP_STEP,
         np.array([*gravity / _GRAVITY_STEP, pose.air / _AIR_STEP], np.float32) if gravity.any() or pose.air else None,
         history_steps(pose.history),
         _hash([part for prop in pose.props for part in (np.rint(prop.vertices / _LENGTH_STEP), prop.triangles)]),
@@ -133,10 +135,10 @@ def _within_reach(pose: Pose, rig: Rig) -> list[Surface]:
     return [p for p in pose.props if (p.vertices.max(axis=0) > low).all() and (p.vertices.min(axis=0) < high).all()]
 
 
-def _outline(prop: Surface) -> Floats:
+def _outline(vertices: Floats) -> Floats:
     """For each run of vertices its bounds, and a sum with random signs, which a dent within the bounds changes."""
-    bounds = (extreme.reduceat(prop.vertices, _run_starts(len(prop.vertices))) for extreme in (np.minimum, np.maximum))
-    return np.concatenate([*bounds, _signed_sums(prop.vertices)]).ravel()
+    bounds = (extreme.reduceat(vertices, _run_starts(len(vertices))) for extreme in (np.minimum, np.maximum))
+    return np.concatenate([*bounds, _signed_sums(vertices)]).ravel()
 
 
 def _signed_sums(vectors: Floats) -> Floats:

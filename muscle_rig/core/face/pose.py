@@ -43,6 +43,15 @@ class Bends:
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    """Another character's head, as its plain keys pose it."""
+
+    surface: Surface
+    give: Floats  # (V,): how much flesh lies under each vertex
+    frame: Floats  # (4, 4): from its own canonical frame
+
+
+@dataclass(frozen=True)
 class Pose:
     weights: Floats  # (K,): b
     bones: Floats  # (B, 3, 4): each bone's motion from rest, relative to the head, in the canonical frame
@@ -53,6 +62,11 @@ class Pose:
     history: History = History()
     bends: Bends | None = None
     shaping: Bends | None = None  # what lattices alone do to the neutral, which is as the artist means it
+    neighbours: tuple[Neighbour, ...] = ()  # they yield too
+
+    @property
+    def has_obstacles(self) -> bool:
+        return bool(self.props or self.neighbours)
 
     @property
     def is_boned(self) -> bool:

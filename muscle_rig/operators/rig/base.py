@@ -26,6 +26,7 @@ from ...scene.face.binding import Built
 from ...scene.face.reading import keys_hash
 from ...scene.face.shape_keys import key_blocks, keyed_region
 from ...scene.face.skinning import deformer
+from ...scene.face.subdivision import is_subdivided
 from ...scene.face.vetting import check_face
 from ...scene.properties import QUALITIES
 from ...scene.rig import compiling, findings, muscle_lines
@@ -33,7 +34,7 @@ from ...scene.rig.corrections import choose_parts
 from ...scene.rig.findings import Finding
 from ...scene.rig.precomputing import Surveyed, surveyed
 from ...scene.rig.rigged import Rigged, check_editable, is_rigged, properties
-from ...scene.rig.settings import is_new, is_subdivided, trying_preset
+from ...scene.rig.settings import is_new, trying_preset
 from ...scene.simulation.installation import install_build
 from ...scene.skin import upkeep as skin
 from ...scene.transfer import bare_heads

@@ -1,6 +1,8 @@
 """Simulate Shot: every character of the scene, each against the others."""
 
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import bpy
@@ -11,10 +13,20 @@ from ...core.errors import RigError
 from ...core.progress import Progress, Result, Steps, within
 from ...core.worker.process import Runner
 from ...scene.rig.precomputing import load_precomputed
-from ...scene.rig.rigged import Rigged, check_editable, own_parts, rigged_faces, shot_faces
+from ...scene.rig.rigged import (
+    Rigged,
+    can_touch,
+    check_editable,
+    is_touching,
+    load_rigged,
+    own_parts,
+    properties,
+    rigged_faces,
+    shot_faces,
+)
 from ...scene.session import session
 from ...scene.simulation import watcher
-from ...scene.simulation.installation import install_rig
+from ...scene.simulation.installation import install_rig, join_shot
 from ...scene.simulation.shot import Shot
 from ...scene.skin import upkeep as skin
 from ..base import LongOperator, OverFrames, check_idle, until_stopped
@@ -45,11 +57,14 @@ class SimulateShot(OverFrames, LongOperator):
         cast, shots = list[_Character](), list[Shot]()
         for number, own in enumerate(faces):
             cast.append((yield from within(0, 0.05, _turn(faces, number, _prepared(own, run)))))
+        touching = [own.rigged for own in cast if can_touch(own.rigged.face)]
+        touching += [own for other in shot_faces(scene) if other not in faces for own in _loaded(other)]
+        is_followed = session.running and all(_is_stored(own.rigged) for own in cast)
 
         def simulating() -> Steps[None]:
             for number, (rigged, morphs, _) in enumerate(cast):
-                shots.append(shot := Shot(rigged, scene, frames))
-                if session.running:
+                shots.append(shot := Shot(replace(rigged, cast=touching), scene, frames))
+                if is_followed:
                     shot.skip_known()
                 yield from within(0.05, 1, _turn(faces, number, shot.simulate(morphs, run)))
 
@@ -57,14 +72,16 @@ class SimulateShot(OverFrames, LongOperator):
             if not shots[-1].solved_count:
                 shots.pop()
             warnings += [f'Stopped before "{own.name}". Simulate again.' for own in faces[len(shots) :]]
-        for rigged, morphs, wrinkles in cast[len(shots) :]:
-            install_rig(rigged, morphs)
-            skin.install(rigged, wrinkles)
-        for (rigged, morphs, wrinkles), shot in zip(cast, shots):
-            name = f'"{rigged.face.name}": ' * (len(faces) > 1)
-            with watcher.changing(rigged.face) if shot.is_partial else nullcontext():
+        for rigged, morphs, _ in cast:  # all first, since a frame is checked against the others
+            if not _is_stored(rigged):
                 install_rig(rigged, morphs)
-                self.tell(name + shot.summary(), [name + text for text in shot.install()])
+                join_shot(rigged.face)
+        for (rigged, morphs, wrinkles), shot in zip_longest(cast, shots):
+            name = f'"{rigged.face.name}": ' * (len(faces) > 1)
+            with watcher.changing(rigged.face) if shot and shot.is_partial else nullcontext():
+                install_rig(rigged, morphs)
+                if shot:
+                    self.tell(name + shot.summary(), [name + text for text in shot.install()])
                 skin.install(rigged, wrinkles)
         for warning in warnings:
             self.report({"WARNING"}, warning)
@@ -83,6 +100,18 @@ def _cast(context: Context) -> tuple[list[Object], list[str]]:
     if not faces:
         raise RigError(" ".join(reasons))
     return faces, reasons
+
+
+def _loaded(disabled: Object) -> list[Rigged]:
+    """It still presses the others, as a hidden collider does."""
+    with suppress(RigError):
+        return [load_rigged(disabled)] if is_touching(disabled) else []
+    return []
+
+
+def _is_stored(rigged: Rigged) -> bool:
+    """Whether the others have been checked against it as it is now."""
+    return properties(rigged.face).is_in_shot and load_rigged(rigged.face).built.keys_hash == rigged.built.keys_hash
 
 
 def _prepared(face: Object, run: Runner) -> Steps[_Character]:

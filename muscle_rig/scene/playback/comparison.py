@@ -41,7 +41,9 @@ class Now:
         colliders, depsgraph = self.rigged.colliders(), self._depsgraph
         if is_stand_in(depsgraph):
             return not any(obj.rigid_body for obj in colliders)
-        return (is_main_thread() and not is_playing()) or not any(is_misshown(obj, depsgraph) for obj in colliders)
+        if is_main_thread() and not is_playing():
+            return True
+        return self.rigged.sees_company(depsgraph) and not any(is_misshown(obj, depsgraph) for obj in colliders)
 
     @cached_property
     def signature(self) -> Signature:
@@ -87,9 +89,9 @@ class Now:
         self._sees_history, unloaded = True, replace(slot.signature, loads=self.signature.loads, history=None)
         if not unloaded.matches(self.signature, with_props=False) or self._uses_new_key():
             return _CHANGED.format("The pose")
-        with_props = self.sees_props and not (is_bake and not self.rigged.colliders())
+        with_props = self.sees_props and not (is_bake and not (self.rigged.colliders() or self.rigged.company))
         if with_props and not unloaded.matches(self.signature):
-            return _CHANGED.format("A collider")
+            return _CHANGED.format("What touches it" if self.rigged.company else "A collider")
         if not index.holds(slot, self.conditions, only_keys=True):
             return _CHANGED.format("The shape of a key")
         if not index.holds(slot, self.conditions):

@@ -16,6 +16,7 @@ from ...core.cache.index import FrameIndex
 from ...core.cache.signature import usable_neighbours
 from ...core.errors import RigError
 from ..blender.timeline import has_time, time_of
+from ..rig import touching
 from ..rig.rigged import check_versions, stand_in_for
 from ..session import session
 from . import baked_keys, dependents
@@ -59,7 +60,7 @@ def watched_frames(face: Object) -> Ints:
 
 def forget_conditions(face: Object) -> None:
     """The mesh, the keys' shapes or a painted map may have changed."""
-    for name in "conditions", "bends":
+    for name in "conditions", "bends", *touching.KEPT:
         session.of(face).forget(name)
 
 

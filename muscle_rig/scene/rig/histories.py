@@ -21,7 +21,7 @@ def new_recall(rigged: Rigged, scene: Scene, span: tuple[int, int]) -> Recall:
     built = rigged.built
     gauges = session.of(rigged.face).remember("gauges", lambda: Gauges(built.rig), (built.build_id, built.keys_hash))
     timing = Timing(scene.render.fps_base / scene.render.fps, *span)
-    return Recall(gauges, unpainted_settings(rigged), timing, bool(rigged.colliders()))
+    return Recall(gauges, unpainted_settings(rigged), timing, bool(rigged.colliders() or rigged.limb_objects()))
 
 
 def forget(face: Object) -> None:

@@ -15,10 +15,10 @@ from ...core.worker.process import Runner
 from ..face import feature_handles
 from ..face.binding import Binding
 from ..face.reading import keys_hash, read_face, rebind, settle_bones
+from ..face.subdivision import is_subdivided
 from . import compiling
 from .corrections import choose_parts, chosen_roles
 from .rigged import Rigged, is_rigged, load_morphs, load_rigged
-from .settings import is_subdivided
 
 
 class Surveyed(NamedTuple):

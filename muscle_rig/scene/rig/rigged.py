@@ -1,10 +1,12 @@
 """An object's rig: finding it, loading it and replacing it."""
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
@@ -19,16 +21,18 @@ from ...core.geometry.surface import Surface
 from ..blender import storage
 from ..blender.keyframes import all_curves
 from ..blender.meshes import gather, is_display, mesh_of
-from ..blender.timeline import scene_gravity, stand_in
+from ..blender.timeline import scene_gravity, stand_in, time_of
 from ..data.rig_formats import MORPHS, RIG, WRINKLES
 from ..face import bends
 from ..face.binding import Built
 from ..face.deformations import skin_stage
 from ..face.lightening import unfollowed
+from ..face.limbs import body_meshes
 from ..face.poses import is_collapsed, read_pose, read_props, read_weights
 from ..face.props import prop_objects
 from ..face.renamed_keys import former_names
-from ..session import session
+from ..session import is_main_thread, session
+from . import touching
 
 StandIn = AbstractContextManager[Callable[[float], Depsgraph]]
 
@@ -39,6 +43,7 @@ class Rigged:
 
     parts: list[Object]  # the face first
     built: Built
+    cast: "list[Rigged] | None" = field(default=None, kw_only=True)  # those that touch, if not as the scene has them
 
     @property
     def face(self) -> Object:
@@ -73,7 +78,48 @@ class Rigged:
                 "bends", lambda: bends.BendReader(self.parts, self.built), made_from
             )
             pose = reader.bent(self.parts, pose, to_world, depsgraph)
-        return pose, to_world
+        return self._touched(pose, to_world, depsgraph) if with_props and self.company else pose, to_world
+
+    @cached_property
+    def company(self) -> "list[Rigged]":
+        """Itself, and the other characters that it may touch. Empty if it touches none, nor its own limbs."""
+        if self.cast is not None:
+            others = [other for other in self.cast if other.face != self.face]
+            return [self, *others] if len(others) < len(self.cast) else []
+        if not is_touching(self.face):
+            return []
+        company = [self]
+        for other in _sharing_scenes(self.face):
+            with suppress(RigError):  # it shows no frames itself, and says why
+                company += [load_rigged(other)] if is_touching(other) else []
+        return company
+
+    @cached_property
+    def body(self) -> list[Object]:
+        """The meshes that may have its limbs. A collider is felt as that, and another face as a head."""
+        colliders = self.colliders()
+        return [
+            obj for obj in body_meshes(self.face) if obj not in colliders and (obj == self.face or not is_rigged(obj))
+        ]
+
+    def limb_objects(self) -> list[Object]:
+        """Its own and the others'."""
+        return [obj for rigged in self.company for obj in touching.limbs(rigged)]
+
+    def company_objects(self) -> list[Object]:
+        """Those whose places, keys and bones a touch is read from."""
+        parts = (part for other in self.company[1:] for part in _enabled_parts(other.face))
+        return [*dict.fromkeys([*parts, *self.limb_objects()])]
+
+    def sees_company(self, depsgraph: Depsgraph) -> bool:
+        needed = *(other.face for other in self.company[1:]), *self.limb_objects()
+        return all(obj.evaluated_get(depsgraph).is_evaluated for obj in needed)
+
+    def _touched(self, pose: Pose, to_world: Floats, depsgraph: Depsgraph) -> Pose:
+        if self.sees_company(depsgraph) or not is_main_thread():
+            return touching.touched(self, pose, to_world, depsgraph)
+        with stand_in([], depsgraph.scene, self.company_objects()) as at:
+            return touching.touched(self, pose, to_world, at(time_of(depsgraph.scene)))
 
     @property
     def can_bend(self) -> bool:
@@ -111,6 +157,20 @@ def shot_faces(scene: Scene) -> list[Object]:
     return [face for face in rigged_faces(scene.objects) if not face.library]
 
 
+def can_touch(face: Object) -> bool:
+    return bool(properties(face).touch and properties(face).contact)
+
+
+def is_touching(face: Object) -> bool:
+    """A face that Simulate Shot has never had keeps the results of the releases before it."""
+    return is_rigged(face) and properties(face).is_in_shot and can_touch(face)
+
+
+def _sharing_scenes(face: Object) -> list[Object]:
+    casts = (shot_faces(scene) for scene in bpy.data.scenes)
+    return [*dict.fromkeys(other for cast in casts if face in cast for other in cast if other != face)]
+
+
 def face_of(obj: Object | None) -> Object | None:
     """The face that a part, one of our own objects or a skeleton belongs to; otherwise the object itself."""
     if obj is None or is_rigged(obj):
@@ -132,18 +192,29 @@ def own_parts(face: Object) -> list[Object]:
 
 def stand_in_for(face: Object, scene: Scene, with_props: bool = True) -> StandIn:
     """In which the face's pose can be read at any time."""
-    parts = [part for part in own_parts(face) if face.hide_viewport or not part.hide_viewport]
     meshes = prop_objects(getattr(properties(face).colliders, "all_objects", ()) if with_props else ())
     props = [obj for obj in meshes if obj.users_scene or not face.users_scene]  # an instance brings its own
-    return stand_in_with(parts, props, scene)
+    return stand_in_with(_enabled_parts(face), props, scene, company_of(face) if with_props else [])
 
 
-def stand_in_with(parts: list[Object], props: list[Object], scene: Scene) -> StandIn:
+def company_of(face: Object) -> list[Object]:
+    """`Rigged.company_objects`; none for a face that cannot be loaded."""
+    with suppress(RigError):
+        return load_rigged(face).company_objects() if is_touching(face) else []
+    return []
+
+
+def _enabled_parts(face: Object) -> list[Object]:
+    return [part for part in own_parts(face) if face.hide_viewport or not part.hide_viewport]
+
+
+def stand_in_with(parts: list[Object], props: list[Object], scene: Scene, company: Iterable[Object] = ()) -> StandIn:
     """parts: the face first. Its mesh is evaluated only if its own properties are animated, or a driver reads them."""
     props = [obj for obj in props if obj not in parts]
     is_animated = any(curve.data_path.startswith("muscle_rig.") for curve in all_curves(parts[0]))
     is_subdivided = any(modifier.type in ("SUBSURF", "MULTIRES") for part in parts for modifier in part.modifiers)
-    return stand_in(parts[:1] * is_animated + props, scene, parts, unfollowed(parts) if is_subdivided else ())
+    posed = dict.fromkeys([*parts, *company])
+    return stand_in(parts[:1] * is_animated + props, scene, posed, unfollowed(parts) if is_subdivided else ())
 
 
 def check_rigged(face: Object) -> None:

@@ -15,6 +15,7 @@ from ...core.errors import RigError
 from ...core.physics.settings import PRESETS, MuscleSettings, Settings
 from ..blender.meshes import gather, group_weights
 from ..face.shape_keys import key_blocks
+from ..face.subdivision import is_subdivided
 from .rigged import Rigged, is_rigged, properties
 
 _MAPS = {
@@ -51,10 +52,6 @@ def unpainted_settings(rigged: Rigged) -> Settings:
         as_sculpted={key: row.as_sculpted for key, row in _sculpts(rigged) if row.as_sculpted} if is_sculpted else {},
         muscles={name: MuscleSettings(*row) for name, row in changed.items()},
     )
-
-
-def is_subdivided(face: Object) -> bool:
-    return any(m.type in ("SUBSURF", "MULTIRES") and m.show_render and _smooths(m) for m in face.modifiers)
 
 
 def rename_sculpts(rigged: Rigged) -> None:
@@ -105,12 +102,6 @@ def _sculpts(rigged: Rigged) -> list[tuple[str, Any]]:
     present = {block.name: block.name for part in rigged.parts for block in key_blocks(part)}
     present |= {now: name for name, now in rigged.built.binding.names_now().items() if now in present}
     return [(present.get(row.name) or row.key or row.name, row) for row in properties(rigged.face).sculpts if row.name]
-
-
-def _smooths(subdivision: Any) -> bool:
-    return (
-        subdivision.render_levels > 0 and getattr(subdivision, "subdivision_type", "CATMULL_CLARK") == "CATMULL_CLARK"
-    )
 
 
 def painted(rigged: Rigged, group: str, absent: float = 1.0) -> Floats | None:

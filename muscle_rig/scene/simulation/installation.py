@@ -49,6 +49,14 @@ def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
     face.update_tag()
 
 
+def join_shot(face: Object) -> None:
+    """From now on it touches the other characters and its own limbs, however it is simulated."""
+    properties(face).is_in_shot = True
+    if face.override_library:
+        face.override_library.is_system_override = False  # or the file would not keep the change
+    face.update_tag()
+
+
 def install_frames(
     rigged: Rigged,
     index: FrameIndex,

@@ -17,13 +17,13 @@ def visit_poses(rigged: Rigged, scene: Scene, frames: Sequence[int], read: Calla
     """A window would draw every frame that its scene goes to, so a button's work uses a stand-in where it can."""
     if session.running and _may_stand_in(rigged, scene):
         with session.unwatched():
-            with stand_in_with(rigged.parts, rigged.colliders(), scene) as at:
+            with stand_in_with(rigged.parts, rigged.colliders(), scene, rigged.company_objects()) as at:
                 if is_enough := not needs_own_scene(depsgraph := at(frames[0])):
                     yield from _visit_unseen(depsgraph, frames, read)
             if is_enough:
                 go_to(scene, time_of(scene))  # drops values that were not keyframed, as visiting the frames would
                 return
-    with lightened(rigged.parts):
+    with lightened([*rigged.parts, *(part for other in rigged.company[1:] for part in other.parts)]):
         yield from visit_frames(scene, frames, lambda _: read(bpy.context.evaluated_depsgraph_get()))
 
 

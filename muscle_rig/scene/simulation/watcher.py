@@ -15,11 +15,12 @@ from ...core.errors import RigError
 from ...core.threads import one_blas_thread
 from ..blender import storage
 from ..blender.meshes import mesh_of
+from ..face.limbs import body_meshes
 from ..face.placement import skeleton
 from ..overlays import anatomy, heat_map
 from ..playback import baked_keys, dependents, staleness
 from ..rig import histories
-from ..rig.rigged import own_parts, properties, rigged_faces
+from ..rig.rigged import company_of, is_touching, own_parts, properties, rigged_faces
 from ..session import is_main_thread, is_playing, redraw, session, start_timer
 from . import checking, render_warnings, upkeep
 from .checking import ledger
@@ -54,16 +55,19 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     storage.put_away(data for data in updated if isinstance(data, Object))
     # The Dope Sheet reports the mesh as edited at every move, and its shapes are slow to read.
     is_dragging_keyframes = any(isinstance(data, Action) for data in updated) and _is_running(_DRAGGING)
-    for face in _faces(scene, depsgraph):
+    faces = _faces(scene, depsgraph)
+    _forget_edited(faces, set() if is_dragging_keyframes else edited)
+    for face in faces:
         with suppress(RigError):  # the panel shows it
-            if edited & _shapes(face) and not is_dragging_keyframes:
-                staleness.forget_conditions(face)
             _take_edit(face, scene, depsgraph, updated)
     _lock_if_needed()
 
 
 def after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
-    for face in _faces(scene, depsgraph):
+    faces = _faces(scene, depsgraph)
+    if is_main_thread():
+        _forget_edited(faces, _edited(depsgraph))
+    for face in faces:
         is_changed = False
         with suppress(RigError):
             if is_main_thread():
@@ -192,16 +196,25 @@ def _edited(depsgraph: Depsgraph) -> set[ID]:
 def _shapes(face: Object) -> set[ID | None]:
     """What its conditions are read from."""
     armature = skeleton(face)
-    meshes = map(mesh_of, own_parts(face))
+    meshes = map(mesh_of, own_parts(face) + (body_meshes(face) if is_touching(face) else []))
     return {armature and armature.data, *(data for mesh in meshes for data in (mesh, mesh.shape_keys))}
+
+
+def _forget_edited(faces: list[Object], edited: set[ID]) -> None:
+    """Before any is checked, since each reads those that it touches."""
+    for face in faces if edited else ():
+        if edited & _shapes(face):
+            staleness.forget_conditions(face)
 
 
 def _take_edit(face: Object, scene: Scene, depsgraph: Depsgraph, updated: set[ID]) -> None:
     animation, collection = ledger(face).animation, properties(face).colliders
     colliders = {collection, *collection.children_recursive, *collection.all_objects} if collection else set()
     actions = [data for data in updated if isinstance(data, Action) and (not animation or animation.has(data))]
-    is_reset = _has_new_world(face, scene)
-    if not (actions or is_reset or updated & {*own_parts(face), *_shapes(face), *colliders, skeleton(face)}):
+    company = company_of(face)
+    is_reset = _has_new_world(face, scene, company)
+    others = {data for obj in company for data in (obj, mesh_of(obj).shape_keys, skeleton(obj))}
+    if not (actions or is_reset or updated & {*own_parts(face), *_shapes(face), *colliders, *others, skeleton(face)}):
         return
     is_located = bool(animation and not is_reset) and _locate(face, scene, actions, updated)
     if not is_located:
@@ -259,10 +272,11 @@ def _come_to_frame(face: Object, scene: Scene, depsgraph: Depsgraph) -> bool:
     return is_changed
 
 
-def _has_new_world(face: Object, scene: Scene) -> bool:
+def _has_new_world(face: Object, scene: Scene, company: list[Object]) -> bool:
     """The scene is updated at the least touch, so what counts of it is compared."""
     state, render = session.of(face), scene.render
-    before, state.world = state.world, (*scene.gravity, scene.use_gravity, render.fps, render.fps_base)
+    before, present = state.world, sorted(obj.session_uid for obj in company)
+    state.world = *scene.gravity, scene.use_gravity, render.fps, render.fps_base, *present
     return bool(before) and before != state.world
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 from copy import copy
+from functools import cache
 
 import numpy as np
 from scipy.sparse import bsr_array, eye_array, kron
@@ -17,6 +18,7 @@ from ..sculpted import Sculpted
 from ..settings import Settings
 from .detectors import find_detectors
 from .gaps import UNNUDGED, Detector, Gaps
+from .heads import Head
 from .hidden import Hidden
 from .pairs import Pairing, Pairs
 from .penalty import Penalty
@@ -29,7 +31,7 @@ class Contact:
         self.probes = Probes(rig, settings.subdivided)
         self.detectors, self._props = (
             find_detectors(rig, self.probes, settings.living),
-            Props(np.arange(self.probes.on_skin)),
+            Props(np.arange(self.probes.on_skin), cache(lambda: Head(rig, settings.subdivided))),
         )
         ends = np.cumsum([len(detector.probes) for detector in self.detectors.values()])
         self._rows = dict(zip(self.detectors, np.split(np.arange(ends[-1]), ends[:-1])))  # of what is meant
@@ -40,7 +42,7 @@ class Contact:
 
     def posed(self, at: Drive, only: Container[str] | None = None, with_hidden: bool = True) -> "PosedContact":
         """only: the kinds of contact to look for, by name. with_hidden: False saves time far from teeth and bones."""
-        props = {"props": self._props} if at.pose.props and self._has_props else {}
+        props = {"props": self._props} if at.pose.has_obstacles and self._has_props else {}
         sculpt, detectors = self.probes.sculpt(at), self.detectors | props
         meant = dict(zip(detectors, [*self._allowances(at.pose), np.zeros(len(self._props.probes))]))
         names = [name for name in detectors if only is None or name in only]

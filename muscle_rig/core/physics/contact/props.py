@@ -1,4 +1,6 @@
-"""The skin against meshes of any shape that go their own way: props, and the tongue."""
+"""The skin against meshes of any shape that go their own way: props, other heads, and the tongue."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,21 +10,28 @@ from ...face.pose import Pose
 from ...geometry.surface import Surface, unit
 from ...geometry.triangle_tree import TriangleTree
 from .gaps import WATCHED, Gaps, Measure
+from .heads import Head
 from .narrowing import Narrowing
 from .probes import Sculpt
+from .walls import Wall
 
 
 class Props:
     margin, push, seal, excess = 0.2, 12_000.0, 0.0, 1.0
     depth = 40.0  # mm: how far into the flesh they are looked for
 
-    def __init__(self, probes: Ints) -> None:
-        self.probes = probes
+    def __init__(self, probes: Ints, head: Callable[[], Head] | None = None) -> None:
+        """head: gives the face's own, if it is to meet others."""
+        self.probes, self._head = probes, head
 
-    def solids(self, pose: Pose, skin: Floats) -> list["_Prop"]:
+    def solids(self, pose: Pose, skin: Floats) -> list["_Prop | Wall"]:
         low, high = skin.min(axis=0) - self.depth, skin.max(axis=0) + self.depth
         near = [_within(surface, low, high) for surface in pose.props]
-        return [_Prop(surface, TriangleTree(surface), self.depth) for surface in near if len(surface.triangles)]
+        props = [_Prop(surface, TriangleTree(surface), self.depth) for surface in near if len(surface.triangles)]
+        if not (pose.neighbours and self._head):
+            return [*props]
+        own = self._head().posed(pose, np.eye(4))
+        return [*props, *(Wall(own, other, self.margin) for other in pose.neighbours)]
 
     def narrowed(self, to: Narrowing) -> "Props":
         return to.copied(self)
@@ -56,7 +65,7 @@ class Tongue(Props):
             self._triangles = self._triangles[:, ::-1]
         self._tree = TriangleTree(Surface(self._part.neutral, self._triangles))
 
-    def solids(self, pose: Pose, skin: Floats) -> list["_Prop"]:
+    def solids(self, pose: Pose, skin: Floats) -> list["_Prop | Wall"]:
         vertices = self._part.positions(pose)
         return [_Prop(Surface(vertices, self._triangles), self._tree.moved(vertices), self.depth)]
 

@@ -64,7 +64,7 @@ class Reduced:
         restraint, solver = self._simulation.restraint, self._solver
         at = self._simulation.model.drive(restraint.felt(pose))
         parts = [self._flesh, *self._touching.values()]
-        if pose.props and self._simulation.contact:
+        if pose.has_obstacles and self._simulation.contact:
             parts.append(self._props)
         else:
             self._props.places = None
