@@ -1,6 +1,7 @@
 """Fixtures for every test."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -49,6 +50,19 @@ def remembered_builds(tmp_path_factory):
         patch.setattr(rig, "build", remembering)
         patch.setattr(jobs, "try_keys", remembering_trials)
         yield
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The processes that the test starts."""
+    processes, popen = [], subprocess.Popen
+
+    def start(*arguments, **options):
+        processes.append(popen(*arguments, **options))
+        return processes[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", start)
+    return processes
 
 
 @pytest.fixture

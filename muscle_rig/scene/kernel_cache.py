@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from pathlib import Path
 
 import bpy
@@ -18,7 +19,7 @@ def place() -> None:
     for source in sorted((Path(__file__).parents[1] / "core").rglob("*.py")):
         digest.update(source.read_bytes())
     folder = f"numba/{digest.hexdigest()[:16]}"
-    os.environ["NUMBA_CACHE_DIR"] = bpy.utils.extension_path_user(_PACKAGE, path=folder, create=True)
+    os.environ["NUMBA_CACHE_DIR"] = _unlimited(bpy.utils.extension_path_user(_PACKAGE, path=folder))
     from numba.core import config
 
     config.reload_config()
@@ -26,6 +27,14 @@ def place() -> None:
 
 def restore() -> None:
     if _PACKAGE.startswith("bl_ext."):
-        ours = bpy.utils.extension_path_user(_PACKAGE)
+        ours = _unlimited(bpy.utils.extension_path_user(_PACKAGE))
         if os.environ.get("NUMBA_CACHE_DIR", "").startswith(ours):
             del os.environ["NUMBA_CACHE_DIR"]
+
+
+def _unlimited(folder: str) -> str:
+    """Windows allows 260 characters unless a path is spelt so. Numba adds 130 to ours, which has about as many."""
+    if sys.platform != "win32":
+        return folder
+    path = os.path.normpath(folder)
+    return rf"\\?\UNC{path[1:]}" if path.startswith(r"\\") else rf"\\?\{path}"

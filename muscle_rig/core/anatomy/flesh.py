@@ -109,4 +109,7 @@ def _embedded_vertices(survey: Survey, tissue: Tissue, mesh: Mesh) -> tuple[Ints
     carried = csr_array(anchors[:, moved] @ rows)
     is_carried = carried.sum(axis=1) > _LEAST_CARRIED
     order = np.argsort(vertices := np.r_[moved, hair[is_carried]])
-    return vertices[order], vstack([rows, carried[np.flatnonzero(is_carried)]], "csr")[order]
+    rows = vstack([rows, carried[np.flatnonzero(is_carried)]], "csr")[order]
+    # As the kernels are compiled ahead. NumPy 1 on Windows would leave them at 32 bits.
+    rows.indices, rows.indptr = rows.indices.astype(np.int64), rows.indptr.astype(np.int64)
+    return vertices[order], rows

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import packing, physics
 from ..errors import RigError
-from ..files import written_whole
+from ..files import check_readable, written_whole
 from ..formats import DAMAGE
 from .formats import CACHED_FRAME, CONDITIONS, CachedFrame
 from .index import Conditions, Slot
@@ -47,6 +47,8 @@ class FrameCache:
     def find(self, frame: int, signature: Signature) -> CachedFrame | Lack:
         """Every file of the frame is tried, because another machine may round the pose to another hash."""
         own, best = self._path(frame, signature), list[CachedFrame | Lack]()
+        if own in self._files[frame] and own.is_file():
+            check_readable(own)
         for path in sorted(self._files[frame], key=lambda path: path != own):
             found = self._read(path, signature)
             if isinstance(found, CachedFrame) and not found.slot.is_outdated:

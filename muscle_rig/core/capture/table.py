@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import RigError
-from ..files import written_whole
+from ..files import why_unreadable, written_whole
 from ..progress import Progress, Steps
 from .timing import number_in, time_column
 
@@ -52,7 +52,7 @@ def read_table(path: Path) -> Steps[Table]:
                 blocks.append(_parsed(header, time, block))
                 yield Progress(file.buffer.tell() / size, "Reading the take")  # type: ignore[attr-defined]
     except OSError as error:
-        raise RigError(f"It cannot be read: {error.strerror}. Choose a CSV file.") from error
+        raise RigError(f"It {why_unreadable(error, 'Choose a CSV file.')}") from error
     except (UnicodeError, csv.Error) as error:
         raise RigError("It is not a table in UTF-8 text. Save it as CSV UTF-8.") from error
     if not any(block.tracked.any() for block in blocks):

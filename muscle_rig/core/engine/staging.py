@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
+from uuid import uuid4
 
 from ..errors import RigError
+from ..files import patiently, unwritable
 
 
 @contextmanager
@@ -16,14 +18,14 @@ def staged_files(folder: Path) -> Iterator[Path]:
             for missing in reversed([own for own in (folder, *folder.parents) if not own.exists()]):
                 missing.mkdir()
                 undo.callback(_remove_if_empty, missing)
-            with TemporaryDirectory(".partial", ".", folder) as scratch:
-                (new := Path(scratch, "new")).mkdir()
-                yield new
-                _move_in(sorted(new.iterdir()), folder, Path(scratch))
+            # Not by tempfile. On Windows it tries for ever in a read-only folder, and its files stay private.
+            (scratch := folder / f".{uuid4().hex[:8]}.partial").mkdir()
+            undo.callback(rmtree, scratch, ignore_errors=True)
+            (new := scratch / "new").mkdir()
+            yield new
+            _move_in(sorted(new.iterdir()), folder, scratch)
     except OSError as error:
-        raise RigError(
-            f'"{folder}" cannot be written: {error.strerror}. Make room, or choose another place.'
-        ) from error
+        raise unwritable(folder, error) from error
 
 
 def _move_in(files: list[Path], folder: Path, aside: Path) -> None:
@@ -32,9 +34,12 @@ def _move_in(files: list[Path], folder: Path, aside: Path) -> None:
             target = folder / file.name
             if target.is_dir():
                 raise RigError(f'"{target}" is a folder. Choose another name.')
-            if target.exists():
-                undo.callback(target.replace(aside / str(number)).replace, target)
-            undo.callback(file.replace(target).unlink)
+            try:
+                if target.exists():
+                    undo.callback(patiently(target.replace, aside / str(number)).replace, target)
+                undo.callback(patiently(file.replace, target).unlink)
+            except OSError as error:
+                raise unwritable(target, error) from error
         undo.pop_all()
 
 

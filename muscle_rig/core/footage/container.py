@@ -1,4 +1,4 @@
-"""A video file, opened by FFmpeg. Import this late: FFmpeg is large, and most .blend files need none of it."""
+"""A video file, opened by FFmpeg. Import this late, and only in a worker: FFmpeg stays out of Blender."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from ..errors import RigError
+from ..files import check_readable
 
 REMEDY = "Choose a video, such as a phone's .mov or .mp4."
 # Others, such as playlists, name further files or addresses to open.
@@ -21,6 +22,7 @@ class Container:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise RigError(f'There is no file "{path}". {REMEDY}')
+        check_readable(path)
         try:
             self._file = av.open(f"file:{path}", options={"format_whitelist": _KINDS}, metadata_errors="ignore")
         except (av.FFmpegError, OSError):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import RigError
+from ..files import why_unreadable
 from ..formats import Format, json_damage
 from .curves import NAMES, Curve, Roto
 
@@ -34,7 +35,7 @@ def _parsed(path: Path) -> Any:
             raise RigError(f"It is larger than {MOST_BYTES // 10**6} MB. Export fewer frames.")
         return json.loads(path.read_bytes(), object_pairs_hook=_unique, parse_int=float)
     except OSError as error:
-        raise RigError(f"{error.strerror}. Check that you may read it.") from None
+        raise RigError(f"It {why_unreadable(error)}") from None
     except json.JSONDecodeError as error:
         raise RigError(f"{json_damage(error)} Export it again.") from None
     except (ValueError, RecursionError):

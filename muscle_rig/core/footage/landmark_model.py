@@ -1,6 +1,7 @@
 """MediaPipe's Face Landmarker, run by LiteRT: one network finds faces, one marks their points, one scores these."""
 
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from scipy.special import expit
 
 from ..arrays import Floats
 from ..errors import RigError
+from ..files import check_readable
 from .landmarks import FEATURES, MESH_COUNT, POINT_COUNT, SCORE_NAMES, SCORED
 
 _REMEDY = "Press Get Landmark Model, or choose MediaPipe's face_landmarker.task."
@@ -95,6 +97,7 @@ class ExpressionModel:
 def _opened(path: Path, what: str) -> Iterator[ZipFile]:
     if not path.is_file():
         raise RigError(f'There is no landmark model at "{path}". {_REMEDY}')
+    check_readable(path)
     try:
         with ZipFile(path) as bundle:
             yield bundle
@@ -128,9 +131,10 @@ class _Network:
 
 
 def _interpreter_class() -> Any:
-    """Imported late: all else works where LiteRT does not."""
+    """Imported late, and so only in a worker: in the old C++ runtime of Blender on Windows, it crashes."""
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError as error:
-        raise RigError(f"LiteRT, which runs the model, did not load ({error}). Install the add-on again.") from None
+        lacking = "Microsoft's latest Visual C++ Redistributable" if sys.platform == "win32" else "the add-on again"
+        raise RigError(f"LiteRT, which runs the model, did not load ({error}). Install {lacking}.") from None
     return Interpreter

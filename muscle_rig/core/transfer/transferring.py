@@ -38,6 +38,10 @@ class BareFace:
     roles: Ints | None  # (V,): each a Role, or -1 to find it
     model_path: str  # of the landmark model, or nothing
 
+    @property
+    def needs_worker(self) -> bool:
+        return bool(self.model_path)
+
 
 @dataclass(frozen=True)
 class Transferred:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, ClassVar
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class Job:
     model: str
     is_mirrored: bool
     quarters: int = 0  # of a turn, clockwise, that set the face upright
+    needs_worker: ClassVar[bool] = True
 
     def open(self) -> closing[Movie]:
         return closing(Movie(Path(self.video), self.is_mirrored, self.quarters))

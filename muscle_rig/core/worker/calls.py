@@ -11,7 +11,7 @@ class Mailbox(Generic[Letter]):
     """An argument by which Blender sends a job values unasked. Such a job has no callback that answers."""
 
     send: Callable[[Letter], None]  # in Blender, after the first step
-    receive: Callable[[], Letter]  # in the worker; it waits
+    receive: Callable[..., Letter]  # in the worker; it waits, and raises `queue.Empty` after a `timeout`
     is_empty: Callable[[], bool]  # likewise there
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba import b1, f4, f8, i8, u4
 
 from ..compiled import blends, elements
@@ -23,6 +24,7 @@ from ..progress import Progress, Steps
 _D1, _D2, _D3 = f8[::1], f8[:, ::1], f8[:, :, ::1]
 _S1, _S2, _S3 = f4[::1], f4[:, ::1], f4[:, :, ::1]
 _I1, _I2, _U2, _U3 = i8[::1], i8[:, ::1], u4[:, ::1], u4[:, :, ::1]
+_PLAIN = numba.from_dtype(np.dtype(int))  # 32 bits in NumPy 1 on Windows
 
 SURVEY, MESHING, RAYS, SOLVER = "survey", "meshing", "rays", "solver"
 GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
@@ -60,9 +62,10 @@ GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
         (penalty._add_gradient, (_I1, _I1, _D1, _D2, _D1, _D1, _D1, _D1, _S2, _S2)),
         (preconditioner._drop, (_I1, _D1, _D1)),
         (preconditioner._owners, (_I1, _I1, i8)),
-        (preconditioner._turns, (_I2, i8)),
+        (preconditioner._turns, (_PLAIN[:, ::1], i8)),
         (preconditioner._solve, (_U2, _S2, _I1, _S1, _S2)),
         (memories._project, (_S3, _I1, _S2, _D2)),
+        (memories._project, (_S3, _PLAIN[::1], _S2, _D2)),
         (memories._shares, (_D2, _D3, _I1, f8)),
         (memories._combine, (_S3, _I1, _D2, f8, _S2, _S1)),
         (memories.dot, (_S2, _S2)),

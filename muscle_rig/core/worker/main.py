@@ -30,8 +30,16 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return open(incoming, "rb", closefd=False), open(outgoing, "wb", closefd=False)
 
 
+def _find_cpp_runtime() -> None:
+    """Numba needs one. Blender's is too old for LiteRT, so it serves only on a Windows that has none of its own."""
+    if sys.platform == "win32" and not Path(os.environ["SYSTEMROOT"], "System32", "msvcp140.dll").exists():
+        for folder in Path(sys.prefix).parent.parent.glob("blender.crt"):
+            os.add_dll_directory(str(folder))
+
+
 if __name__ == "__main__":
     package, module, job = sys.argv[1:]
     pipes = _take_pipes()
+    _find_cpp_runtime()
     _mount(package)
     import_module(f"{package}.core.worker.serving").serve(getattr(import_module(module), job), *pipes)

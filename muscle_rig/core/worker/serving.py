@@ -29,7 +29,7 @@ def serve(job: Callable[..., Steps[Any]], incoming: IO[bytes], outgoing: IO[byte
         if number in hints.callbacks:
             return partial(call_back, number)
         mailbox = Mailbox[Any]()
-        mailbox.receive = lambda: packing.unpack(inbox.get().arrays, hints.letters[number])
+        mailbox.receive = lambda timeout=None: packing.unpack(inbox.get(timeout=timeout).arrays, hints.letters[number])
         mailbox.is_empty = inbox.empty
         return mailbox
 

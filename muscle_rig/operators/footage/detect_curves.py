@@ -1,16 +1,13 @@
 """Let the landmark model find the plate's roto curves."""
 
-from pathlib import Path
-
 import bpy
 from bpy.props import StringProperty
 from bpy.types import Object
 
+from ...core.arrays import Floats
 from ...core.errors import RigError
 from ...core.footage.curves import NAMES, Roto
-from ...core.footage.detection import Detection, detect
-from ...core.footage.landmark_model import LandmarkModel
-from ...core.footage.tracking import Tracker
+from ...core.footage.detection import Detection, Search, detect
 from ...core.frame_ranges import describe_frames
 from ...core.progress import Steps
 from ...core.worker.process import Runner
@@ -35,12 +32,19 @@ class DetectCurves(OverFrames, PlateOperator, LongOperator):
         scene = bpy.context.scene
         plate, frames = Plate(scene), self.frames()
         given = self.properties.is_property_set("model_path", ghost=False) and self.model_path
-        path = landmark_model(given or "")
-        tracker, stored = Tracker(LandmarkModel(Path(path)), plate.framing), plate.roto()
-        drawn = stored.only_drawn()
+        path, stored = landmark_model(given or ""), plate.roto()
+        drawn, unreadable = stored.only_drawn(), dict[int, str]()
+
+        def colours(frame: int) -> Floats | None:
+            try:
+                return plate.colours(frame)
+            except RigError as error:
+                unreadable[frame] = str(error)
+                return None
+
         looked_at = frames[:1] if plate.footage.is_still else frames
-        found = yield from detect(tracker, plate.colours, looked_at, drawn)
-        tracks, troubles = found.tracks(), _troubles(found)
+        found = yield from run(detect, Search(path, plate.framing, list(looked_at), drawn), colours)
+        tracks, troubles = found.tracks(), _troubles(found, unreadable)
         if not any(tracks.values()):
             raise RigError(" ".join(troubles))
         if plate.footage.is_still:
@@ -55,7 +59,7 @@ class DetectCurves(OverFrames, PlateOperator, LongOperator):
         )
 
 
-def _troubles(found: Detection) -> list[str]:
+def _troubles(found: Detection, unreadable: dict[int, str]) -> list[str]:
     messages = {
         "No face was found in {}. Draw the curves there, or choose other frames.": found.where(
             lambda frame: not frame.face_count
@@ -71,9 +75,9 @@ def _troubles(found: Detection) -> list[str]:
         ),
     }
     troubles = [message.format(describe_frames(frames)) for message, frames in messages.items() if frames]
-    if found.unreadable:
-        first, *others = found.unreadable
-        troubles.append(found.unreadable[first])
+    if unreadable:
+        first, *others = unreadable
+        troubles.append(unreadable[first])
         if others:
             troubles.append(f"Nor could {describe_frames(others)} be read.")
     return troubles

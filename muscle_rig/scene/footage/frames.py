@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 import numpy as np
@@ -14,9 +14,8 @@ from bpy.types import Image, MovieClip
 
 from ...core.arrays import Floats
 from ...core.errors import RigError
-
-if TYPE_CHECKING:
-    from ...core.footage.movie import Movie
+from ...core.files import check_readable
+from ...core.worker.movies import MovieReader, reader_of
 
 MOST_PIXELS = 8192 * 8192
 _WORKING_SPACE = "Linear Rec.709"
@@ -36,10 +35,8 @@ class Footage:
         return Path(bpy.path.abspath(self.source.filepath, library=self.source.library))
 
     @cached_property
-    def movie(self) -> "Movie":
-        from ...core.footage.movie import Movie  # late, since FFmpeg is large and most files have no movie
-
-        return Movie(self.path)
+    def movie(self) -> MovieReader:
+        return reader_of(self.path)
 
     @property
     def delay(self) -> int:
@@ -157,5 +154,6 @@ def _pixels(image: Image) -> Floats:
 
 def _unreadable(path: Path, frame: int) -> RigError:
     if path.exists():
+        check_readable(path)
         return RigError(f'Frame {frame} of the plate, "{path.name}", is damaged or is no picture. Replace that file.')
     return RigError(f'Frame {frame} of the plate, "{path.name}", is missing. Restore it, or choose other frames.')

@@ -11,12 +11,13 @@ from muscle_rig.core.geometry.parallel_rays import first_hits
 from muscle_rig.core.geometry.surface import Surface
 from muscle_rig.core.progress import finish
 from muscle_rig.core.transfer.transferring import BareFace, transfer
+from muscle_rig.core.worker.process import in_process
 
 
 def transferred(target, source="procedural", placed=None, if_sealed="LIMIT", model=""):
     """The target with the source's keys in place of its own, and all that the transfer returned."""
     bare = BareFace(Surface(target.neutral, target.triangles), len(target.neutral), placed or {}, None, model)
-    result = finish(transfer(plain(source), FACES[source](), bare, if_sealed))
+    result = finish(in_process(transfer, plain(source), FACES[source](), bare, if_sealed))
     return replace(target, keys=result.keys, key_names=result.names), result
 
 

@@ -1,5 +1,6 @@
 """Real people, on the ICT face. Frames count from 0, and are model-labelled."""
 
+import sys
 from functools import cache
 
 import numpy as np
@@ -8,9 +9,11 @@ from PIL import Image
 from scipy import ndimage
 
 import heads
+from core.video import small_blocks
 from muscle_rig.core.progress import finish
 from muscle_rig.core.registration.surveying import survey_face
 from muscle_rig.core.video import capturing
+from muscle_rig.core.worker.process import in_process
 from sample_scenes.videos import read_video, write_video
 
 CLIP = heads.DATA / "grid_clips" / "pwij3p.mpg"
@@ -28,9 +31,14 @@ def survey():
     return survey_face(heads.ict())
 
 
-def captured(path, is_mirrored=False, strength=1):
+def run(job, *arguments):
+    """LiteRT would crash beside the Windows bpy. Elsewhere a worker would only cost a second."""
+    return finish(in_process(job, *arguments) if sys.platform == "win32" else job(*arguments))
+
+
+def captured(path, is_mirrored=False, strength=1, capture=capturing.capture):
     job, limits = capturing.Job(str(path), str(MODEL), is_mirrored), dict.fromkeys(survey().face.key_names, (0, 1))
-    return finish(capturing.capture(job, survey(), limits, strength, 25))
+    return run(capture, job, survey(), limits, strength, 25)
 
 
 @cache
@@ -90,7 +98,7 @@ def test_a_smile_that_never_ends_is_not_taken_for_the_face():
 
 def test_a_turn_is_no_expression_and_goes_the_right_way():
     path = heads.DATA / "intel_clips" / "head-pose-face-detection-female.gif"
-    assert finish(capturing.examine(capturing.Job(str(path), str(MODEL), False))).quarters == 0  # it opens in profile
+    assert run(capturing.examine, capturing.Job(str(path), str(MODEL), False)).quarters == 0  # it opens in profile
     acted = captured(path)
     yaws = np.degrees(acted.head[:, 2])  # she looks to her right, and then to her left
     assert yaws[:15].min() < -30 and yaws[25:].max() > 15
@@ -135,8 +143,5 @@ def test_gaze_follows_the_irises(tmp_path):
     assert np.abs(acted.gaze[:15]).max() < 0.03
 
 
-def test_blocks_join_without_a_seam(monkeypatch):
-    whole = plain()
-    monkeypatch.setattr(capturing, "_BLOCK", 20)
-    monkeypatch.setattr(capturing, "_OVERLAP", 30)
-    assert np.abs(moves(captured(CLIP)) - moves(whole)).max() < 0.3
+def test_blocks_join_without_a_seam():
+    assert np.abs(moves(captured(CLIP, capture=small_blocks.capture)) - moves(plain())).max() < 0.3

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 import heads
@@ -17,19 +18,6 @@ from muscle_rig.core.progress import finish
 from muscle_rig.core.worker import jobs, sharing
 from muscle_rig.core.worker.process import in_worker
 from rigs import pose_of, rigged
-
-
-@pytest.fixture
-def started(monkeypatch):
-    """The processes that the test starts."""
-    processes, popen = [], subprocess.Popen
-
-    def start(*arguments, **options):
-        processes.append(popen(*arguments, **options))
-        return processes[-1]
-
-    monkeypatch.setattr(subprocess, "Popen", start)
-    return processes
 
 
 def patiently(steps):
@@ -43,6 +31,13 @@ def patiently(steps):
 
 def soon(condition):
     return any(condition() or time.sleep(0.02) for _ in range(500))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_worker_gives_what_the_job_gives_here():
@@ -139,20 +134,20 @@ def test_what_a_worker_prints_goes_to_the_console_and_spoils_nothing(capfd, monk
     (tmp_path / "sitecustomize.py").write_text("print('while Python starts', end='', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
     assert finish(patiently(in_worker(toy_jobs.chatter, str.upper))) == "WORD"
-    console = capfd.readouterr().err
-    assert "from Python" in console and "from a library" in console
+    console = []
+    assert soon(lambda: console.append(capfd.readouterr().err) or "from a library" in "".join(console))
+    assert "from Python" in "".join(console)
 
 
 def test_the_worker_ends_when_blender_dies():
     script = (
         "import os; from core.worker import toy_jobs; from muscle_rig.core.worker.process import in_worker\n"
         "for progress in in_worker(toy_jobs.sleep, 60):\n"
-        "    if progress.task == 'Asleep': os._exit(7)"
+        "    if progress.task.isdigit(): print(progress.task, flush=True); os._exit(7)"
     )
-    # The worker shares the script's standard error, which therefore stays open for as long as either lives.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    ended = subprocess.run([sys.executable, "-c", script], env=environment, stderr=subprocess.PIPE, timeout=30)
-    assert ended.returncode == 7
+    ended = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, timeout=30)
+    assert ended.returncode == 7 and soon(lambda: has_ended(int(ended.stdout)))
 
 
 def test_a_shot_that_is_shared_among_workers_equals_one_run(started, monkeypatch):

@@ -43,6 +43,6 @@ def chatter(ask: Callable[[str], str]) -> Steps[str]:
 
 
 def sleep(seconds: int) -> Steps[int]:
-    yield Progress(0, "Asleep")
+    yield Progress(0, str(os.getpid()))
     time.sleep(seconds)
     return seconds

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from dataclasses import replace
 
 import bpy
@@ -27,7 +28,7 @@ from operators.shots import (
 @pytest.fixture
 def cache(face, tmp_path):
     """A full cache, of a face that holds no frames itself."""
-    folder = tmp_path / "caché 'one' \"two\""
+    folder = tmp_path / ("caché 'one'" + ' "two"' * (sys.platform != "win32"))  # there no name may have those
     face.muscle_rig.cache_folder = str(folder)
     ops.simulate_to_cache()
     ops.clear_frames()

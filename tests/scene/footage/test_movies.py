@@ -7,7 +7,9 @@ import av
 import numpy as np
 import pytest
 
+from muscle_rig.core.errors import RigError
 from muscle_rig.core.footage import movie
+from muscle_rig.core.worker import movies
 from muscle_rig.scene.footage.mismatches import mismatches
 from muscle_rig.scene.footage.plate import Plate
 from scene.footage.files import HEIGHT, WIDTH, add_camera, grey, linear
@@ -37,10 +39,24 @@ def add_movie(scene, path, codec="libx264", rotation=0, pixel_aspect=1):
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mpg", "mpeg1video"), ("a.mp4", "libx264"), ("a.avi", "libx264")])
 def test_each_frame_is_itself_in_any_order(scene, tmp_path, name, codec, monkeypatch):
-    monkeypatch.setattr(movie, "_KEPT_PIXELS", 0)  # as if it were long
     add_movie(scene, tmp_path / name, codec)
     plate, frames = Plate(scene), [1, 2, 3, 12, 13, 27, 26, 25, 14, 11, 1]
     assert [1 + np.abs(linear(LEVELS) - np.median(plate.colours(f))).argmin() for f in frames] == frames
+    monkeypatch.setattr(movie, "_KEPT_PIXELS", 0)  # as if it were long
+    here = movie.Movie(tmp_path / name)
+    assert all((here.pixels(f, True) == plate.footage.movie.pixels(f, True)).all() for f in frames)
+
+
+def test_one_worker_reads_a_movie_and_another_follows_if_it_crashes_or_retires(scene, tmp_path, started, monkeypatch):
+    add_movie(scene, tmp_path / "a.mp4")
+    colours = Plate(scene).colours(5)
+    assert (Plate(scene).colours(5) == colours).all() and len(started) == 1
+    started[0].kill()
+    with pytest.raises(RigError, match="worker process stopped"):
+        Plate(scene).colours(6)
+    monkeypatch.setattr(movies, "_IDLE_SECONDS", 0.3)
+    assert (Plate(scene).colours(5) == colours).all() and started[-1].wait(60) == 0
+    assert (Plate(scene).colours(5) == colours).all() and len(started) >= 3
 
 
 def test_a_turned_movie_is_read_as_blender_shows_it(scene, tmp_path):

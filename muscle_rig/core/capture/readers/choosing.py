@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from ...errors import RigError
+from ...files import why_unreadable
 from ...progress import Steps
 from ..table import read_table
 from ..take import Take, blaming, take_of
@@ -22,7 +23,7 @@ def read_capture(path: Path, fps: float, rate: float = 0) -> Steps[Take]:
             if take := _document(path, fps, rate):
                 return take
         except OSError as error:
-            raise RigError(f"It cannot be read: {error.strerror}. Choose a capture file.") from error
+            raise RigError(f"It {why_unreadable(error, 'Choose a capture file.')}") from error
         table = yield from read_table(path)
         if openface.wrote(table):
             return openface.read(path.name, table, fps, rate)
