@@ -2,41 +2,44 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from .. import json_file
 from ..arrays import Floats
-from ..errors import RigError
 from ..face.feature_points import NAMES
 from ..files import written_whole
-from ..formats import DAMAGE, Format, json_damage
+from ..formats import Format
+from ..json_file import Flaw
 
 FORMAT = Format("feature points")
+_KEY = "feature_points"
 _MOST_BYTES = 1_000_000
 _REMEDY = "Choose a file that Save Feature Points wrote."
 
 
 def write_points(path: Path, points: Mapping[str, Floats]) -> None:
-    content = {"format_version": FORMAT.version, "feature_points": {name: points[name].tolist() for name in NAMES}}
+    content = {"format_version": FORMAT.version, _KEY: {name: points[name].tolist() for name in NAMES}}
     with written_whole(path, "w", encoding="utf-8") as file:
         json.dump(content, file, indent=1)
 
 
 def read_points(path: Path) -> Floats:
     """(28, 3)."""
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise ValueError
-        content = json.loads(path.read_bytes())
-        FORMAT.migrate(content, content["format_version"], path.name)
-        if missing := [name for name in NAMES if name not in content["feature_points"]]:
-            raise RigError(f'These feature points are missing from "{path.name}": {", ".join(missing)}. {_REMEDY}')
-        points = np.array([content["feature_points"][name] for name in NAMES], float)
-        if points.shape != (len(NAMES), 3) or not (np.abs(points) < np.finfo(np.float32).max).all():
-            raise ValueError
-    except OSError as error:
-        raise RigError(f'"{path}" cannot be read ({error.strerror}). {_REMEDY}') from None
-    except DAMAGE as error:
-        raise RigError(f'"{path.name}" is damaged, or of another kind. {json_damage(error)} {_REMEDY}') from None
-    return points
+    data = json_file.file_bytes(path, _MOST_BYTES, _REMEDY)
+    return json_file.read(data, partial(_points, path.name), f'The feature point file "{path.name}"', _REMEDY)
+
+
+def _points(owner: str, content: Any) -> Floats:
+    given = json_file.body(content, FORMAT, _KEY, owner, _REMEDY)
+    if not isinstance(given, dict):
+        raise Flaw((_KEY,), 'Give the points by name, as in {"nose_tip": [x, y, z], ...}.')
+    keys = {name.lower(): name for name in NAMES}
+    if missing := ", ".join(name for key, name in keys.items() if key not in given):
+        for unknown in (key for key in given if key not in keys):
+            raise Flaw((_KEY, unknown), f'"{unknown:.40}" is no feature point. These are missing: {missing}.')
+        raise Flaw((_KEY,), f'These points are missing from "{_KEY}": {missing}. Add them.')
+    return np.array([json_file.point(given[key], (_KEY, key), name) for key, name in keys.items()])

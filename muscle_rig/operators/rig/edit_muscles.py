@@ -124,12 +124,7 @@ class LoadTemplate(Building):
         self.layout.label(text="The face is built again.")
 
     def muscles(self, face: Object) -> tuple[MuscleTemplate, ...]:
-        path = Path(bpy.path.abspath(self.filepath))
-        try:
-            with path.open("rb") as file:
-                return template_file.from_text(file.read(template_file.MOST_BYTES), path.name)
-        except OSError as error:
-            raise RigError(f'"{path}" cannot be read: {error.strerror}. Choose another file.') from error
+        return template_file.from_file(Path(bpy.path.abspath(self.filepath)))
 
 
 class SaveTemplate(FaceOperator, ExportHelper):

@@ -60,7 +60,7 @@ def test_a_line_in_the_air_is_refused(face):
     [
         (lambda content: content.update(format_version=2), "newer"),
         (lambda content: content.update(muscles=[]), "not 0"),
-        (lambda content: content["muscles"][0].pop("path"), "'path' is missing"),
+        (lambda content: content["muscles"][0].pop("path"), 'line 1: .* has no "path"'),
         (lambda content: content["muscles"][0].update(width=float("nan")), "a width from"),
         (lambda content: content["muscles"][0].update(name=NAME), "two muscles"),
     ],
