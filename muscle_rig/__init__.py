@@ -9,7 +9,9 @@ Every other submodule is private.
 
 def register() -> None:
     from .scene import kernel_cache
+    from .scene.blender import system
 
+    system.check(__name__)
     kernel_cache.place()
     from . import operators, ui
     from .scene import handlers, properties

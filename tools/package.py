@@ -1,7 +1,6 @@
-"""Build and validate the extension's zips, one for each platform and each of Blender's Pythons."""
+"""Build and validate the extension's zips: those of tools/zips/targets.toml."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -9,35 +8,16 @@ import tempfile
 import tomllib
 from argparse import ArgumentParser
 from importlib.util import find_spec
-from itertools import product
 from pathlib import Path
 
-from tools.run import DOWNLOADS, REQUIREMENTS, ROOT
+from tools.run import ROOT
+from tools.zips import licences, manual
+from tools.zips.targets import TARGETS, Target
+from tools.zips.wheels import fetched, name_in_zip
 
-PLATFORMS = {
-    "linux-x64": [f"manylinux_2_{minor}_x86_64" for minor in range(17, 29)] + ["manylinux2014_x86_64"],
-    "windows-x64": ["win_amd64"],
-    "macos-arm64": ["macosx_15_0_arm64"],  # which takes in older systems' wheels
-}
-PYTHONS = {"3.11": 'blender_version_max = "5.1.0"\n', "3.13": ""}
+MANIFEST = (ROOT / "blender_manifest.toml").read_text("utf-8")
 MOST_BYTES = 200_000_000
-
-
-def bundled(python: str) -> list[str]:
-    """The add-on's dependencies at their pins, but for NumPy, which is Blender's. None needs another to load."""
-    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    names = {dependency.partition(">")[0] for dependency in dependencies}
-    pins = re.findall(r'^([\w-]+)(==[\w.]+)(?:; python_version == "(.+)")?$', REQUIREMENTS.read_text(), re.MULTILINE)
-    return [name + version for name, version, only in pins if name in names and only in ("", python)]
-
-
-def wheels(platform: str, python: str) -> list[Path]:
-    folder = DOWNLOADS / "wheels" / f"{platform}-{python}"
-    shutil.rmtree(folder, ignore_errors=True)
-    options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}", f"--dest={folder}"]
-    tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
-    subprocess.check_call([sys.executable, "-m", "pip", "download", *options, *tags, *bundled(python)])
-    return sorted(folder.iterdir())
+_BLENDER_BELOW = {"3.11": "5.1.0"}
 
 
 def blender_ext(*arguments: str | Path) -> None:
@@ -48,17 +28,42 @@ def blender_ext(*arguments: str | Path) -> None:
     subprocess.check_call([sys.executable, script, *arguments])
 
 
+def manifest(target: Target) -> str:
+    own = {
+        "platforms": [target.platform],
+        "wheels": [f"./wheels/{name_in_zip(wheel, target.python)}" for wheel in target.wheels],
+        "blender_version_max": target.blender_below or _BLENDER_BELOW.get(target.python),
+    }
+    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in own.items() if value) + MANIFEST
+
+
+def stage(target: Target, folder: Path) -> None:
+    if flaws := list(target.flaws()):
+        sys.exit(f"Correct {target} in tools/zips/targets.toml. {' '.join(flaws)}")
+    wheels = [fetched(wheel, target.python) for wheel in target.wheels]
+    shutil.copytree(ROOT / "muscle_rig", folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "LICENSE", folder)
+    (folder / "blender_manifest.toml").write_text(manifest(target), "utf-8")
+    (folder / "wheels").mkdir()
+    for wheel in wheels:
+        shutil.copy(wheel, folder / "wheels" / name_in_zip(wheel.name, target.python))
+    licences.write(folder / "licences", wheels, fetched(licences.TEXTS, target.python))
+    manual.write(ROOT, folder / "manual", "[Licences](../licences/index.html)")
+    for link in (*manual.broken_links(folder / "manual"), *manual.broken_links(folder / "licences")):
+        print(f"Warning: {link}", file=sys.stderr)
+
+
+def zip_path(platform: str, python: str, folder: Path) -> Path:
+    return folder / f"muscle_rig-{tomllib.loads(MANIFEST)['version']}-{platform}-python{python}.zip"
+
+
 def build(platform: str, python: str, folder: Path) -> Path:
-    manifest, files = (ROOT / "blender_manifest.toml").read_text(), wheels(platform, python)
-    own = f"platforms = {json.dumps([platform])}\nwheels = {json.dumps([f'./wheels/{w.name}' for w in files])}\n"
-    result = folder / f"muscle_rig-{tomllib.loads(manifest)['version']}-{platform}-python{python}.zip"
+    [target] = (own for own in TARGETS if (own.platform, own.python) == (platform, python))
+    result = zip_path(platform, python, folder)
     with tempfile.TemporaryDirectory() as name:
-        stage = shutil.copytree(ROOT / "muscle_rig", Path(name, "stage"), ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copytree(files[0].parent, stage / "wheels")
-        shutil.copy(ROOT / "LICENSE", stage)
-        (stage / "blender_manifest.toml").write_text(own + PYTHONS[python] + manifest)
+        stage(target, Path(name, "stage"))
         folder.mkdir(exist_ok=True)
-        blender_ext("build", "--source-dir", stage, "--output-filepath", result)
+        blender_ext("build", "--source-dir", Path(name, "stage"), "--output-filepath", result)
     blender_ext("validate", result)
     if result.stat().st_size > MOST_BYTES:
         sys.exit(f"{result} is larger than Blender's limit of {MOST_BYTES // 10**6} MB.")
@@ -66,9 +71,12 @@ def build(platform: str, python: str, folder: Path) -> Path:
 
 
 if __name__ == "__main__":
+    platforms, pythons = sorted({own.platform for own in TARGETS}), sorted({own.python for own in TARGETS})
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--platform", choices=PLATFORMS, nargs="+", default=PLATFORMS)
-    parser.add_argument("--python", choices=PYTHONS, nargs="+", default=PYTHONS)
+    parser.add_argument("--platform", choices=platforms, nargs="+", default=platforms)
+    parser.add_argument("--python", choices=pythons, nargs="+", default=pythons)
     asked = parser.parse_args()
-    for platform, python in product(asked.platform, asked.python):
-        build(platform, python, ROOT / "dist")
+    if not (chosen := [own for own in TARGETS if own.platform in asked.platform and own.python in asked.python]):
+        parser.error(f"there is no such zip, only {', '.join(map(str, TARGETS))}")
+    for own in chosen:
+        build(own.platform, own.python, ROOT / "dist")
