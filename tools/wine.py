@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
-from tools.run import BLENDERS, REQUIREMENTS, ROOT
+from tools.run import BLENDERS, REQUIREMENTS, ROOT, TOOLS
 
 FOLDER = ROOT / ".wine"
 # The tests run in a copy of python.exe with Blender's C++ runtime beside it. As in Blender, a worker is another
@@ -44,8 +44,8 @@ def fetch_from_conda(folder: Path, package: str) -> None:
 
 def set_up() -> None:
     """Make it, unless it was made from these pins."""
-    stamp = FOLDER / "made-from.txt"
-    wanted = "\n".join([PYTHON_VERSION, OLD_RUNTIME, *BLENDER_PINS, *WINDOWS_ONLY, REQUIREMENTS.read_text()])
+    stamp, files = FOLDER / "made-from.txt", (REQUIREMENTS, TOOLS)
+    wanted = "\n".join([PYTHON_VERSION, OLD_RUNTIME, *BLENDER_PINS, *WINDOWS_ONLY, *(file.read_text() for file in files)])
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Setting up {FOLDER}; this takes a minute or two.", flush=True)
@@ -57,7 +57,7 @@ def set_up() -> None:
         if not (BLENDER_FOLDER / file.name).exists():
             shutil.copy(file, BLENDER_FOLDER)
     options = "--quiet", "--no-compile", "--no-warn-conflicts", "--only-binary=:all:", "--platform=win_amd64"
-    wheels = *BLENDER_PINS, *WINDOWS_ONLY, f"--requirement={REQUIREMENTS}"
+    wheels = *BLENDER_PINS, *WINDOWS_ONLY, *(f"--requirement={file}" for file in files)
     call(sys.executable, "-m", "pip", "install", *options, f"--target={PYTHON_FOLDER}/Lib/site-packages", *wheels)
     stamp.write_text(wanted)
 
@@ -77,6 +77,7 @@ def variables() -> dict[str, str]:
         "WINEDLLOVERRIDES": f"mscoree=;mshtml=;winedbg.exe=;{MICROSOFT_LIBRARIES}=n,b",
         "PYTHONHOME": windows_path(PYTHON_FOLDER),
         "PYTHONEXECUTABLE": windows_path(PYTHON_FOLDER / "python.exe"),
+        "PYTHONIOENCODING": "utf-8",  # as in Blender; files keep the code page, so that a forgotten encoding shows
         "PYTHONPATH": windows_path(ROOT),
         # What is compiled beside the sources is Linux's, and the two would keep replacing each other's.
         "PYTHONPYCACHEPREFIX": windows_path(FOLDER / "bytecode"),

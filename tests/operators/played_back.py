@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
@@ -13,7 +14,9 @@ def played_back(path, name, frames, **settings):
     """The named mesh in the world, in mm, (F, V, 3). The path's suffix gives the format; a .blend is just opened."""
     bpy.ops.wm.save_as_mainfile(filepath=str(path.with_suffix(".blend")), copy=True)
     np.savez(path.with_suffix(".npz"), frames=list(frames), **settings)
-    subprocess.run([sys.executable, "-I", __file__, path, name], check=True, timeout=300)
+    # Not where the tests write under Wine: the USD of the Windows bpy opens no path outside the code page.
+    with TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, "-I", __file__, path, name, folder], check=True, timeout=300)
     return np.load(path.with_suffix(".npy"))
 
 
@@ -43,6 +46,6 @@ if __name__ == "__main__":
     frames = settings.pop("frames")
     bpy.ops.wm.open_mainfile(filepath=str(path.with_suffix(".blend")), use_scripts=False)
     if path.suffix != ".blend":
-        _convert(path, settings)
+        _convert(Path(sys.argv[3], path.name), settings)
     np.save(path.with_suffix(".npy"), [_positions(sys.argv[2], frame) for frame in frames])
     os._exit(0)  # bpy 4.5 hangs at exit once the glTF add-on has run
