@@ -1,4 +1,4 @@
-"""The tally of docs/faces.md, and a contact sheet in build/gallery: `python tests/tally.py [KIND ...]`."""
+"""The tally of docs/figures.md, and a contact sheet in build/gallery: `python tests/tally.py [KIND ...]`."""
 
 import sys
 import time

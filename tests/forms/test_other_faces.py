@@ -50,7 +50,7 @@ def test_a_skin_of_500_vertices():
         nearest, _, triangle, _ = tree.find_nearest(point)
         corners = light.triangles[triangle]
         blend[vertex, corners] = poly_3d_calc(opened[corners].tolist(), nearest)
-    # A lip of a dozen vertices cannot show all that the flesh restores; docs/faces.md states this limit.
+    # A lip of a dozen vertices cannot show all that the flesh restores; docs/figures.md states this limit.
     assert_lips_keep_their_volume(Trial(blend @ trial.keyed, blend @ trial.simulated), within=6)
 
 

@@ -1,4 +1,4 @@
-"""Between real faces, with no manual step. `pytest -rP` prints the figures of docs/transfer.md."""
+"""Between real faces, with no manual step. `pytest -rP` prints the figures of docs/figures.md."""
 
 import json
 
