@@ -9,8 +9,9 @@ import bpy
 from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
+from ..core.face.validation import FEWEST_SKIN_VERTICES
 from ..operators.base import active_face
-from ..scene.rig.rigged import face_of, properties
+from ..scene.rig.rigged import face_of, is_rigged, properties
 from ..scene.session import session
 
 Draw = Callable[[UILayout, Object], None]
@@ -36,13 +37,19 @@ class Button(NamedTuple):
             setattr(drawn, name, value)
 
 
-def shown_face(context: Context) -> Object | None:
+def chosen_face(context: Context) -> Object:
     """The active face. It stays on show while it is worked on, so that the sidebar keeps its shape."""
-    if session.running:
-        face = face_of(context.view_layer.objects.active)
-        return face if face and face.type == "MESH" else None
+    if session.running and (face := face_of(context.view_layer.objects.active)) and face.type == "MESH":
+        return face
+    face = active_face(context)
+    if len(face.data.vertices) < FEWEST_SKIN_VERTICES and not is_rigged(face):  # the cube that Blender starts with
+        raise RigError(f'"{face.name}" is not a face. Select the mesh of one, or try ours.')
+    return face
+
+
+def shown_face(context: Context) -> Object | None:
     with suppress(RigError):
-        return active_face(context)
+        return chosen_face(context)
     return None
 
 

@@ -41,6 +41,10 @@ def next_step(face: Object, context: Context) -> tuple[Button, str]:
     return _PLAY, hint
 
 
+def selecting(face: Object) -> Button:
+    return Button("muscle_rig.show_cause", f"Select {face.name}", "USER", {"object": face.name})
+
+
 def _first_step(face: Object, context: Context) -> tuple[Button, str]:
     if feature_handles.are_shown(face):
         return _BUILD_AND_SIMULATE, "Move the feature points that are wrong, then press this."
@@ -49,8 +53,7 @@ def _first_step(face: Object, context: Context) -> tuple[Button, str]:
     if deformer(face):
         return _BUILD, "Rigs the face by its bones, or else gives a copy 52 keys."
     for other in shot_faces(context.scene):  # so this is more likely a prop than a bare head
-        back = Button("muscle_rig.show_cause", f"Select {other.name}", "USER", {"object": other.name})
-        return back, "This has no shape keys. If it is a head, press Build under Rig."
+        return selecting(other), "This has no shape keys. If it is a head, press Build under Rig."
     return _BUILD, "It has no shape keys. A copy of it gets 52, and is rigged."
 
 

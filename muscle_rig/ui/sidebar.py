@@ -6,12 +6,11 @@ Above the page, every row keeps its height whatever happens, so that no button m
 from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
-from ..operators.base import active_face
 from ..scene.rig.rigged import is_rigged, shot_faces
 from ..scene.session import session
 from . import navigation, overlays, warnings
-from .base import Draw, SidebarPanel, paragraph, shown_face
-from .next_step import next_step
+from .base import Draw, SidebarPanel, chosen_face, paragraph
+from .next_step import next_step, selecting
 from .pages import PAGES
 
 _HINT_LINES = 2
@@ -26,34 +25,34 @@ class MainPanel(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        if (face := shown_face(context)) is None:
-            _draw_welcome(layout, context)
-        else:
-            _draw_name(_unless_busy(layout.row()), face, context)
-            _draw_next_step(layout, face, context)
-            overlays.draw_before_and_after(_unless_busy(layout.row(align=True)), face)
-            layout.separator(factor=0.5)
-            _draw_page(layout, face, context)
+        try:
+            face = chosen_face(context)
+        except RigError as error:
+            _draw_welcome(layout, str(error), context)
+            return
+        _draw_name(_unless_busy(layout.row()), face, context)
+        _draw_next_step(layout, face, context)
+        overlays.draw_before_and_after(_unless_busy(layout.row(align=True)), face)
+        layout.separator(factor=0.5)
+        _draw_page(layout, face, context)
 
 
-def _draw_welcome(layout: UILayout, context: Context) -> None:
+def _draw_welcome(layout: UILayout, reason: str, context: Context) -> None:
     if session.running:
         _draw_progress(layout)
         return
-    try:
-        active_face(context)
-    except RigError as error:
-        paragraph(layout, str(error), "INFO")
-    for face in shot_faces(context.scene):
-        layout.operator("muscle_rig.show_cause", text=face.name, icon="USER", translate=False).object = face.name
-    _tall_row(layout).operator("muscle_rig.add_sample_face", icon="ADD").staged = True
+    paragraph(layout, reason, "INFO")
+    faces = shot_faces(context.scene)
+    for face in faces:
+        selecting(face).draw(_tall_row(layout))
+    (layout if faces else _tall_row(layout)).operator("muscle_rig.add_sample_face", icon="ADD").staged = True
 
 
 def _draw_name(row: UILayout, face: Object, context: Context) -> None:
     row.label(text=face.name, icon="USER", translate=False)
     if count := len(warnings.of(face, context.scene)):
         corner = row.row()
-        corner.alignment = "RIGHT"
+        corner.alignment, corner.ui_units_x = "RIGHT", 3
         corner.popover(warnings.WarningsPanel.bl_idname, text=str(count), icon="ERROR")
 
 
@@ -70,7 +69,7 @@ def _draw_progress(layout: UILayout) -> None:
     assert session.running
     fraction, task = session.running.progress
     _tall_row(layout).progress(factor=fraction, text=f"{fraction:.0%}")
-    paragraph(layout, f"{task}. Press Esc to stop.", lines=_HINT_LINES)
+    paragraph(layout, f"{task}\nPress Esc to stop.", lines=_HINT_LINES)
 
 
 def _draw_page(layout: UILayout, face: Object, context: Context) -> None:

@@ -21,7 +21,7 @@ class AddColliders(FaceOperator):
 
     def apply(self, context: Context, face: Object) -> None:
         if not (worn := accessories(choose_parts(face))):
-            raise RigError(f'"{face.name}" wears nothing that is not a collider yet. Add objects under Colliders.')
+            raise RigError(f'"{face.name}" wears nothing that is not a collider yet. Choose others under Touch.')
         head = Head(face)
         deep = list(filter(head.is_cut_by, worn))
         left = [f"Left out, since the skin lies deep inside: {findings.quoted(deep)}. Move it clear."] * bool(deep)

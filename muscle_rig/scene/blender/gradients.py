@@ -5,8 +5,10 @@ polygons small, and give each the nearest of many materials.
 """
 
 from collections.abc import Sequence
+from math import radians
 
-from bpy.types import Object
+import bmesh
+from bpy.types import Mesh, Object
 
 from ...core.arrays import Floats
 from . import colours
@@ -21,6 +23,7 @@ def add_gradient(
 ) -> None:
     """stops: (S, 3), the colours from low to high. below: the colour of what is under `low`, if not the first."""
     mesh = obj.data
+    _join_triangles(mesh)
     colours.add_ramp(mesh, stops, _SHADES)
     cutting = obj.modifiers.new("Subdivision", "SUBSURF")
     cutting.levels = sum(len(mesh.loops) * 4**level <= _MOST_POLYGONS for level in range(3))
@@ -35,3 +38,13 @@ def add_gradient(
     inputs = {"Geometry": nodes.node("NodeGroupInput", {}), "Material Index": shade}
     nodes.finish(nodes.node("GeometryNodeSetMaterialIndex", inputs))
     obj.modifiers.new("Gradient", "NODES").node_group = nodes.tree
+
+
+def _join_triangles(mesh: Mesh) -> None:
+    """Subdivided triangles ripple."""
+    editable = bmesh.new()
+    editable.from_mesh(mesh)
+    limits = {"angle_face_threshold": radians(60), "angle_shape_threshold": radians(60)}
+    bmesh.ops.join_triangles(editable, faces=editable.faces, **limits)
+    editable.to_mesh(mesh)
+    editable.free()

@@ -56,7 +56,8 @@ def summary(face: Object, scene: Scene) -> list[str]:
     rest = [text for _, text in found if text.startswith(("Changed", "Being checked", _STALE, "Not simulated"))]
     if any(text.startswith(_OUTDATED) for _, text in found):
         rest.append("Some are of an older release.")
-    return [f"{done:,} of {len(frames):,} frames are simulated.", *rest[:1]]
+    share = "All" if done == len(frames) else f"{done:,} of"
+    return [f"{share} {len(frames):,} frames are simulated.", *rest[:1]]
 
 
 def troubles(face: Object, scene: Scene) -> list[Finding]:
