@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import sys
+from ctypes.util import find_library
 
 import pytest
 
@@ -12,6 +14,12 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 def pytest_addoption(parser):
     parser.addoption("--handover", help="a folder in which one Blender after another leaves a shot for the next")
+
+
+def pytest_runtest_setup(item):
+    runs_openjd = item.name == "test_the_farm_job_equals_a_single_run"
+    if runs_openjd and sys.platform == "win32" and not find_library("bcryptprimitives"):
+        pytest.skip("OpenJD's runner needs bcryptprimitives.dll, which this Wine lacks")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -18,7 +18,7 @@ PYTHON_VERSION, *BLENDER_PINS = BLENDERS["4.5"]
 # Blender up to 5.0 loads this C++ runtime first, and a library that was built for a later one crashes in it.
 OLD_RUNTIME = "vc14_runtime=14.29.30139"
 # pip judges a dependency's markers by the machine that it runs on, and so leaves out what only Windows needs.
-WINDOWS_ONLY = ["colorama==0.4.6"]
+WINDOWS_ONLY = ["colorama==0.4.6", "pywin32==312"]
 MICROSOFT_LIBRARIES = "ucrtbase,msvcp140,vcruntime140,vcruntime140_1,vcomp140"
 # Every file that a test writes then has a space in its path, and letters that no one code page holds.
 TEMPORARY = FOLDER / "Zoë's 顔 files"
