@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1] / "muscle_rig"
 ORDERS = {
     "": "core differentiable scene operators ui __main__",
     "core": "arrays errors threads progress files frame_ranges packing formats json_file compiled geometry face "
-    "registration anatomy physics history skin overlays cache bake capture footage fitting video engine transfer "
+    "registration anatomy physics history skin overlays cache farm bake capture footage fitting video engine transfer "
     "worker",
     "scene": "kernel_cache preferences session blender face data rig controls playback skin overlays "
     "scan capture sample transfer footage video standby simulation bake engine live properties handlers",

@@ -24,7 +24,7 @@ def make_parser(program: str) -> ArgumentParser:
 
     def command(name: str, purpose: str, frames: bool = False, saves: bool = True) -> ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", **layout)
-        sub.set_defaults(saves=saves, output=None, frames=None, cache=None, allow_unsettled=False)
+        sub.set_defaults(saves=saves, output=None, frames=None, cache=None, characters=None, allow_unsettled=False)
         sub.add_argument("blend", nargs="?", type=_path, help="the .blend, unless Blender has opened it")
         sub.add_argument("--object", metavar="NAME", help="the face, if there are several")
         sub.add_argument("--scripts", choices=("off", "on"), default="off", help="run the .blend's own Python")
@@ -53,8 +53,11 @@ def make_parser(program: str) -> ArgumentParser:
     load = command("load-cache", "play the frames of a cache folder, and solve none", frames=True)
     for sub in (simulate, load):
         sub.add_argument("--allow-unsettled", action="store_true", help=f"exit with {DONE} if frames did not settle")
-    job = command("farm-job", "write an Open Job Description job into a cache folder", frames=True, saves=False)
+    job = command("farm-job", "write a job for a farm into a cache folder", frames=True, saves=False)
     job.add_argument("--chunk-size", type=int, metavar="FRAMES")
+    _choice(job, "--farm", ("OPENJD", "FLAMENCO"))
+    for sub in (simulate, load, job):
+        sub.add_argument("--characters", type=str.upper, choices=("ONE", "ALL"), help="ALL: each against the others")
     for sub in (load, job):
         sub.add_argument("--cache", type=_path, metavar="FOLDER", help="default: the face's Cache Folder")
 

@@ -9,20 +9,29 @@ from bpy.types import Object
 
 from ...core.capture.matching import spelling
 from ...core.errors import RigError
+from ...core.progress import finish
+from ...core.worker.process import in_process
+from ...scene.rig.precomputing import load_precomputed
 from ...scene.rig.rigged import properties
+from ...scene.simulation.installation import install_rig, join_shot
 
 _TRUTH = {"1": True, "true": True, "on": True, "yes": True, "0": False, "false": False, "off": False, "no": False}
 
 
-def run_command(asked: Namespace, face: Object) -> None:
+def run_command(asked: Namespace, faces: list[Object]) -> None:
+    """faces: several only with --characters ALL."""
     frames = {"frame_start": asked.frames[0], "frame_end": asked.frames[-1]} if asked.frames else {}
     name, arguments = _operator(asked)
-    arguments |= frames | _apply_settings(asked.set, name, face)
+    for face in faces:
+        arguments |= frames | _apply_settings(asked.set, name, face)
     if asked.command == "import-capture":
-        _set_gains(asked.gain, properties(face).capture.gains)
+        _set_gains(asked.gain, properties(faces[0]).capture.gains)
     if asked.command == "fit-plate":
         _prepare_plate(asked, frames)
-    _call(name, **arguments)
+    if asked.characters == "ALL" and name in ("simulate_to_cache", "load_cache"):
+        _call_for_each(faces, name, arguments)
+    else:
+        _call(name, **arguments)
     if asked.command == "build":
         _call("precompute")
 
@@ -35,12 +44,15 @@ def _operator(asked: Namespace) -> tuple[str, dict[str, Any]]:
             return "import_capture", {"filepath": asked.file}
         case "capture-video":
             return "capture_video", {"filepath": asked.file, "model_path": asked.landmarks}
+        case "simulate" if asked.characters == "ALL" and not asked.cache:
+            return "simulate_shot", {}
         case "simulate":
             return ("simulate_to_cache", {"folder": asked.cache}) if asked.cache else ("simulate", {})
         case "load-cache":
             return "load_cache", {"folder": asked.cache}
         case "farm-job":
-            return "write_farm_job", {"folder": asked.cache, "chunk_size": asked.chunk_size}
+            chosen = {name: getattr(asked, name) for name in ("chunk_size", "farm", "characters")}
+            return "write_farm_job", {"folder": asked.cache, **chosen}
         case "fit-scan":
             return "fit_scan", {"target": asked.target, "model": asked.model, "match": asked.match}
         case "fit-plate":
@@ -57,6 +69,16 @@ def _call(operator: str, **arguments: Any) -> None:
     given = {name: str(v) if isinstance(v, Path) else v for name, v in arguments.items() if v is not None}
     if "FINISHED" not in getattr(bpy.ops.muscle_rig, operator)(**given):
         raise RigError(f"{operator} was cancelled.")
+
+
+def _call_for_each(faces: list[Object], operator: str, arguments: dict[str, Any]) -> None:
+    """All are made ready first, since each one's frames depend on the others' rigs."""
+    for face in faces:
+        install_rig(*finish(load_precomputed(face, in_process)))
+        join_shot(face)
+    for face in faces:
+        bpy.context.view_layer.objects.active = face
+        _call(operator, **arguments)
 
 
 def _prepare_plate(asked: Namespace, frames: dict[str, int]) -> None:

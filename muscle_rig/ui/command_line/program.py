@@ -19,7 +19,7 @@ from ...scene.face.skinning import deformer
 from ...scene.playback import staleness
 from ...scene.playback.frame_store import load_index
 from ...scene.playback.player import CURRENT
-from ...scene.rig.rigged import face_of, rigged_faces
+from ...scene.rig.rigged import face_of, rigged_faces, shot_faces
 from ...scene.session import session
 from .arguments import DONE, FAILED, FLAWED, MISUSED, make_parser, with_values_joined
 from .commands import run_command
@@ -43,6 +43,8 @@ def main(argv: Sequence[str], program: str = "blender --command muscle_rig") -> 
             parser.error("name the .blend after the command")
         if asked.saves and not asked.output and not (asked.command == "simulate" and asked.cache):
             parser.error("the result would be lost: give --output, which may be the same .blend")
+        if asked.object and asked.characters == "ALL":
+            parser.error("give either --object or --characters ALL")
     except SystemExit as stop:
         return MISUSED if stop.code else DONE
     try:
@@ -61,18 +63,20 @@ def _run(asked: Namespace) -> list[str]:
         raise RigError(f'"{asked.output}" cannot be saved. Name a .blend in a folder that exists and can be written.')
     if asked.blend:
         bpy.ops.wm.open_mainfile(filepath=str(asked.blend), use_scripts=asked.scripts == "on")
-    face = bpy.context.view_layer.objects.active = _find_face(asked.object)
+    faces = _find_characters() if asked.characters == "ALL" else [_find_face(asked.object)]
+    bpy.context.view_layer.objects.active = faces[0]
     _check_drivers()
     flaws, actions = [], set(bpy.data.actions)
     try:
-        run_command(asked, face)
+        run_command(asked, faces)
     except RuntimeError as error:
         # Fit to Plate alone keeps the frames that it finished, and they may have taken hours.
         if asked.command != "fit-plate" or set(bpy.data.actions) == actions:
             raise
         flaws.append(_reason(error))
     if asked.command in ("simulate", "load-cache"):
-        flaws += _flawed_frames(face, asked)
+        for face in faces:
+            flaws += (f'"{face.name}": ' * (len(faces) > 1) + flaw for flaw in _flawed_frames(face, asked))
     if asked.output:
         bpy.ops.wm.save_as_mainfile(filepath=str(asked.output))
     return flaws
@@ -90,6 +94,17 @@ def _find_face(name: str | None) -> Object:
         names = ", ".join(f'"{face.name}"' for face in faces[:10])
         raise RigError(f"Say with --object which is the face: {names}." if faces else "No mesh has shape keys.")
     return faces[0]
+
+
+def _find_characters() -> list[Object]:
+    scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
+    faces = [face for face in shot_faces(scene) if face.evaluated_get(depsgraph).is_evaluated]
+    for face in rigged_faces(scene.objects):
+        if face not in faces:
+            print(f'"{face.name}" is disabled, or linked without an override, and is left out.')
+    if not faces:
+        raise RigError("No face in this scene has a rig that can be simulated. Run build first.")
+    return faces
 
 
 def _check_drivers() -> None:

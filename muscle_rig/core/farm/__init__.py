@@ -1,0 +1,1 @@
+"""A shot as a job for a render farm."""
