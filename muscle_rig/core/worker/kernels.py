@@ -25,6 +25,7 @@ _D1, _D2, _D3 = f8[::1], f8[:, ::1], f8[:, :, ::1]
 _S1, _S2, _S3 = f4[::1], f4[:, ::1], f4[:, :, ::1]
 _I1, _I2, _U2, _U3 = i8[::1], i8[:, ::1], u4[:, ::1], u4[:, :, ::1]
 _PLAIN = numba.from_dtype(np.dtype(int))  # 32 bits in NumPy 1 on Windows
+_EITHER = dict.fromkeys((_I1, _PLAIN[::1]))  # so there some kernels get both
 
 SURVEY, MESHING, RAYS, SOLVER = "survey", "meshing", "rays", "solver"
 GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
@@ -57,15 +58,14 @@ GROUPS: dict[str, list[tuple[Any, tuple[Any, ...]]]] = {
         (surface.normal_sums, (_D2, _I2)),
         (seams._facing, (_D2, _D1)),
         (seams._across, (_D2, _D1, _I2, _I2, _D2, _D1, _D1, _D1)),
-        (pairs._furthest, (_I1, _D2, _D2)),
-        (pairs._pairs, (_I1, _D1, _D2, _D1, _I2, _D2, _D1, f8, _D1, _D1, _D1, _D2)),
+        *((pairs._furthest, (probes, _D2, _D2)) for probes in _EITHER),
+        *((pairs._pairs, (probes, _D1, _D2, _D1, _I2, _D2, _D1, f8, _D1, _D1, _D1, _D2)) for probes in _EITHER),
         (penalty._add_gradient, (_I1, _I1, _D1, _D2, _D1, _D1, _D1, _D1, _S2, _S2)),
         (preconditioner._drop, (_I1, _D1, _D1)),
         (preconditioner._owners, (_I1, _I1, i8)),
         (preconditioner._turns, (_PLAIN[:, ::1], i8)),
         (preconditioner._solve, (_U2, _S2, _I1, _S1, _S2)),
-        (memories._project, (_S3, _I1, _S2, _D2)),
-        (memories._project, (_S3, _PLAIN[::1], _S2, _D2)),
+        *((memories._project, (_S3, slots, _S2, _D2)) for slots in _EITHER),
         (memories._shares, (_D2, _D3, _I1, f8)),
         (memories._combine, (_S3, _I1, _D2, f8, _S2, _S1)),
         (memories.dot, (_S2, _S2)),
