@@ -18,10 +18,10 @@ from ...scene.rig.rigged import (
     can_touch,
     check_editable,
     is_touching,
+    linked_faces,
     load_rigged,
     own_parts,
     properties,
-    rigged_faces,
     shot_faces,
 )
 from ...scene.session import session
@@ -46,8 +46,8 @@ class SimulateShot(OverFrames, LongOperator):
     @classmethod
     def subject(cls, context: Context) -> Object:
         check_idle()
-        if not (faces := shot_faces(context.scene)):
-            check_editable(rigged_faces(context.scene.objects))
+        if not (faces := shot_faces(scene := bpy.context.scene)):
+            check_editable(linked_faces(scene.objects))
             raise RigError("No face in this scene has a rig yet. Select one, and press Build.")
         return faces[0]
 
@@ -90,7 +90,7 @@ class SimulateShot(OverFrames, LongOperator):
 def _cast(context: Context) -> tuple[list[Object], list[str]]:
     """The faces that can be simulated, and why the others cannot."""
     depsgraph, faces, reasons = context.evaluated_depsgraph_get(), [], []
-    for face in rigged_faces(context.scene.objects):
+    for face in *shot_faces(context.scene), *linked_faces(context.scene.objects):
         if any(part.library for part in own_parts(face)):
             reasons.append(f'"{face.name}" is linked, and was left out. Use Object > Library Override > Make first.')
         elif not face.evaluated_get(depsgraph).is_evaluated:

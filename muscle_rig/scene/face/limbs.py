@@ -52,10 +52,9 @@ class Limb:
         evaluated = obj.evaluated_get(depsgraph)
         if is_flat(world_matrix(evaluated)):
             return False
-        points = linear_skinning(*self._scouts, self._motions(evaluated))[0]
-        return bool(
-            np.hypot.reduce(transformed(from_world @ world_matrix(evaluated), points) - CENTRE, 1).min() < _REACH
-        )
+        local = linear_skinning(*self._scouts, self._motions(evaluated))[0]
+        points = transformed(from_world @ world_matrix(evaluated), local)
+        return bool(np.linalg.norm(points - CENTRE, axis=1).min() < _REACH)
 
     def surface(self, obj: Object, from_world: Floats, depsgraph: Depsgraph) -> Surface:
         evaluated, points, values = obj.evaluated_get(depsgraph), self._rest.copy(), key_values(obj, depsgraph)

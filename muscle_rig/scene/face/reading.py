@@ -78,7 +78,8 @@ def rebind(parts: Sequence[Object], binding: Binding) -> tuple[Face, Binding]:
             m.type == "MIRROR" for p in parts for m in p.modifiers
         )
         what += " or its bones' names or weights"
-        raise RigError(f'The mesh of "{parts[0].name}"{what} were edited after Build. Build again.')
+        where = " in the file that it is linked from" * bool(parts[0].override_library)
+        raise RigError(f'The mesh of "{parts[0].name}"{what} were edited after Build. Build again{where}.')
     keys = read_keys(parts, binding.starts, binding.to_face, binding.former_names)
     binding = replace(
         binding,

@@ -14,7 +14,7 @@ from ..blender.timeline import has_time, is_stand_in, time_stretch
 from ..face.props import is_misshown
 from ..face.shape_keys import key_blocks, key_values
 from ..rig.histories import Lookback
-from ..rig.rigged import Rigged, load_rigged
+from ..rig.rigged import Rigged, load_rigged, properties
 from ..rig.settings import unpainted_settings
 from ..session import is_main_thread, is_playing, session
 from .conditions import read_conditions
@@ -85,6 +85,8 @@ class Now:
     def _change(self, index: FrameIndex, frame: int, is_bake: bool) -> str:
         if (slot := index.slot(frame)) is None:
             return _CHANGED.format("The rig, a setting or the shape of a key")
+        if not is_bake and self._was_built_in_library():
+            return _CHANGED.format("The rig in its library")
         # The pose first: while a slider is dragged, that saves reading every key.
         self._sees_history, unloaded = True, replace(slot.signature, loads=self.signature.loads, history=None)
         if not unloaded.matches(self.signature, with_props=False) or self._uses_new_key():
@@ -121,6 +123,11 @@ class Now:
             moved.add(frame)
         behind = Lookback(self.rigged, self._depsgraph.scene, index.span).behind
         return moved.isdisjoint(range(frame - behind, frame + 1))
+
+    def _was_built_in_library(self) -> bool:
+        """Build in this file would have dropped the frames."""
+        player, build_id = properties(self.face).frame_store or {}, self.rigged.built.build_id
+        return bool(self.face.override_library) and player.get("build_id", build_id) != build_id
 
     def _uses_new_key(self) -> bool:
         values = (

@@ -10,6 +10,7 @@ from ..blender.keyframes import remove_curves
 from ..blender.meshes import mesh_of, multires_of
 from ..blender.mirroring import mirror_of
 from ..face.deformations import skin_stage
+from ..rig.overrides import make_editable
 from ..rig.rigged import Rigged, own_parts, properties
 from .cages import CAGE, fits, new_cage
 from .frame_store import stored_vertices
@@ -146,9 +147,9 @@ def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> 
         set_input(modifier, CAGE, new_cage(part, player["build_id"]) if multires_of(part) else None)
         modifier.node_group = player  # or Blender does not notice the new dependency
     storage.release(earlier)
-    if part.override_library:
-        part.override_library.is_system_override = False  # or the file would not keep the change
-    elif (position := part.modifiers.find(modifier.name)) != (place := _place(part, modifier)):
+    make_editable(part)
+    position, place = part.modifiers.find(modifier.name), _place(part, modifier)
+    if position != place and not part.override_library:
         part.modifiers.move(position, place)
     if is_new and part != face:
         _drive_influence(modifier, face)

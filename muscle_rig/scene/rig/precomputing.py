@@ -6,7 +6,6 @@ from typing import NamedTuple
 from bpy.types import Object
 
 from ...core.anatomy.morphs import Morphs
-from ...core.errors import RigError
 from ...core.face.model import Face
 from ...core.face.survey import Survey
 from ...core.progress import Progress, Steps
@@ -60,8 +59,6 @@ def precomputed(rigged: Rigged, morphs: Morphs | None, run: Runner) -> Steps[tup
     keys = keys_hash(rigged.parts, binding.former_names)
     if keys == built.keys_hash:
         return rigged, morphs or (yield from run(jobs.precompute, built.rig, None, None, is_subdivided(rigged.face)))[1]
-    if rigged.face.override_library:
-        raise RigError(f'The keys of "{rigged.face.name}" were edited. Precompute in the file that it is linked from.')
     survey, morphs = yield from run(jobs.precompute, built.rig, model, morphs, is_subdivided(rigged.face))
     built = replace(built, rig=replace(built.rig, survey=survey), binding=binding, keys_hash=keys)
     return Rigged(rigged.parts, built), morphs

@@ -97,10 +97,8 @@ class Rigged:
     @cached_property
     def body(self) -> list[Object]:
         """The meshes that may have its limbs. A collider is felt as that, and another face as a head."""
-        colliders = self.colliders()
-        return [
-            obj for obj in body_meshes(self.face) if obj not in colliders and (obj == self.face or not is_rigged(obj))
-        ]
+        colliders, meshes = self.colliders(), body_meshes(self.face)
+        return [obj for obj in meshes if obj not in colliders and (obj == self.face or not is_rigged(obj))]
 
     def limb_objects(self) -> list[Object]:
         """Its own and the others'."""
@@ -157,6 +155,12 @@ def shot_faces(scene: Scene) -> list[Object]:
     return [face for face in rigged_faces(scene.objects) if not face.library]
 
 
+def linked_faces(objects: Iterable[Object]) -> list[Object]:
+    """The built faces without an override: among these objects, or in a collection that one is an instance of."""
+    shown = (own for obj in objects for own in (obj, *getattr(obj.instance_collection, "all_objects", ())))
+    return [face for face in dict.fromkeys(rigged_faces(shown)) if face.library]
+
+
 def can_touch(face: Object) -> bool:
     return bool(properties(face).touch and properties(face).contact)
 
@@ -177,6 +181,8 @@ def face_of(obj: Object | None) -> Object | None:
         return obj
     if is_display(obj):
         return obj.parent or obj
+    if linked := linked_faces([obj]):  # so that whoever has linked a character is told what it still needs
+        return linked[0]
     if obj.type == "ARMATURE":  # it is the active object for as long as the animator poses
         faces = rigged_faces(obj.children)
         return faces[0] if len(faces) == 1 else obj

@@ -19,7 +19,7 @@ from ..playback import baked_keys, display, live_offsets, staleness
 from ..playback.frame_store import load_index, load_offsets
 from ..playback.player import CURRENT, GAP_STATES, GAPS
 from ..playback.store_writing import can_patch, new_store, patched_store
-from ..rig import findings, muscle_lines
+from ..rig import findings, muscle_lines, overrides
 from ..rig.rigged import Rigged, own_parts, properties, save_rig
 from ..rig.settings import rename_sculpts
 from ..scan import results as scan_results
@@ -32,7 +32,8 @@ from . import watcher
 def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
     """Store the rig, keeping the artist's settings for each muscle and key that it still has."""
     if rigged.face.override_library:
-        return  # a copy in the shot file would outlive the next Build in the library
+        overrides.keep_precomputed(rigged, morphs)
+        return
     face, rig, data = rigged.face, rigged.built.rig, properties(rigged.face)
     if morphs and morphs is not storage.loaded(data.stored_morphs):
         findings.record_trial(face, findings.tried(rig.survey, rigged.built.binding, morphs.trial))
@@ -52,8 +53,7 @@ def install_rig(rigged: Rigged, morphs: Morphs | None) -> None:
 def join_shot(face: Object) -> None:
     """From now on it touches the other characters and its own limbs, however it is simulated."""
     properties(face).is_in_shot = True
-    if face.override_library:
-        face.override_library.is_system_override = False  # or the file would not keep the change
+    overrides.make_editable(face)
     face.update_tag()
 
 

@@ -7,20 +7,25 @@ from ..blender import reel, storage
 from ..blender.timeline import time_stretch
 from ..playback import baked_keys, dependents, display, frame_store
 from ..playback.store_writing import new_store
+from ..rig.overrides import follow_library
 from ..rig.rigged import load_rigged, properties
 from ..rig.settings import rename_sculpts
 from ..session import session
 from ..skin import modifiers as skin_modifiers
+from ..skin import upkeep as skin
 
 
 def mend(face: Object, scene: Scene) -> bool:
     """Returns whether the frames' nodes changed. Whatever is linked, or from a newer release, is left alone."""
+    follow_library(face)
     rigged, player = load_rigged(face), properties(face).frame_store
     _tend_pages(face, scene)
     if not face.library and not face.override_library:
         rename_sculpts(rigged)
         for part in rigged.parts:
             skin_modifiers.mend(part)
+    elif not face.library:
+        skin.apply_settings(face)  # the library may have changed one of those that the shot's gains were made from
     if player is None or face.library or player.library:
         return False
     if storage.version(player) == FRAMES.version:

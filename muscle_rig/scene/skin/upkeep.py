@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...core import packing
@@ -112,9 +114,14 @@ def apply_settings(face: Object) -> None:
         if tension:
             was_on = any(display.get_input(tension, GAINS))
             for name, value in (GAINS, gains), (REMAINS, remains), (STRENGTH_GROUP, data.wrinkle_strength_group):
-                display.set_input(tension, name, value)
+                if not _is_same(display.get_input(tension, name), value):
+                    display.set_input(tension, name, value)
             for modifier in filter(None, (tension, displacement)) if was_on != bool(data.wrinkles) else ():
                 modifier.show_viewport = modifier.show_render = not was_on
+
+
+def _is_same(held: Any, wanted: Any) -> bool:
+    return held == wanted if isinstance(wanted, str) else np.allclose(held, wanted, rtol=1e-6, atol=0)
 
 
 def _measure(rigged: Rigged, folding: Folding, source: str) -> list[Object]:

@@ -7,6 +7,7 @@ import pytest
 
 from characters import JAW, drive, keys_of, paint
 from muscle_rig.scene.rig.rigged import is_rigged
+from muscle_rig.scene.session import session
 from operators.shots import (
     EXACT,
     PUCKER,
@@ -153,13 +154,15 @@ def test_a_shot_notices_changes_to_its_library(character_files, scene, tmp_path,
     exaggerate(reopen(asset, "skin"), "mouthSmileLeft")
     save(asset)
     assert size(correction(reopen(shot, ("skin", None)), SMILE)) == 0
-    with pytest.raises(RuntimeError, match="Precompute in the file that it is linked from"):
-        ops.simulate()
+    assert solved_count(capfd) == 1  # with a rig of the shot's own, for the keys as they are
+    skin = reopen(save(shot), ("skin", None))
+    assert size(correction(skin, SMILE)) > VISIBLE and solved_count(capfd) == 0
 
-    reopen(asset, "skin")
+    exaggerate(reopen(asset, "skin"), "mouthSmileLeft")
     ops.precompute()
     save(asset)
     skin = reopen(shot, ("skin", None))
+    assert skin.muscle_rig.stored_rig.library and skin.muscle_rig.stored_morphs.library
     assert stale_frames(skin) == [SMILE]
     assert solved_count(capfd) == 1
     save(shot)
@@ -169,7 +172,7 @@ def test_a_shot_notices_changes_to_its_library(character_files, scene, tmp_path,
     ops.build()
     save(asset)
     skin = reopen(shot, ("skin", None))
-    assert stale_frames(skin) == [1, 2, 3, 4]
+    assert stale_frames(skin) == [1, 2, 3, 4] and "in its library" in session.of(skin).stale_cause
     ops.simulate(frame_start=PUCKER, frame_end=PUCKER)
     assert min(size(correction(bpy.data.objects[name, None], PUCKER)) for name in ("skin", "moustache")) > VISIBLE
 

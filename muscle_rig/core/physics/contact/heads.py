@@ -25,10 +25,8 @@ class Head:
         survey, neutral = rig.survey, rig.survey.face.neutral
         carried = np.zeros(len(neutral))
         carried[rig.moved] = rig.flesh.embedding @ (~rig.flesh.is_border).astype(float)
-        # The rig does not know the bones of the neck.
-        is_head = (carried > 0) | (
-            (neutral[:, 2] > survey.features["chin"][2]) & (np.hypot.reduce(neutral, 1) < RADIUS)
-        )
+        above_neck = neutral[:, 2] > survey.features["chin"][2]  # the rig does not know the neck's bones
+        is_head = (carried > 0) | (above_neck & (np.linalg.norm(neutral, axis=1) < RADIUS))
         is_head &= ~np.isin(survey.roles, (Role.HAIR, Role.OTHER))
         vertices, corners = np.unique(survey.face.triangles[is_head[survey.face.triangles].all(1)], return_inverse=True)
         self._part, self._triangles = Part(survey.face, vertices), corners.reshape(-1, 3)
