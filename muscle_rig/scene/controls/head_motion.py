@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 from bpy.types import Object, PoseBone
-from mathutils import Matrix
+from mathutils import Euler, Matrix, Quaternion
 
 from ...core.arrays import Floats
 from ...core.errors import RigError
@@ -116,6 +116,9 @@ def _move(mover: Object | PoseBone, motion: Floats) -> None:
     if not (is_bone and mover.bone.use_connect):
         mover.location = np.add(mover.location, after.translation - before.translation)
     turn = after.decompose()[1] @ before.decompose()[1].inverted()
+    if not is_bone and mover.rotation_mode != "AXIS_ANGLE":  # a capture turns an object by its delta, which comes last
+        delta = _delta_rotation(mover)
+        turn = delta.inverted() @ turn @ delta
     if mover.rotation_mode == "QUATERNION":
         mover.rotation_quaternion = (turn if turn.w > 0 else -turn) @ mover.rotation_quaternion
     elif mover.rotation_mode == "AXIS_ANGLE":
@@ -125,3 +128,9 @@ def _move(mover: Object | PoseBone, motion: Floats) -> None:
     else:
         angles = mover.rotation_euler
         mover.rotation_euler = (turn @ angles.to_quaternion()).to_euler(mover.rotation_mode, angles)
+
+
+def _delta_rotation(obj: Object) -> Quaternion:
+    if obj.rotation_mode == "QUATERNION":
+        return obj.delta_rotation_quaternion.normalized()
+    return Euler(obj.delta_rotation_euler, obj.rotation_mode).to_quaternion()
