@@ -20,7 +20,7 @@ OLD_RUNTIME = "vc14_runtime=14.29.30139"
 # pip judges a dependency's markers by the machine that it runs on, and so leaves out what only Windows needs.
 WINDOWS_ONLY = ["colorama==0.4.6", "pywin32==312"]
 MICROSOFT_LIBRARIES = "ucrtbase,msvcp140,vcruntime140,vcruntime140_1,vcomp140"
-# Every file that a test writes then has a space in its path, and letters that no one code page holds.
+# Every temporary file then has a space in its path, and letters that no one code page holds.
 TEMPORARY = FOLDER / "Zoë's 顔 files"
 REMEDIES = {
     "wine": "On Debian or Ubuntu: apt-get install --no-install-recommends wine wine64",
@@ -82,7 +82,7 @@ def variables() -> dict[str, str]:
         # What is compiled beside the sources is Linux's, and the two would keep replacing each other's.
         "PYTHONPYCACHEPREFIX": windows_path(FOLDER / "bytecode"),
         "NUMBA_CACHE_DIR": windows_path(FOLDER / "numba"),
-        "PYTEST_DEBUG_TEMPROOT": windows_path(TEMPORARY),
+        "TMPDIR": str(TEMPORARY),  # Wine reads it too, and Windows understands Linux's spelling
     }
 
 

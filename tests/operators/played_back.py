@@ -15,7 +15,7 @@ def played_back(path, name, frames, **settings):
     bpy.ops.wm.save_as_mainfile(filepath=str(path.with_suffix(".blend")), copy=True)
     np.savez(path.with_suffix(".npz"), frames=list(frames), **settings)
     # Not where the tests write under Wine: the USD of the Windows bpy opens no path outside the code page.
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(dir=os.environ.get("TEMP")) as folder:
         subprocess.run([sys.executable, "-I", __file__, path, name, folder], check=True, timeout=300)
     return np.load(path.with_suffix(".npy"))
 
