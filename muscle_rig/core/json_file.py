@@ -114,4 +114,5 @@ def _places(text: str) -> Iterator[tuple[Place, int]]:
             trail[-1] = json.loads(token).strip().lower()
         elif token != ":":
             yield tuple(trail), line
-            trail += {"[": [0], "{": [None]}.get(token, [])
+            if token in ("[", "{"):
+                trail.append(0 if token == "[" else None)

@@ -33,12 +33,12 @@ class Target:
         """Blender installs a wheel whatever glibc or macOS it asks for, and the add-on would then fail to load."""
         python, systems = _numbers(self.python), self._systems()
         fitting = {*cpython_tags(python, [f"cp3{python[1]}"], systems), *compatible_tags(python, platforms=systems)}
-        held = {name: (str(version), tags) for name, version, _, tags in map(parse_wheel_filename, self.wheels)}
+        held = {str(name): (str(number), tags) for name, number, _, tags in map(parse_wheel_filename, self.wheels)}
         pins = self._pins()
         for name in sorted(held.keys() - pins.keys()):
             yield f"{name} is no dependency of the add-on."
         for name, pin in pins.items():
-            version, tags = held.get(name, (pin, frozenset()))  # type: ignore[call-overload]
+            version, tags = held.get(name, (pin, frozenset()))
             if not tags & fitting and name not in _DISPENSABLE.intersection(self.without):
                 yield f"{name} has no wheel that fits {systems[0]}."
             if tags & fitting and name in self.without:

@@ -20,7 +20,7 @@ def plain_files(job: Job) -> Files:
     return {"template.json": TEMPLATE.read_text("utf-8"), "parameters.json": as_json(_parameters(job))}
 
 
-def _parameters(job: Job) -> dict[str, str | int]:
+def _parameters(job: Job) -> dict[str, object]:
     return {
         "Blend": str(job.blend),
         "Object": job.face,
