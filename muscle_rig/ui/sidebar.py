@@ -6,6 +6,7 @@ Above the page, every row keeps its height whatever happens, so that no button m
 from bpy.types import Context, Object, UILayout
 
 from ..core.errors import RigError
+from ..scene.footage import roto_handles
 from ..scene.rig.rigged import is_rigged, shot_faces
 from ..scene.session import session
 from . import navigation, overlays, warnings
@@ -19,6 +20,11 @@ _HINT_LINES = 2
 class MainPanel(SidebarPanel):
     bl_idname = "MUSCLERIG_PT_main"
     bl_label = "Muscle Rig"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        """Roto curves have a panel of their own while they are drawn."""
+        return context.view_layer.objects.active not in roto_handles.handles(context.scene).values()
 
     def draw_header_preset(self, _context: Context) -> None:
         self.layout.operator("muscle_rig.open_manual", text="", icon="HELP", emboss=False)
@@ -52,7 +58,7 @@ def _draw_name(row: UILayout, face: Object, context: Context) -> None:
     row.label(text=face.name, icon="USER", translate=False)
     if count := len(warnings.of(face, context.scene)):
         corner = row.row()
-        corner.alignment, corner.ui_units_x = "RIGHT", 3
+        corner.ui_units_x = 3
         corner.popover(warnings.WarningsPanel.bl_idname, text=str(count), icon="ERROR")
 
 

@@ -56,8 +56,8 @@ def summary(face: Object, scene: Scene) -> list[str]:
     rest = [text for _, text in found if text.startswith(("Changed", "Being checked", _STALE, "Not simulated"))]
     if any(text.startswith(_OUTDATED) for _, text in found):
         rest.append("Some are of an older release.")
-    share = "All" if done == len(frames) else f"{done:,} of"
-    return [f"{share} {len(frames):,} frames are simulated.", *rest[:1]]
+    share = f"All {done:,} frames" if done == len(frames) else f"{done:,} of {len(frames):,} frames"
+    return ["The frame is simulated." if done == len(frames) == 1 else f"{share} are simulated.", *rest[:1]]
 
 
 def troubles(face: Object, scene: Scene) -> list[Finding]:
@@ -97,7 +97,8 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
 
 
 def _state_findings(face: Object, scene: Scene, current: Ints) -> list[Finding]:
-    stale, doubted = staleness.frames_in(face, staleness.STALE), checking.in_doubt(face)
+    # Simulate does not mend what is stale beyond the scene's frames, and no render shows it.
+    stale, doubted = np.intersect1d(staleness.frames_in(face, staleness.STALE), _frames(scene)), checking.in_doubt(face)
     return [
         *_listed("INFO", "Simulated", np.setdiff1d(current, doubted)),
         *_listed("INFO", "Being checked", doubted),
