@@ -14,19 +14,20 @@ from bpy.types import Depsgraph, Object
 from ...core.arrays import Floats, Ints
 from ...core.face.deformers import dual_quaternion_skinning, linear_skinning
 from ...core.geometry.alignment import transformed
+from ...core.geometry.samples import sample_surface
 from ...core.geometry.smoothing import limit_surface
 from ...core.geometry.surface import Surface
-from ...core.physics.contact.heads import CENTRE, RADIUS
-from ..blender.meshes import basis, is_display, mesh_of, part_triangles
+from ...core.physics.contact.heads import RADIUS
+from ..blender.meshes import basis, gather, is_display, mesh_of, part_triangles
 from .binding import Built
 from .masking import without_hidden_pieces
 from .placement import rest_matrix, skeleton
 from .shape_keys import key_values, shapes
-from .skinning import Skin, armature_modifiers, deformation, inverse, is_flat, parent_bone, read_skin, world_matrix
+from .skinning import Skin, armature_modifiers, deformer, inverse, is_flat, parent_bone, read_skin, world_matrix
 from .subdivision import is_subdivided
 
-_SCOUT_SPACING = 30.0  # mm
-_REACH = 220.0  # mm from the head's centre: where no scout is, nothing touches the flesh
+_SCOUT_SPACING = 20.0  # mm
+SCOUTED = 2 * _SCOUT_SPACING  # no point of a limb is further from a scout
 
 
 class Limb:
@@ -37,24 +38,24 @@ class Limb:
         self._rest, self._triangles = basis(obj)[vertices].astype(float), corners.reshape(-1, 3)
         used = np.unique(skin.weights[vertices].indices)
         self._bones, self._weights = [skin.bones[bone] for bone in used], skin.weights[vertices][:, used]
+        # By which several are put in an order that no renaming or reloading changes.
         self.rank = len(vertices), *np.rint(transformed(to_canonical, self._rest).mean(axis=0) / _SCOUT_SPACING)
         self._keys = {}
         for name, moved, displacements in shapes(obj):
             _, rows, own = np.intersect1d(vertices, moved, assume_unique=True, return_indices=True)
             self._keys |= {name: (rows, displacements[own])} if len(rows) else {}
         self._limit = limit_surface(Surface(self._rest, self._triangles))
-        cubes = np.floor(transformed(to_canonical, self._rest) / _SCOUT_SPACING)
-        scouts = np.unique(cubes, axis=0, return_index=True)[1]
-        self._scouts = self._rest[scouts], self._weights[scouts]
+        samples = sample_surface(Surface(transformed(to_canonical, self._rest), self._triangles), _SCOUT_SPACING / 2)
+        scouts = samples.blend[np.unique(np.floor(samples.points / _SCOUT_SPACING), axis=0, return_index=True)[1]]
+        self._scouts = scouts @ self._rest, scouts @ self._weights
 
-    def is_in_reach(self, obj: Object, from_world: Floats, depsgraph: Depsgraph) -> bool:
-        """A quick and generous guess. from_world: to the canonical frame of the face in question."""
+    def scouts(self, obj: Object, from_world: Floats, depsgraph: Depsgraph) -> Floats:
+        """A few of its points, and quickly. from_world: to the canonical frame of the face in question."""
         evaluated = obj.evaluated_get(depsgraph)
         if is_flat(world_matrix(evaluated)):
-            return False
+            return np.empty((0, 3))
         local = linear_skinning(*self._scouts, self._motions(evaluated))[0]
-        points = transformed(from_world @ world_matrix(evaluated), local)
-        return bool(np.linalg.norm(points - CENTRE, axis=1).min() < _REACH)
+        return transformed(from_world @ world_matrix(evaluated), local)
 
     def surface(self, obj: Object, from_world: Floats, depsgraph: Depsgraph) -> Surface:
         evaluated, points, values = obj.evaluated_get(depsgraph), self._rest.copy(), key_values(obj, depsgraph)
@@ -70,9 +71,12 @@ class Limb:
 
     def _motions(self, evaluated: Object) -> Floats:
         """Of its bones, in its own space; (B, 3, 4)."""
-        armature = next((modifier.object for modifier in armature_modifiers(evaluated)), None) or evaluated
+        if not (armature := deformer(evaluated)):
+            return np.tile(np.eye(3, 4), (len(self._bones), 1, 1))
+        bones: Any = armature.pose.bones, armature.data.bones  # type: ignore[union-attr]
+        posed, rest = (_matrices(own, field, self._bones) for own, field in zip(bones, ("matrix", "matrix_local")))
         inward = inverse(world_matrix(armature), armature) @ world_matrix(evaluated)
-        return (np.linalg.inv(inward) @ np.array([deformation(armature, bone) for bone in self._bones]) @ inward)[:, :3]
+        return (np.linalg.inv(inward) @ posed @ np.linalg.inv(rest) @ inward)[:, :3]
 
 
 def body_meshes(face: Object) -> list[Object]:
@@ -100,6 +104,13 @@ def read_limb(obj: Object, parts: Sequence[Object], built: Built) -> Limb | None
     triangles = without_hidden_pieces(obj, part_triangles(obj, np.eye(4)))
     triangles = triangles[on_limb[triangles].all(axis=1)]
     return Limb(obj, skin, triangles, to_canonical) if len(triangles) else None
+
+
+def _matrices(bones: Any, field: str, names: list[str]) -> Floats:
+    """All at once, since a body has many. One that is no bone's name gets the identity."""
+    numbers = {name: number for number, name in enumerate(bones.keys())}
+    every = np.r_[gather(bones, field, np.float32, 16).reshape(-1, 4, 4).swapaxes(1, 2), np.eye(4)[None]]
+    return every[[numbers.get(name, -1) for name in names]]
 
 
 def _is_rendered(obj: Object) -> bool:

@@ -13,7 +13,7 @@ from ...core.face.pose import Neighbour, Pose
 from ...core.geometry.alignment import transformed
 from ...core.geometry.surface import Surface
 from ...core.physics.contact.heads import CENTRE, RADIUS, Head, scale_of
-from ..face.limbs import Limb, read_limb
+from ..face.limbs import SCOUTED, Limb, read_limb
 from ..face.reading import keys_hash
 from ..face.subdivision import is_subdivided
 from ..session import session
@@ -27,11 +27,10 @@ _SAME_PLACE = 40.0  # mm of each head: with their centres nearer, one character 
 
 def limbs(rigged: "Rigged") -> dict[Object, Limb]:
     body, built = rigged.body, rigged.built
-    made_from = built.build_id, *((obj.session_uid, obj.parent_bone, len(obj.modifiers)) for obj in body)
+    made_from = built.build_id, *((obj.session_uid, obj.parent_bone, *obj.vertex_groups.keys()) for obj in body)
     found = session.of(rigged.face).remember(
         "limbs", lambda: [read_limb(obj, rigged.parts, built) for obj in body], made_from
     )
-    # In an order that no renaming or reloading changes, since it is part of a pose.
     return dict(sorted(((obj, limb) for obj, limb in zip(body, found) if limb), key=lambda own: own[1].rank))
 
 
@@ -65,7 +64,8 @@ def _near_limbs(
 ) -> list[Surface]:
     """All of the owner's or none, since friction knows a prop by its number."""
     own = limbs(owner).items()
-    if not any(limb.is_in_reach(obj, from_world, depsgraph) for obj, limb in own):
+    scouts = (limb.scouts(obj, from_world, depsgraph) for obj, limb in own)
+    if not any(_head(rigged).reaches(pose, points, np.full(len(points), SCOUTED)) for points in scouts):
         return []
     surfaces = [limb.surface(obj, from_world, depsgraph) for obj, limb in own]
     return surfaces if any(_head(rigged).is_near(pose, surface) for surface in surfaces) else []

@@ -10,12 +10,14 @@ from mathutils.bvhtree import BVHTree
 import heads
 from characters import CHEST, HEAD, add_armature, bind, keys_of, local
 from muscle_rig.operators.simulation.simulate_shot import SimulateShot
+from muscle_rig.scene.simulation import catching_up, checking
 from operators.renders import rendered_correction
 from operators.shots import (
     PUCKER,
     correction,
     evaluated,
     exaggerate,
+    frames_in_state,
     ops,
     reopen,
     save,
@@ -26,7 +28,7 @@ from operators.shots import (
 )
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from sample_scenes.objects import activate
-from tools.event_loop import press
+from tools.event_loop import as_in_a_window, press
 
 MEETING, DEPTH = 1, 6.0  # the frame, at which no key is in use; and mm
 SKIN = heads.procedural_part_vertices()["skin"]
@@ -121,6 +123,19 @@ def test_a_change_of_one_makes_only_the_others_touched_frames_stale(met, change)
         twin.muscle_rig.touch = False
     assert size(correction(face, MEETING)) == 0
     assert stale_frames(face) == [MEETING]
+
+
+def test_in_a_window_a_new_keyframe_of_one_has_both_solved_again(meeting_files, scene):
+    with as_in_a_window() as loop:
+        faces = reopen(meeting_files / "met.blend"), bpy.data.objects["Twin"]
+        place = faces[1].location.y
+        bpy.context.scene.frame_set(PUCKER)
+        loop.until(lambda: not any(map(checking.is_waiting, faces)))
+        keyframe_place(faces[1], MEETING, place - DEPTH / 2000)
+        bpy.context.scene.frame_set(PUCKER)
+        loop.until(lambda: frames_in_state(faces[0], "0") == [MEETING])
+        loop.until(lambda: not any(checking.is_waiting(own) or catching_up.is_under_way(own) for own in faces))
+    assert abs(gap(*faces)) < 0.5 and size(correction(faces[0])) < DEPTH / 2
 
 
 def test_hiding_one_or_placing_both_elsewhere_changes_nothing(met):

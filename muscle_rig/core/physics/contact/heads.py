@@ -45,15 +45,18 @@ class Head:
 
     def is_near(self, pose: Pose, other: Surface) -> bool:
         """Whether its flesh could touch the other."""
-        own, reach = self._soft @ self._part.positions(pose), _NEAR + _SPACING / 2
         corners = other.vertices[other.triangles.T]
         low, high = corners.min(axis=0), corners.max(axis=0)
-        within = ((high > own.min(axis=0) - reach) & (low < own.max(axis=0) + reach)).all(axis=1)
+        return self.reaches(pose, (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2)
+
+    def reaches(self, pose: Pose, centres: Floats, radii: Floats) -> bool:
+        """Whether its flesh could touch any of these balls."""
+        own, reaches = self._soft @ self._part.positions(pose), radii + _NEAR + _SPACING / 2
+        within = np.linalg.norm(centres - centres.clip(own.min(axis=0), own.max(axis=0)), axis=1) < reaches
         if not within.any():
             return False
-        reaches = reach + np.linalg.norm((high - low)[within], axis=1) / 2
-        distances = KDTree(own).query((low + high)[within] / 2, distance_upper_bound=reaches.max())[0]
-        return bool((distances < reaches).any())
+        distances = KDTree(own).query(centres[within], distance_upper_bound=reaches[within].max())[0]
+        return bool((distances < reaches[within]).any())
 
 
 def scale_of(frame: Floats) -> float:

@@ -5,7 +5,7 @@ which an open mesh with loose parts does not have. Both heads find the same wall
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates, maximum_filter, minimum_filter
+from scipy.ndimage import map_coordinates, maximum_filter, minimum_filter
 
 from ...arrays import Floats, Ints
 from ...face.pose import Neighbour
@@ -19,8 +19,7 @@ from .heads import CENTRE, scale_of
 _SPACING = 1.0  # mm
 _CELLS = 130  # from the middle to each side
 _FAR = 120.0  # mm: the height where a head is not
-_FLATTENING = 2.0  # mm: flesh that is pressed loses what is finer than this
-_APART = 3.0  # mm between the heads, from which the wall is simply midway
+_APART = 3.0  # mm between the heads, from which they are clear of each other
 _STEEPEST = 4.0
 _SLIGHT_GIVE = 0.05  # mm, so that bone shares evenly with bone
 _CLEARANCE = 0.04  # mm from the wall at which the push begins
@@ -67,9 +66,8 @@ def _axes(between: Floats, *heads: Neighbour) -> Floats:
 
 def _between(near: Floats, far: Floats, shares: Floats) -> Floats:
     """near, far: the heights of the two heads. shares: of an overlap, that the near one takes."""
-    # Each is widened by a cell, or the wall would clip an outline that falls between two.
-    midway, overlaps = (maximum_filter(near, 3) + minimum_filter(far, 3)) / 2, near - far
-    pressed, closeness = midway + (0.5 - shares) * overlaps.clip(0), smoothstep(-overlaps, _APART, 0)
-    total, weight = (gaussian_filter(own, _FLATTENING / _SPACING) for own in (closeness * pressed, closeness))
-    flattened = (total / weight.clip(1e-9)).clip(np.minimum(near, far), np.maximum(near, far))
-    return midway + closeness * (flattened - midway)
+    overlaps = near - far
+    pressed = (near + far) / 2 + (0.5 - shares) * overlaps.clip(0)
+    # Where they are apart each is widened by a cell, or the wall would clip an outline that falls between two.
+    clear = (maximum_filter(near, 3) + minimum_filter(far, 3)) / 2
+    return pressed + smoothstep(-overlaps, 0, _APART) * (clear - pressed)
