@@ -73,8 +73,8 @@ def main() -> None:
         bpy.ops.object.duplicate()
         faces = first, bpy.context.object
         darken(faces[1])
-        for number, face in enumerate(faces):
-            act(face, [moment[number] for moment in MOMENTS.values()])
+        act(faces[0], [pose for pose, _, _ in MOMENTS.values()])
+        act(faces[1], [pose for _, pose, _ in MOMENTS.values()])
         bpy.ops.muscle_rig.simulate_shot()
 
         set_stage(346)
@@ -83,7 +83,7 @@ def main() -> None:
             for influence, label in enumerate(("plain keys", "simulated")):
                 for face in faces:
                     face.muscle_rig.influence = influence
-                pictures.append((f"{name}: {label}", *render(shot, [frame])))
+                pictures.append((f"{name}: {label}", render(shot, [frame])[0]))
         tiled(pictures, 4).save(PICTURE, quality=85)
         save_scene("touching", MOMENTS["A kiss"][2], 1)
 

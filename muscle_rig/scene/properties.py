@@ -210,7 +210,7 @@ class MuscleRig(PropertyGroup):
     touch: _setting(
         BoolProperty,
         "Touch",
-        "From the first Simulate Shot on, yield to other characters and to its own hands, and press the others",
+        "Yield to other characters and to hands, and press the others. An older rig begins to at Simulate Shot",
         default=True,
     )
     influence: FloatProperty(

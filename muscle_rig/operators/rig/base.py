@@ -1,6 +1,7 @@
 """What Build shares with the operators that build again."""
 
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
@@ -33,9 +34,9 @@ from ...scene.rig import compiling, findings, muscle_lines
 from ...scene.rig.corrections import choose_parts
 from ...scene.rig.findings import Finding
 from ...scene.rig.precomputing import Surveyed, surveyed
-from ...scene.rig.rigged import Rigged, check_editable, is_rigged, properties
+from ...scene.rig.rigged import Rigged, can_touch, check_editable, is_rigged, load_touching, properties, shot_faces
 from ...scene.rig.settings import is_new, trying_preset
-from ...scene.simulation.installation import install_build
+from ...scene.simulation.installation import install_build, join_shot
 from ...scene.skin import upkeep as skin
 from ...scene.transfer import bare_heads
 from ..base import LongOperator
@@ -123,7 +124,10 @@ class Building(LongOperator):
         morphs = (yield from within(0.55, 1, run(jobs.precompute, rig, None, None, is_subdivided(parts[0]))))[1]
         given = survey, binding, quality, muscles
         build_id = packing.fingerprint(given, tuple[SURVEY, BINDING, str, tuple[MuscleTemplate, ...]])
-        return Made(Rigged(parts, Built(rig, binding, keys, build_id)), morphs, quality, muscles, found, notes)
+        rigged = Rigged(parts, Built(rig, binding, keys, build_id))
+        if self._is_button and not is_rigged(rigged.face) and can_touch(rigged.face):
+            rigged = replace(rigged, cast=[rigged, *load_touching(shot_faces(bpy.context.scene))])
+        return Made(rigged, morphs, quality, muscles, found, notes)
 
     def install(self, made: Made) -> None:
         self._trial.close()
@@ -131,6 +135,8 @@ class Building(LongOperator):
         face, built = made.rigged.face, made.rigged.built
         muscle_lines.keep(face, made.muscles)
         findings.record(face, [*(Finding("INFO", note) for note in made.notes), *made.findings])
+        if made.rigged.cast:
+            join_shot(face)
         install_build(made.rigged, made.morphs, bpy.context.scene)
         properties(face).quality = properties(face).built_quality = made.quality
         if made.notes:

@@ -1,6 +1,6 @@
 """Simulate Shot: every character of the scene, each against the others."""
 
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -17,9 +17,9 @@ from ...scene.rig.rigged import (
     Rigged,
     can_touch,
     check_editable,
-    is_touching,
     linked_faces,
     load_rigged,
+    load_touching,
     own_parts,
     properties,
     shot_faces,
@@ -58,7 +58,7 @@ class SimulateShot(OverFrames, LongOperator):
         for number, own in enumerate(faces):
             cast.append((yield from within(0, 0.05, _turn(faces, number, _prepared(own, run)))))
         touching = [own.rigged for own in cast if can_touch(own.rigged.face)]
-        touching += [own for other in shot_faces(scene) if other not in faces for own in _loaded(other)]
+        touching += load_touching(own for own in shot_faces(scene) if own not in faces)  # a disabled one still presses
         is_followed = session.running and all(_is_stored(own.rigged) for own in cast)
 
         def simulating() -> Steps[None]:
@@ -100,13 +100,6 @@ def _cast(context: Context) -> tuple[list[Object], list[str]]:
     if not faces:
         raise RigError(" ".join(reasons))
     return faces, reasons
-
-
-def _loaded(disabled: Object) -> list[Rigged]:
-    """It still presses the others, as a hidden collider does."""
-    with suppress(RigError):
-        return [load_rigged(disabled)] if is_touching(disabled) else []
-    return []
 
 
 def _is_stored(rigged: Rigged) -> bool:

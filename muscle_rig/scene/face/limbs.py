@@ -40,7 +40,7 @@ class Limb:
         self._bones, self._weights = [skin.bones[bone] for bone in used], skin.weights[vertices][:, used]
         # By which several are put in an order that no renaming or reloading changes.
         self.rank = len(vertices), *np.rint(transformed(to_canonical, self._rest).mean(axis=0) / _SCOUT_SPACING)
-        self._keys = {}
+        self._keys: dict[str, tuple[Ints, Floats]] = {}
         for name, moved, displacements in shapes(obj):
             _, rows, own = np.intersect1d(vertices, moved, assume_unique=True, return_indices=True)
             self._keys |= {name: (rows, displacements[own])} if len(rows) else {}

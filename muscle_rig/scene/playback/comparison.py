@@ -91,9 +91,10 @@ class Now:
         self._sees_history, unloaded = True, replace(slot.signature, loads=self.signature.loads, history=None)
         if not unloaded.matches(self.signature, with_props=False) or self._uses_new_key():
             return _CHANGED.format("The pose")
-        with_props = self.sees_props and not (is_bake and not (self.rigged.colliders() or self.rigged.company))
+        company = self.rigged.company_objects()
+        with_props = self.sees_props and not (is_bake and not (self.rigged.colliders() or company))
         if with_props and not unloaded.matches(self.signature):
-            return _CHANGED.format("What touches it" if self.rigged.company else "A collider")
+            return _CHANGED.format("What touches it" if company else "A collider")
         if not index.holds(slot, self.conditions, only_keys=True):
             return _CHANGED.format("The shape of a key")
         if not index.holds(slot, self.conditions):

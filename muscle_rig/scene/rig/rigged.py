@@ -86,13 +86,7 @@ class Rigged:
         if self.cast is not None:
             others = [other for other in self.cast if other.face != self.face]
             return [self, *others] if len(others) < len(self.cast) else []
-        if not is_touching(self.face):
-            return []
-        company = [self]
-        for other in _sharing_scenes(self.face):
-            with suppress(RigError):  # it shows no frames itself, and says why
-                company += [load_rigged(other)] if is_touching(other) else []
-        return company
+        return [self, *load_touching(_sharing_scenes(self.face))] if is_touching(self.face) else []
 
     @cached_property
     def body(self) -> list[Object]:
@@ -166,8 +160,16 @@ def can_touch(face: Object) -> bool:
 
 
 def is_touching(face: Object) -> bool:
-    """A face that Simulate Shot has never had keeps the results of the releases before it."""
+    """Older files and scripts keep their results, until Simulate Shot has had the face."""
     return is_rigged(face) and properties(face).is_in_shot and can_touch(face)
+
+
+def load_touching(faces: Iterable[Object]) -> list[Rigged]:
+    loaded = []
+    for face in filter(is_touching, faces):
+        with suppress(RigError):  # it shows no frames itself, and says why
+            loaded.append(load_rigged(face))
+    return loaded
 
 
 def _sharing_scenes(face: Object) -> list[Object]:

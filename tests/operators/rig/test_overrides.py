@@ -119,22 +119,20 @@ def test_a_key_and_an_object_that_are_added_to_the_asset_cost_no_frame(studio):
     np.testing.assert_array_equal(seen(skins), np.load(studio / "seen.npy"))
 
 
-@pytest.mark.parametrize("change", ["setting", "topology"])
-def test_a_change_of_the_asset_shows_the_plain_keys_until_one_press(studio, change):
+def test_an_edit_of_the_assets_mesh_shows_the_plain_keys_and_asks_for_build(studio):
+    skin, mesh = reopen(studio / "asset.blend", "skin"), bmesh.new()
+    mesh.from_mesh(skin.data)
+    bmesh.ops.poke(mesh, faces=list(mesh.faces)[:10])
+    mesh.to_mesh(skin.data)
+    save(studio / "asset.blend")
+    assert [size(correction(skin)) for skin in open_shot(studio)] == [0, 0]
+    with pytest.raises(RuntimeError, match="Build again in the file that it is linked from"):
+        ops.simulate_shot()
+
+
+def test_new_settings_of_the_asset_show_the_plain_keys_until_one_press(studio):
     skin = reopen(studio / "asset.blend", "skin")
-    if change == "setting":
-        skin.muscle_rig.follow_sculpt, skin.muscle_rig.age = 0.8, 70
-    else:
-        mesh = bmesh.new()
-        mesh.from_mesh(skin.data)
-        bmesh.ops.poke(mesh, faces=list(mesh.faces)[:10])
-        mesh.to_mesh(skin.data)
-        save(studio / "asset.blend")
-        open_shot(studio)
-        with pytest.raises(RuntimeError, match="Build again in the file that it is linked from"):
-            ops.simulate_shot()
-        reopen(studio / "asset.blend", "skin")
-        ops.build()
+    skin.muscle_rig.follow_sculpt, skin.muscle_rig.age = 0.8, 70
     save(studio / "asset.blend")
     skins = open_shot(studio)
     assert [size(correction(skin)) for skin in skins] == [0, 0]

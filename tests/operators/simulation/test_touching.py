@@ -9,6 +9,8 @@ from mathutils.bvhtree import BVHTree
 
 import heads
 from characters import CHEST, HEAD, add_armature, bind, keys_of, local
+from muscle_rig.operators import base
+from muscle_rig.operators.rig.run_all import RunAll
 from muscle_rig.operators.simulation.simulate_shot import SimulateShot
 from muscle_rig.scene.simulation import catching_up, checking
 from operators.renders import rendered_correction
@@ -146,6 +148,17 @@ def test_hiding_one_or_placing_both_elsewhere_changes_nothing(met):
     twin.hide_render = twin.hide_viewport = True
     assert stale_frames(face) == []
     assert size(rendered_correction(face, MEETING)) > DEPTH / 3
+
+
+def test_a_face_that_a_button_builds_touches_at_once(met, monkeypatch):
+    face, twin = met
+    activate(face)
+    ops.remove()
+    face.muscle_rig.preset = "DEFAULT"
+    assert stale_frames(twin) == [MEETING]
+    monkeypatch.setattr(base, "in_worker", lambda job, *arguments: job(*arguments))
+    press(RunAll, quality="DRAFT", frame_end=MEETING)
+    assert stale_frames(face) == stale_frames(twin) == [] and abs(gap(face, twin)) < 0.5
 
 
 def test_a_failure_names_the_character_and_changes_nothing(apart):
