@@ -12,7 +12,18 @@ from characters import BROW, JAW, drive
 from muscle_rig.scene.rig.rigged import shot_faces
 from muscle_rig.scene.skin import attributes
 from operators.renders import rendered
-from operators.shots import VISIBLE, correction, evaluated, ops, reopen, save, size, solved_count, stale_frames
+from operators.shots import (
+    VISIBLE,
+    correction,
+    evaluated,
+    ops,
+    override,
+    reopen,
+    save,
+    size,
+    solved_count,
+    stale_frames,
+)
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from sample_scenes.objects import activate
 
@@ -166,3 +177,15 @@ def test_a_link_without_an_override_is_told_what_it_needs(studio, capfd):
     for operator in ops.simulate_shot, ops.simulate, ops.build:
         with pytest.raises(RuntimeError, match="Library Override > Make"):
             operator()
+
+
+def test_frames_that_came_with_the_asset_stay_stale_without_the_add_on(character_files, scene, tmp_path):
+    armature = override(character_files / "simulated.blend").parent
+    armature.override_library.is_system_override, armature.pose.bones[JAW].rotation_euler.x = False, 0.1
+    bpy.context.scene.frame_set(FRAME)
+    save(tmp_path / "shot.blend")
+    muscle_rig.unregister()
+    try:
+        assert size(correction(reopen(tmp_path / "shot.blend", ("skin", None)), FRAME)) == 0
+    finally:
+        muscle_rig.register()
