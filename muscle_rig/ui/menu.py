@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context
 
 _GROUPS = (
-    ("try_it", "run_all", "build", "precompute", "simulate"),
+    ("try_it", "run_all", "build", "precompute", "simulate", "simulate_shot"),
     ("check_face", "edit_feature_points", "reset_feature_points", "add_part", "add_colliders"),
     ("compare", "show_anatomy", "show_heat_map", "shot_report"),
     ("edit_muscle", "add_muscle", "mirror_muscle", "delete_muscle", "save_template", "load_template"),
@@ -13,9 +13,10 @@ _GROUPS = (
     ("capture_video", "refine_video", "get_landmark_model"),
     ("detect_curves", "import_curves", "edit_curves", "calibrate_plate", "fit_plate"),
     ("import_capture", "keyframe_activations", "export_activations"),
-    ("bake", "clear_bake", "sample_drivers", "export_rules"),
+    ("bake", "clear_bake", "sample_drivers", "export_rules", "export_for_engine"),
     ("simulate_to_cache", "write_farm_job", "load_cache"),
     ("clear_frames", "remove"),
+    ("open_manual",),
 )
 
 

@@ -16,6 +16,7 @@ from .base import Button
 _BUILD = Button("muscle_rig.build", "Build", "SHADERFX")
 _BUILD_AND_SIMULATE = Button("muscle_rig.run_all", "Build and Simulate", "SHADERFX")
 _SIMULATE = Button("muscle_rig.simulate", "Simulate", "SHADERFX")
+_SIMULATE_SHOT = Button("muscle_rig.simulate_shot", "Simulate Shot", "SHADERFX")
 _TRY_IT = Button("muscle_rig.try_it", "Try It", "ACTION")
 _PLAY, _PAUSE = (Button("screen.animation_play", label, label.upper()) for label in ("Play", "Pause"))
 
@@ -30,12 +31,9 @@ def next_step(face: Object, context: Context) -> tuple[Button, str]:
     if context.screen and context.screen.is_animation_playing:
         return _PAUSE, hint
     faces = shot_faces(scene)
-    waiting = [own for own in faces if not baked_keys.is_bake_shown(own) and status.needs_simulating(own, scene)]
-    if waiting and len(faces) > 1:
-        hint = hint if face in waiting else f'"{waiting[0].name}" has frames to simulate.'
-        return _SIMULATE._replace(operator="muscle_rig.simulate_shot", label=f"Simulate {len(faces)} Characters"), hint
-    if waiting:
-        return _SIMULATE, hint
+    if waiting := [own for own in faces if not baked_keys.is_bake_shown(own) and status.needs_simulating(own, scene)]:
+        button = _SIMULATE_SHOT if len(faces) > 1 or face.override_library else _SIMULATE
+        return button, hint if face in waiting else f'"{waiting[0].name}" has frames to simulate.'
     if key_blocks(face) and not acting.has_acting(face) and acting.is_still(scene.objects):
         return _TRY_IT, "Nothing is animated yet. Try some acting, or go to Perform."
     return _PLAY, hint

@@ -30,4 +30,7 @@ def draw_touch(layout: UILayout, face: Object) -> None:
     layout.prop(data, "contact")
     column = layout.column()
     column.active = data.contact
+    column.prop(data, "touch", text="Heads and Hands")
+    if data.touch and is_rigged(face) and not data.is_in_shot:  # an older rig, or a script's
+        column.operator("muscle_rig.simulate_shot", text="Start Touching")
     draw_settings(column, face, "colliders", *["friction"] * data.living)
