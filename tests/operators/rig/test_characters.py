@@ -202,5 +202,5 @@ def test_undo_and_redo(face):
 
 def test_every_operator_can_be_undone_unless_it_only_writes_a_file(scene):
     writers = {"export_activations", "export_for_engine", "export_rules", "save_template", "write_farm_job"}
-    for name in set(dir(ops)) - writers - {"get_landmark_model", "open_manual"}:
+    for name in set(dir(ops)) - writers - {"get_landmark_model", "open_manual", "open_section"}:
         assert "UNDO" in getattr(ops, name).bl_options
