@@ -45,7 +45,9 @@ def fetch_from_conda(folder: Path, package: str) -> None:
 def set_up() -> None:
     """Make it, unless it was made from these pins."""
     stamp, files = FOLDER / "made-from.txt", (REQUIREMENTS, TOOLS)
-    wanted = "\n".join([PYTHON_VERSION, OLD_RUNTIME, *BLENDER_PINS, *WINDOWS_ONLY, *(file.read_text() for file in files)])
+    wanted = "\n".join(
+        [PYTHON_VERSION, OLD_RUNTIME, *BLENDER_PINS, *WINDOWS_ONLY, *(file.read_text() for file in files)]
+    )
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Setting up {FOLDER}; this takes a minute or two.", flush=True)
