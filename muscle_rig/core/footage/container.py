@@ -6,12 +6,16 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from ..errors import RigError
 from ..files import check_readable
+
+try:
+    import av
+    from av.video.reformatter import VideoReformatter
+except ModuleNotFoundError:
+    raise RigError("This install has no PyAV, which reads videos. On Windows on Arm, use the x64 Blender.") from None
 
 REMEDY = "Choose a video, such as a phone's .mov or .mp4."
 # Others, such as playlists, name further files or addresses to open.
@@ -23,8 +27,9 @@ class Container:
         if not path.is_file():
             raise RigError(f'There is no file "{path}". {REMEDY}')
         check_readable(path)
-        try:
-            self._file = av.open(f"file:{path}", options={"format_whitelist": _KINDS}, metadata_errors="ignore")
+        try:  # given `options`, the PyAV of the macOS zips crashes on an MPEG file
+            only = {"format_whitelist": _KINDS}
+            self._file = av.open(f"file:{path}", container_options=only, metadata_errors="ignore")
         except (av.FFmpegError, OSError):
             raise RigError(f'"{path.name}" is a still, is damaged, or is not a video. {REMEDY}') from None
         covers = av.stream.Disposition.attached_pic

@@ -135,6 +135,11 @@ def _interpreter_class() -> Any:
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError as error:
+        if sys.platform == "darwin":
+            raise RigError(
+                f"LiteRT, which runs the model, did not load ({error}). It needs Apple silicon and macOS 15.2. "
+                "Do this step on another computer."
+            ) from None
         lacking = "Microsoft's latest Visual C++ Redistributable" if sys.platform == "win32" else "the add-on again"
         raise RigError(f"LiteRT, which runs the model, did not load ({error}). Install {lacking}.") from None
     return Interpreter
