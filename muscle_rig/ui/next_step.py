@@ -63,7 +63,7 @@ def _reason_to_rebuild(face: Object) -> str:
         return "The rig was built at another Quality."
     if muscle_lines.lines(face):
         return "Move the points of the muscle's line, then press this."
-    return "The face has changed too much for its rig." * status.needs_building(face)
+    return "The mesh or its parts have changed since Build." * status.needs_building(face)
 
 
 def _progress(face: Object, context: Context) -> str:

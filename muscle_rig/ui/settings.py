@@ -33,6 +33,7 @@ def draw_maps(layout: UILayout, face: Object) -> None:
         column = layout.column()
         for name in names:
             row = column.row(align=True)
+            row.enabled = not (face.override_library and name == "wrinkle_spacing")  # it is drawn in the asset
             row.prop_search(data, f"{name}_group", face, "vertex_groups")
             if name not in _MULTIPLIERS:
                 row.operator("muscle_rig.paint_layer", text="", icon="BRUSH_DATA").layer = name.upper()

@@ -12,7 +12,9 @@ def draw(layout: UILayout, face: Object) -> None:
     if not data.wrinkles:
         paragraph(layout, "The Wrinkles slider is at 0.", "INFO")
         return
-    layout.prop(data, "wrinkle_seed")
+    pattern = layout.row()
+    pattern.enabled = not face.override_library  # it is drawn in the asset
+    pattern.prop(data, "wrinkle_seed")
     lack, advice = lack_of(face)
     if data.wrinkle_spacing_group or lack is Lack.MODIFIERS:
         layout.operator("muscle_rig.redraw_wrinkles", icon="FILE_REFRESH")

@@ -14,6 +14,7 @@ from ..face.reading import mesh_hash
 from ..face.shape_keys import shapes
 from ..rig.rigged import Rigged
 from ..rig.settings import read_settings
+from ..session import session
 
 # Stored frames hold a hash of these, so the list never changes. A later setting counts once it is off its default.
 _MUSCLE = packing.OpenRecord(MuscleSettings, strength=float, track_stiffness=float, onset=float, saturation=float)
@@ -40,6 +41,7 @@ def read_conditions(rigged: Rigged, scene: Scene) -> Conditions:
             elif len(moved):
                 new_keys.append((number, name))
     mesh = mesh_hash(rigged.parts, binding.rest_values, binding.former_names)
+    session.of(rigged.face).is_mesh_edited = mesh != binding.mesh_hash
     general = rigged.built.build_id, mesh, read_settings(rigged), time_stretch(scene)
     return Conditions(
         packing.fingerprint(general, tuple[str, str, _SETTINGS, float]),

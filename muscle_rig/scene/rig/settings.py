@@ -109,10 +109,7 @@ def painted(rigged: Rigged, group: str, absent: float = 1.0) -> Floats | None:
     if not group:
         return None
     if group not in rigged.face.vertex_groups:
-        raise RigError(
-            f'"{rigged.face.name}" has no vertex group "{group}". '
-            "Choose another under Painted Maps, Layers or Wrinkles."
-        )
+        raise RigError(f'"{rigged.face.name}" has no vertex group "{group}". Choose another under Painted Maps.')
     weights = [
         group_weights(part, [group]).toarray().ravel() if group in part.vertex_groups else np.full(count, absent)
         for part, count in zip(rigged.parts, np.diff(rigged.built.binding.starts))

@@ -38,10 +38,10 @@ def needs_simulating(face: Object, scene: Scene) -> bool:
 def needs_building(face: Object) -> bool:
     try:
         load_rigged(face)
-        cause = session.of(face).stale_cause * bool(len(staleness.frames_in(face, staleness.STALE)))
     except RigError as error:
-        cause = str(error)
-    return _BUILD_AGAIN in cause.lower()
+        return _BUILD_AGAIN in str(error).lower()
+    state, is_stale = session.of(face), len(staleness.frames_in(face, staleness.STALE)) > 0
+    return is_stale and (state.is_mesh_edited or _BUILD_AGAIN in state.stale_cause.lower())
 
 
 def summary(face: Object, scene: Scene) -> list[str]:
@@ -117,6 +117,8 @@ def _stale_findings(face: Object, stale: Ints) -> list[Finding]:
 
 
 def _stale_remedy(face: Object) -> str:
+    if session.of(face).is_mesh_edited and not face.override_library:
+        return "The mesh was edited after Build. Build again."
     return catching_up.hindrance(face) or session.of(face).stale_cause or "Press Simulate."
 
 
