@@ -13,7 +13,7 @@ import numpy as np
 
 session = import_module("bl_ext.user_default.muscle_rig.scene.session").session
 status = import_module("bl_ext.user_default.muscle_rig.scene.simulation.status")
-panels = import_module("bl_ext.user_default.muscle_rig.ui.base")
+pages = import_module("bl_ext.user_default.muscle_rig.ui.pages")
 FOLDER, PUCKER = Path(sys.argv[-1]), 3
 VISIBLE = 5e-4
 
@@ -51,19 +51,23 @@ def press(key, x=None, y=None, **modifiers):
         yield
 
 
-def click(operator):
-    """Move the mouse down the sidebar until it is on that operator's button."""
+def find(operator):
+    """Move the mouse down the sidebar until it is on that operator's button. Returns where."""
     yield from press("ESC")  # away from the button that was last under it, and out of any report
-    x, top = sidebar().x + sidebar().width // 3, sidebar().y + sidebar().height
-    for y in range(top - 30, sidebar().y, -14):
-        window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
-        yield
-        with bpy.context.temp_override(region=sidebar()):
-            is_on_button = bpy.ops.ui.copy_python_command_button.poll() and bpy.ops.ui.copy_python_command_button()
-        if is_on_button and bpy.context.window_manager.clipboard.startswith(f"bpy.ops.muscle_rig.{operator}("):
-            yield from press("LEFTMOUSE", x, y)
-            return
+    top = sidebar().y + sidebar().height
+    for x in (sidebar().x + sidebar().width // 3, sidebar().x + 2 * sidebar().width // 3):
+        for y in range(top - 30, sidebar().y, -14):
+            window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+            yield
+            with bpy.context.temp_override(region=sidebar()):
+                is_on_button = bpy.ops.ui.copy_python_command_button.poll() and bpy.ops.ui.copy_python_command_button()
+            if is_on_button and bpy.context.window_manager.clipboard.startswith(f"bpy.ops.muscle_rig.{operator}"):
+                return x, y
     raise AssertionError(f"There is no button for {operator}")
+
+
+def click(operator):
+    yield from press("LEFTMOUSE", *(yield from find(operator)))
 
 
 def open_sidebar():
@@ -226,16 +230,32 @@ def interruptions():
         assert correction() > VISIBLE
 
 
-def every_panel():
-    drawn, classes = set(), panels.FacePanel.__subclasses__()
-    for panel in reversed(classes):
-        bpy.utils.unregister_class(panel)
-    for panel in classes:  # under a new name, since Blender remembers which were closed
-        panel.bl_options, panel.bl_parent_id, panel.bl_idname = set(), "", panel.bl_idname + "_open"
-        panel.draw_header = lambda self, _: drawn.add(type(self))
-        bpy.utils.register_class(panel)
+def following_a_warning():
+    """No button moves as one comes."""
+    place = yield from find("show_correction")
+    face().modifiers.new("Smooth", "SMOOTH")
+    face().modifiers.move(face().modifiers.find("Smooth"), 0)
+    face().modifiers.active = face().modifiers[1]
     view().tag_redraw()
-    yield from until(lambda: drawn == set(classes), 10)
+    assert place == (yield from find("show_correction"))
+    yield from click("show_cause")
+    editor = next(area.spaces.active for area in window().screen.areas if area.type == "PROPERTIES")
+    assert editor.context == "MODIFIER" and face().modifiers.active.name == "Smooth"
+    yield from reopened()
+
+
+def every_section():
+    drawn, state = set(), bpy.context.window_manager.muscle_rig_sidebar
+
+    def noted(section):
+        return section._replace(draw=lambda *arguments: (section.draw(*arguments), drawn.add(section.title)))
+
+    for name, page in pages.PAGES.items():
+        pages.PAGES[name], state.page = page._replace(sections=tuple(map(noted, page.sections))), name
+        for section in page.sections:
+            setattr(state, section.switch, True)
+        view().tag_redraw()
+        yield from until(lambda page=page: drawn >= {section.title for section in page.sections}, 10)
 
 
 def everything():
@@ -246,7 +266,8 @@ def everything():
         rendering_a_hidden_face,
         live,
         interruptions,
-        every_panel,
+        following_a_warning,
+        every_section,
     ):
         print(part.__name__, flush=True)
         yield from part()

@@ -47,4 +47,4 @@ def test_the_zip_runs_the_main_job_and_the_command_line_without_a_window(blender
 
 def test_the_buttons_work_and_nothing_that_interrupts_them_crashes_blender(blender, tmp_path):
     output = blender("--enable-event-simulate", "--python", Path(__file__).with_name("in_window.py"), "--", tmp_path)
-    assert "every_panel" in output
+    assert "every_section" in output

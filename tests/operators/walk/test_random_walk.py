@@ -1,6 +1,6 @@
 """Whatever is pressed in whatever order, the worst that happens is a message, and the artist's data stays as it was.
 
-Every operator takes part, with no list to keep. MUSCLE_RIG_WALKS=40 makes the 10,000 calls of docs/figures.md.
+Every operator takes part, with no list to keep. MUSCLE_RIG_WALKS=40 makes 10,000 calls.
 """
 
 import os
