@@ -88,7 +88,12 @@ def press(
                 event_timer_add=lambda *_, **__: None, event_timer_remove=id, modal_handler_add=id
             )
             windowless = SimpleNamespace(
-                window_manager=manager, view_layer=context.view_layer, window=None, workspace=None, screen=None
+                window_manager=manager,
+                scene=context.scene,
+                view_layer=context.view_layer,
+                window=None,
+                workspace=None,
+                screen=None,
             )
             outcome = self.invoke(windowless, _TIMER)
             while outcome == {"RUNNING_MODAL"} and session.running:

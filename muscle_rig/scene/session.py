@@ -32,6 +32,7 @@ class FaceState:
     reads_scene: bool = False  # by a driver, so that a frame can be checked only when the scene comes to it
     world: tuple[float, ...] = ()  # the scene's gravity and frame rate, as last seen
     stale_cause: str = ""  # the last that was found
+    collider_doubts: list[str] = field(default_factory=list)  # as last seen
     is_mesh_edited: bool = False  # since Build, as last seen
     is_catching_up: bool = False  # Auto Simulate had frames left after its last step
     is_hidden: bool = False  # the viewport does not evaluate it, so no edit of it is reported

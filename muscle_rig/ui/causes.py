@@ -22,6 +22,7 @@ _FRAME = re.compile(r"(?:at frames?|as plain keys:) (-?\d+)")
 _SUBJECTS = {
     r"\bunder (" + "|".join(SECTIONS) + ")": "",  # it names the section itself
     r"\bbaked?\b": "Bake",
+    r"^The colliders": "Touch",
     r"vertex group": "Painted Maps",
     r"Wrinkles|Add to Material": "Wrinkles",
     r"feature points|Move any points": "Feature Points",

@@ -3,9 +3,10 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Context, PropertyGroup, WindowManager
 
+from ..scene.session import session
 from .pages import PAGES, SECTIONS
 
 
@@ -15,7 +16,16 @@ class Sidebar(PropertyGroup):
     __annotations__ = {
         "page": EnumProperty(
             name="Page", items=[(name, page.title, page.description) for name, page in PAGES.items()], default="LOOK"
-        )
+        ),
+        "progress": FloatProperty(
+            name="Working",
+            subtype="PERCENTAGE",
+            min=0,
+            max=100,
+            precision=0,
+            get=lambda _: 100 * session.running.progress.fraction if session.running else 0.0,
+            set=lambda _, _value: None,  # without one it would be greyed out
+        ),
     } | {section.switch: BoolProperty(name=title, default=section.is_open) for title, (_, section) in SECTIONS.items()}
 
 

@@ -45,7 +45,7 @@ class MainPanel(SidebarPanel):
 
 def _draw_welcome(layout: UILayout, reason: str, context: Context) -> None:
     if session.running:
-        _draw_progress(layout)
+        _draw_progress(layout, context)
         return
     paragraph(layout, reason, "INFO")
     faces = shot_faces(context.scene)
@@ -64,18 +64,18 @@ def _draw_name(row: UILayout, face: Object, context: Context) -> None:
 
 def _draw_next_step(layout: UILayout, face: Object, context: Context) -> None:
     if session.running:
-        _draw_progress(layout)
+        _draw_progress(layout, context)
         return
     button, hint = next_step(face, context)
     button.draw(_tall_row(layout))
     paragraph(layout, hint, lines=_HINT_LINES)
 
 
-def _draw_progress(layout: UILayout) -> None:
+def _draw_progress(layout: UILayout, context: Context) -> None:
     assert session.running
-    fraction, task = session.running.progress
-    _tall_row(layout).progress(factor=fraction, text=f"{fraction:.0%}")
-    paragraph(layout, f"{task}\nPress Esc to stop.", lines=_HINT_LINES)
+    # Not `layout.progress`: under the mouse, Blender would go on drawing the next label as that bar.
+    _tall_row(layout).prop(navigation.state(context), "progress", slider=True)
+    paragraph(layout, f"{session.running.progress.task}\nPress Esc to stop.", lines=_HINT_LINES)
 
 
 def _draw_page(layout: UILayout, face: Object, context: Context) -> None:

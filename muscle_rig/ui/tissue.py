@@ -12,6 +12,8 @@ def draw_sliders(layout: UILayout, face: Object) -> None:
         paragraph(layout, "Once it is built, its age, weight, jiggle and wrinkles are set here.")
         return
     data = properties(face)
+    if face.override_library and face.override_library.is_system_override:
+        layout.operator("muscle_rig.make_editable", icon="LIBRARY_DATA_OVERRIDE")
     if modifier := display.find_modifier(face):
         layout.prop(*display.influence_property(modifier), text="Influence", slider=True)
     else:

@@ -15,5 +15,5 @@ class PointsOperator(FaceOperator):
     @classmethod
     def require(cls, face: Object) -> None:
         if not feature_handles.handles(face):
-            raise RigError("The feature points are not shown yet. Press Edit Feature Points first.")
+            raise RigError("The feature points are not shown yet. Press Show Points, under Feature Points.")
         feature_handles.check_complete(face)

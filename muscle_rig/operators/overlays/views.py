@@ -10,7 +10,7 @@ from ...scene.face.deformations import skin_stage
 from ...scene.overlays import anatomy, before_and_after, heat_map
 from ...scene.playback import baked_keys
 from ...scene.playback.display import find_modifier
-from ...scene.rig.rigged import check_rigged, own_parts
+from ...scene.rig.rigged import check_rigged, own_parts, shot_faces
 from ..base import FaceOperator
 
 HEAT_MAPS = [
@@ -36,6 +36,13 @@ class ShowCorrection(FaceOperator):
     @classmethod
     def require(cls, face: Object) -> None:
         _check_simulation_shown(face)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        """The button switches the whole shot, or half of a kiss would stay simulated."""
+        for face in shot_faces(context.scene):
+            if not baked_keys.is_bake_shown(face):
+                self.apply(context, face)
+        return {"FINISHED"}
 
     def apply(self, context: Context, face: Object) -> None:
         for modifier in filter(None, map(find_modifier, own_parts(face))):

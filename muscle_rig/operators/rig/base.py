@@ -58,7 +58,7 @@ class UnsureError(RigError):
         self.found = found
         super().__init__(
             f'It is not sure where the face of "{found.parts[0].name}" is. '
-            "Look at its points with Edit Feature Points, move any that are wrong, and build again."
+            "Press Show Points, under Feature Points. Move any that are wrong, and build again."
         )
 
 

@@ -60,9 +60,7 @@ class WriteFarmJob(OverFrames, FaceOperator):
             folder = write_job(job, flamenco.files)
         else:
             folder = write_job(job, open_job.bundle)
-            write_files(
-                job.cache, open_job.plain_files(job)
-            )  # where scripts expect the job that they have just written
+            write_files(job.cache, open_job.plain_files(job))  # where scripts expect the newest job
         self.report({"INFO"}, f'Wrote the job to "{folder}".')
         if bpy.data.is_dirty and not bpy.app.background:
             self.report({"WARNING"}, "The farm reads the saved file. Save it before you submit the job.")

@@ -83,7 +83,7 @@ def check_complete(face: Object) -> None:
     if (present := handles(face)) and (missing := [name for name in NAMES if name not in present]):
         raise RigError(
             f"These feature points are missing: {', '.join(missing)}. "
-            "Bring them back with Edit Feature Points, or use Reset Feature Points."
+            "Bring them back with Show Points, or use Reset Feature Points."
         )
 
 

@@ -69,6 +69,12 @@ def read_face(parts: Sequence[Object]) -> tuple[Face, Binding]:
     return _assemble(parts, binding, keys, skins), binding
 
 
+def build_again(face: Object) -> str:
+    if not face.override_library:
+        return "Build again."
+    return f'Build again in the file that it is linked from, "{face.override_library.reference.library.name}".'
+
+
 def rebind(parts: Sequence[Object], binding: Binding) -> tuple[Face, Binding]:
     """Read the face again, in the same frame and with the same bones, after its keys were edited."""
     check_parts(parts)
@@ -78,8 +84,7 @@ def rebind(parts: Sequence[Object], binding: Binding) -> tuple[Face, Binding]:
             m.type == "MIRROR" for p in parts for m in p.modifiers
         )
         what += " or its bones' names or weights"
-        where = " in the file that it is linked from" * bool(parts[0].override_library)
-        raise RigError(f'The mesh of "{parts[0].name}"{what} were edited after Build. Build again{where}.')
+        raise RigError(f'The mesh of "{parts[0].name}"{what} were edited after Build. {build_again(parts[0])}')
     keys = read_keys(parts, binding.starts, binding.to_face, binding.former_names)
     binding = replace(
         binding,

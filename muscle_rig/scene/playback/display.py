@@ -46,8 +46,10 @@ def show_store(rigged: Rigged, player: NodeTree) -> None:
 
 def swap_store(face: Object, player: NodeTree) -> None:
     """Another form of the same frames: the modifiers stay as the artist has them."""
-    for modifier in filter(None, map(find_modifier, own_parts(face))):
-        modifier.node_group = player
+    for part in own_parts(face):
+        if modifier := find_modifier(part):
+            modifier.node_group = player
+            make_editable(part)
     old, properties(face).frame_store = properties(face).frame_store, player
     storage.release(old)
 
@@ -147,7 +149,6 @@ def _attach(part: Object, face: Object, player: NodeTree, first_vertex: int) -> 
         set_input(modifier, CAGE, new_cage(part, player["build_id"]) if multires_of(part) else None)
         modifier.node_group = player  # or Blender does not notice the new dependency
     storage.release(earlier)
-    make_editable(part)
     position, place = part.modifiers.find(modifier.name), _place(part, modifier)
     if position != place and not part.override_library:
         part.modifiers.move(position, place)

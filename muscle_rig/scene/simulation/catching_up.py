@@ -50,6 +50,7 @@ class _Round:
     sent: set[int] = field(default_factory=set)  # poses, by their numbers in the plan
     offsets: dict[int, Rounded] = field(default_factory=dict)  # likewise
     show_at: float = np.inf
+    advanced_at: float = 0.0
     is_declined: bool = False
     trouble: str = ""
 
@@ -95,8 +96,9 @@ def tick() -> float | None:
     window.view_layer.update()  # so that no edit is still unreported
     if time.monotonic() < session.edited_at + _QUIET_SECONDS:
         return _TICK_SECONDS
-    for face in filter(is_under_way, faces):
+    for face in filter(is_under_way, sorted(faces, key=lambda own: _round(own).advanced_at)):  # they take turns
         work = _round(face)
+        work.advanced_at = time.monotonic()
         try:
             with bpy.context.temp_override(window=window):
                 _advance(face, window.scene, work)

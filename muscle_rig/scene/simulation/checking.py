@@ -23,6 +23,7 @@ from ..playback import dependents, staleness
 from ..playback.frame_store import load_index
 from ..playback.player import CURRENT
 from ..rig import histories
+from ..rig.collider_doubts import collider_doubts
 from ..rig.rigged import load_rigged, stand_in_for
 from ..session import session
 
@@ -118,6 +119,9 @@ def check_waiting(face: Object, scene: Scene, seconds: float = inf) -> None:
             depsgraph = at(time_of(scene))
             state.reads_scene = has_scene_driver(depsgraph) or has_animated_gravity(scene)
             can_look_back = not (state.reads_scene or needs_own_scene(depsgraph))
+            if not (own.is_sampled and own.animation):  # once for each edit
+                with suppress(RigError):  # each frame's own check says what is wrong
+                    state.collider_doubts = list(collider_doubts(load_rigged(face), depsgraph))
             if not own.is_sampled and _has_changed_elsewhere(face, scene, at):
                 doubt_all(face, is_likely=True)
             own.is_sampled = True

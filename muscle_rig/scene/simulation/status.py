@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 from ...core.arrays import Ints
 from ...core.errors import RigError
 from ...core.frame_ranges import describe_frames
+from ..face.reading import build_again
 from ..playback import baked_keys, dependents, display, staleness
 from ..playback.frame_store import load_index
 from ..playback.player import CURRENT
@@ -87,21 +88,24 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
     outdated = index.frames[np.isin(index.frame_slots, np.flatnonzero([slot.is_outdated for slot in index.slots]))]
     found = _state_findings(face, scene, current) + _listed("INFO", _OUTDATED, np.intersect1d(current, outdated))
     troubled = np.flatnonzero([not (slot.converged and slot.contact_resolved) for slot in index.slots])
+    troubled = np.intersect1d(index.frames[np.isin(index.frame_slots, troubled)], _frames(scene))
     texts = (
         display.obstruction(face),
         "The Muscle Rig modifier is off in renders. Turn on its camera icon." * (not modifier.show_render),
         STALE_BAKE * properties(face).bake_is_withheld,
-        *index.troubles(np.intersect1d(current, index.frames[np.isin(index.frame_slots, troubled)]).tolist()),
+        *session.of(face).collider_doubts,
+        *index.troubles(np.intersect1d(current, troubled).tolist()),
     )
     return found + [Finding("WARNING", text) for text in texts if text]
 
 
 def _state_findings(face: Object, scene: Scene, current: Ints) -> list[Finding]:
     # Simulate does not mend what is stale beyond the scene's frames, and no render shows it.
-    stale, doubted = np.intersect1d(staleness.frames_in(face, staleness.STALE), _frames(scene)), checking.in_doubt(face)
+    stale = np.intersect1d(staleness.frames_in(face, staleness.STALE), _frames(scene))
+    doubted = checking.in_doubt(face)
     return [
         *_listed("INFO", "Simulated", np.setdiff1d(current, doubted)),
-        *_listed("INFO", "Being checked", doubted),
+        *_listed("INFO", "Being checked", np.intersect1d(doubted, _frames(scene))),
         *(_stale_findings(face, stale) if len(stale) else ()),
         *_listed("INFO", "Not simulated", np.setdiff1d(_frames(scene), np.r_[current, stale])),
     ]
@@ -117,8 +121,8 @@ def _stale_findings(face: Object, stale: Ints) -> list[Finding]:
 
 
 def _stale_remedy(face: Object) -> str:
-    if session.of(face).is_mesh_edited and not face.override_library:
-        return "The mesh was edited after Build. Build again."
+    if session.of(face).is_mesh_edited:
+        return f"The mesh was edited after Build. {build_again(face)}"
     return catching_up.hindrance(face) or session.of(face).stale_cause or "Press Simulate."
 
 

@@ -10,12 +10,14 @@ import pytest
 import muscle_rig
 from characters import BROW, JAW, drive
 from muscle_rig.scene.rig.rigged import shot_faces
+from muscle_rig.scene.simulation import catching_up, checking, status
 from muscle_rig.scene.skin import attributes
 from operators.renders import rendered
 from operators.shots import (
     VISIBLE,
     correction,
     evaluated,
+    frames_in_state,
     ops,
     override,
     reopen,
@@ -26,6 +28,7 @@ from operators.shots import (
 )
 from sample_scenes.before_and_after import empty_scene_with_add_on
 from sample_scenes.objects import activate
+from tools.event_loop import as_in_a_window
 
 FRAME, NAMES = 2, ("skin", "skin.001")
 
@@ -136,8 +139,10 @@ def test_an_edit_of_the_assets_mesh_shows_the_plain_keys_and_asks_for_build(stud
     bmesh.ops.poke(mesh, faces=list(mesh.faces)[:10])
     mesh.to_mesh(skin.data)
     save(studio / "asset.blend")
-    assert [size(correction(skin)) for skin in open_shot(studio)] == [0, 0]
-    with pytest.raises(RuntimeError, match="Build again in the file that it is linked from"):
+    skins, remedy = open_shot(studio), 'Build again in the file that it is linked from, "asset.blend"'
+    assert [size(correction(skin)) for skin in skins] == [0, 0]
+    assert stale_frames(skins[0]) and remedy in status.troubles(skins[0], bpy.context.scene)[0].text
+    with pytest.raises(RuntimeError, match=remedy):
         ops.simulate_shot()
 
 
@@ -189,3 +194,27 @@ def test_frames_that_came_with_the_asset_stay_stale_without_the_add_on(character
         assert size(correction(reopen(tmp_path / "shot.blend", ("skin", None)), FRAME)) == 0
     finally:
         muscle_rig.register()
+
+
+def test_a_locked_override_keeps_what_was_simulated_unasked(character_files, scene, tmp_path):
+    with as_in_a_window() as loop:
+        skin = override(character_files / "simulated.blend")
+        armature, jaw = skin.parent, skin.parent.pose.bones[JAW]
+        assert skin.override_library.is_system_override
+        armature.override_library.is_system_override = False
+        armature.animation_data_clear()
+        jaw.rotation_euler.x = 0.1
+        jaw.keyframe_insert("rotation_euler", frame=FRAME)
+        bpy.context.scene.frame_set(FRAME)
+        loop.until(lambda: frames_in_state(skin, "0"))
+        loop.until(lambda: not (checking.is_waiting(skin) or catching_up.is_under_way(skin)))
+    expected = correction(skin, FRAME)
+    skin = reopen(save(tmp_path / "shot.blend"), ("skin", None))
+    assert size(expected) > 0 and size(correction(skin, FRAME) - expected) == 0
+
+
+def test_a_locked_override_is_unlocked_by_one_press(character_files, scene, tmp_path):
+    skin = override(character_files / "asset.blend")
+    assert skin.muscle_rig.is_property_readonly("age")
+    ops.make_editable()
+    assert not skin.muscle_rig.is_property_readonly("age")

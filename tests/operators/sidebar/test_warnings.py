@@ -14,7 +14,7 @@ from muscle_rig.scene.playback.frame_store import load_index
 from muscle_rig.ui import warnings
 from muscle_rig.ui.causes import button_to_cause
 from muscle_rig.ui.pages import SECTIONS
-from operators.shots import SMILE, keyframe, ops, stale_frames
+from operators.shots import SMILE, add_ball, keyframe, ops, stale_frames
 
 
 def follow(face, words):
@@ -58,6 +58,21 @@ def test_a_modifier_in_the_way(face):
     face.modifiers.active = face.modifiers[1]
     follow(face, "comes before")
     assert face.modifiers.active.type == "SMOOTH"
+
+
+def test_an_open_collider_is_named_until_it_is_closed(face):
+    ball = add_ball(face, (2, 0, 0))
+    ball.data.clear_geometry()
+    ball.data.from_pydata([(0, 0, 0), (0.01, 0, 0), (0, 0.01, 0)], [], [(0, 1, 2)])
+    assert stale_frames(face) == []
+    follow(face, "is open")
+    assert bpy.context.object == ball
+    ball.modifiers.new("Solidify", "SOLIDIFY")
+    assert stale_frames(face) == [] and warnings.of(face, bpy.context.scene) == []
+    bpy.data.objects.remove(ball)
+    stale_frames(face)
+    follow(face, "hold no mesh")
+    assert opened() == ["Touch"]
 
 
 def test_wrinkles_that_cannot_show(face):

@@ -10,6 +10,7 @@ from mathutils.bvhtree import BVHTree
 import heads
 from characters import CHEST, HEAD, add_armature, bind, keys_of, local
 from muscle_rig.operators import base
+from muscle_rig.operators.overlays.views import ShowCorrection
 from muscle_rig.operators.rig.run_all import RunAll
 from muscle_rig.operators.simulation.simulate_shot import SimulateShot
 from muscle_rig.scene.simulation import catching_up, checking
@@ -138,6 +139,14 @@ def test_in_a_window_a_new_keyframe_of_one_has_both_solved_again(meeting_files, 
         loop.until(lambda: frames_in_state(faces[0], "0") == [MEETING])
         loop.until(lambda: not any(checking.is_waiting(own) or catching_up.is_under_way(own) for own in faces))
     assert abs(gap(*faces)) < 0.5 and size(correction(faces[0])) < DEPTH / 2
+
+
+def test_the_button_before_switches_both_and_a_script_only_one(met):
+    activate(met[0])
+    ops.show_correction(show=False)
+    assert [face.modifiers[0].show_viewport for face in met] == [False, True]
+    press(ShowCorrection, show=False)
+    assert gap(*met) == pytest.approx(-DEPTH, abs=0.1)
 
 
 def test_hiding_one_or_placing_both_elsewhere_changes_nothing(met):
