@@ -211,6 +211,7 @@ def test_a_locked_override_keeps_what_was_simulated_unasked(character_files, sce
     expected = correction(skin, FRAME)
     skin = reopen(save(tmp_path / "shot.blend"), ("skin", None))
     assert size(expected) > 0 and size(correction(skin, FRAME) - expected) == 0
+    assert not skin.override_library.is_system_override
 
 
 def test_a_locked_override_is_unlocked_by_one_press(character_files, scene, tmp_path):
