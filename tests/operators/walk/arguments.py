@@ -57,7 +57,7 @@ def _value(operator, declared, chance, folder):
     if declared.type == "ENUM":
         return chance.choice(declared.enum_items.keys())
     if declared.type == "BOOLEAN":
-        return chance.random() < 0.6
+        return chance.random() < (0.2 if name == "estimate_lens" else 0.6)
     if name in ("frame_start", "frame_end", "frame", "index", "chunk_size"):
         usual = {"frame_start": (1, 2), "frame_end": (2, 4), "index": (0, 1)}.get(name, (1, 4))
         return chance.randint(*((-2, 6) if is_wrong else usual))
@@ -74,4 +74,4 @@ def _value(operator, declared, chance, folder):
         return "no such muscle" if is_wrong else chance.choice(["mentalis.L", "risorius.L", None])
     if name == "object" or (is_wrong and name in ("target", "source", "collection")):
         return chance.choice([*sorted(bpy.data.objects.keys()), "Nobody"])
-    return {"target": "Scan", "source": "Source", "only": "jawOpen", "item": "jawOpen"}.get(name)
+    return {"target": "Scan", "source": "Source", "only": "pout", "item": "jawOpen"}.get(name)

@@ -19,6 +19,7 @@ PURPOSES = {
     **dict.fromkeys(("fit_scan", "fit_plate", "calibrate_plate"), _ACTING),
     "add_wrinkle_bump": {"material"},
     "transfer": {"playing"},  # of the keys that it adds
+    "sample_drivers": {"playing"},  # of the driven keys, in a copy of the Action
 }
 
 

@@ -71,6 +71,10 @@ def add_bystanders(face):
     source = heads.add_object(heads.procedural_head())
     bpy.context.scene.collection.objects.link(scan)
     source.name, source.location.x, scan.location.x = "Source", 1, -1
+    pout = source.data.shape_keys.key_blocks["mouthPucker"]
+    pout.name, pout.value = "pout", 1
+    if not face.override_library:
+        face.muscle_rig.scan.target = scan
 
 
 def read_the_sidebar():
