@@ -73,6 +73,7 @@ def test_a_mirror_swaps_the_bones_of_the_two_sides():
 
 
 @pytest.mark.parametrize("is_skinned_first", [False, True])
+@pytest.mark.slow
 def test_a_multiresolution_is_corrected_as_a_subdivision_is(is_skinned_first):
     trials = []
     for is_sculpted in False, True:

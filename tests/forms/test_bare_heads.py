@@ -30,6 +30,7 @@ def seen_at(face, x, z):
     return min(hits)[1]
 
 
+@pytest.mark.slow
 def test_a_sealed_scan_is_cut_open_and_gets_insides_keys_and_a_rig():
     scan = kinds.scanned("makehuman")
     points = c.local(scan)
@@ -76,6 +77,7 @@ def test_the_body_of_a_keyed_face_is_not_taken_for_a_bare_head():
         ops.build(quality="DRAFT")
 
 
+@pytest.mark.slow
 def test_the_teeth_and_eyes_of_a_skinned_head_follow_its_bone():
     scan, armature = kinds.scanned("makehuman"), c.add_armature()
     c.bind(scan, armature, {c.HEAD: np.ones(len(scan.data.vertices))})

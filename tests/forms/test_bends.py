@@ -135,6 +135,7 @@ def test_a_rigify_face_is_seen_and_corrected():
     assert snapshot() == before
 
 
+@pytest.mark.slow
 def test_a_face_with_a_jaw_bone_and_no_keys_can_do_all_that_needs_none(tmp_path):
     face = judging.built(kinds.boned(procedural_head()), "DRAFT")
     face.muscle_rig.preset, bpy.context.scene.frame_end = "LIVING", 3

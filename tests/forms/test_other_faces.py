@@ -70,6 +70,7 @@ def test_huge_eyes_with_a_tiny_nose_and_mouth():
     assert_lips_keep_their_volume(simulated(variants.warped(procedural_head(), warp)))
 
 
+@pytest.mark.slow
 def test_a_dense_skin_with_visemes_only():
     visemes = {
         "aa": {"jawOpen": 0.7},

@@ -41,6 +41,7 @@ def as_maya(name):
 
 
 @pytest.mark.parametrize("suffix", ["fbx", "glb"])
+@pytest.mark.slow
 def test_a_rigged_character_through_an_exporter(plain, suffix, tmp_path):
     _, parts = c.rigged_head()
     names = [part.name for part in parts]
@@ -52,6 +53,7 @@ def test_a_rigged_character_through_an_exporter(plain, suffix, tmp_path):
     assert_same_correction(run(parts), plain)
 
 
+@pytest.mark.slow
 def test_a_whole_body_with_clothes_and_seams_through_gltf(plain_body, tmp_path):
     body = makehuman()
     low, high = body.neutral.min(axis=0), body.neutral.max(axis=0)

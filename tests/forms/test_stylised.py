@@ -106,6 +106,7 @@ def test_a_robot_is_told_in_one_sentence(scene):
     assert snapshot() == before
 
 
+@pytest.mark.slow
 def test_when_unsure_it_asks(scene, monkeypatch):
     face = add_object(stylised.chibi())
     monkeypatch.setitem(confidence._EYE, "cards", 0.1)

@@ -1,6 +1,6 @@
 """Whatever is pressed in whatever order, the worst that happens is a message, and the artist's data stays as it was.
 
-Every operator takes part, with no list to keep. MUSCLE_RIG_WALKS=40 makes 10,000 calls.
+Every operator takes part, with no list to keep. With -m slow, MUSCLE_RIG_WALKS=40 makes 10,000 calls.
 """
 
 import os
@@ -130,6 +130,7 @@ def travel(chance, path):
 
 
 @pytest.mark.parametrize("seed", range(WALKS))
+@pytest.mark.slow
 def test_a_random_walk(seed, scene, files, character_files, tmp_path, capfd, monkeypatch):
     monkeypatch.setitem(TET_COUNTS, "DRAFT", 4_000)
     assert not bpy.app.online_access  # so Get Landmark Model is refused
