@@ -7,7 +7,7 @@ import pytest
 from characters import keys_of
 from muscle_rig.operators.simulation.simulate import Simulate
 from muscle_rig.scene.blender.animation import Animation
-from muscle_rig.scene.playback.frame_store import load_index
+from muscle_rig.scene.playback import live_offsets
 from muscle_rig.scene.rig.rigged import Rigged
 from muscle_rig.scene.session import session
 from muscle_rig.scene.simulation import catching_up, checking, watcher
@@ -143,12 +143,16 @@ def test_a_setting_that_changes_along_with_a_keyframe_is_found_and_left_to_simul
 
 
 def test_under_live_a_value_without_keyframes_costs_no_stored_frame(loop):
-    face().muscle_rig.live, index, jaw = True, load_index(face()), keys_of(face())["jawOpen"]
+    def stored():
+        return face().muscle_rig.frame_store["content_id"]
+
+    face().muscle_rig.live, before, jaw = True, stored(), keys_of(face())["jawOpen"]
     rest(loop)
     jaw.value = 0.3
     loop.turn()
     assert ("INFO", f"Simulated: 1-{LAST}") not in (findings := frame_findings(face(), bpy.context.scene))
     assert any(text.startswith("Being checked") for _, text in findings)
+    loop.until(lambda: live_offsets.is_shown(face()))  # so the worker is ready, and could have solved frames
     rest(loop)
     assert frame_findings(face(), bpy.context.scene) == [
         ("INFO", f"Changed, left to Live: 1-{LAST}"),
@@ -156,10 +160,10 @@ def test_under_live_a_value_without_keyframes_costs_no_stored_frame(loop):
     ]
     jaw.value = 0
     rest(loop)
-    assert not frames_in_state(face(), "0") and load_index(face()) is index
+    assert not frames_in_state(face(), "0") and stored() == before
     nudge(face().data.shape_keys, 0.9)
     rest(loop)
-    assert not frames_in_state(face(), "0") and load_index(face()) is not index
+    assert not frames_in_state(face(), "0") and stored() != before
 
 
 @pytest.mark.parametrize("seed", range(4))
