@@ -1,6 +1,6 @@
 """Which solved pose each frame shows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -55,6 +55,9 @@ class FrameIndex:
         at = np.searchsorted(self.frames, frame)
         known = at < len(self.frames) and self.frames[at] == frame and self.frame_slots[at] != STALE
         return self.slots[self.frame_slots[at]] if known else None
+
+    def frames_whose(self, has: Callable[[Slot], bool]) -> Ints:
+        return self.frames[np.isin(self.frame_slots, np.flatnonzero([*map(has, self.slots)]))]
 
     def had_head_at(self, frame: int, to_world: Floats) -> bool:
         """Within about a hundredth of a millimetre."""

@@ -30,6 +30,7 @@ _SETTINGS = packing.OpenRecord(
 
 
 def read_conditions(rigged: Rigged, scene: Scene) -> Conditions:
+    """It also notes whether the mesh was edited, for the panel, which is drawn too often to read a mesh."""
     binding = rigged.built.binding
     key_of = dict(zip(zip(binding.source_parts.tolist(), binding.source_names), binding.source_keys))
     digests: dict[str, hashlib._Hash] = defaultdict(hashlib.sha256)

@@ -119,9 +119,9 @@ def check_waiting(face: Object, scene: Scene, seconds: float = inf) -> None:
             depsgraph = at(time_of(scene))
             state.reads_scene = has_scene_driver(depsgraph) or has_animated_gravity(scene)
             can_look_back = not (state.reads_scene or needs_own_scene(depsgraph))
-            if not (own.is_sampled and own.animation):  # once for each edit
-                with suppress(RigError):  # each frame's own check says what is wrong
-                    state.collider_doubts = list(collider_doubts(load_rigged(face), depsgraph))
+            with suppress(RigError):  # each frame's own check says what is wrong
+                doubts, edit = collider_doubts(load_rigged(face), depsgraph), (own.edits, session.edited_at)
+                state.collider_doubts = state.remember("collider doubts", lambda: list(doubts), edit)
             if not own.is_sampled and _has_changed_elsewhere(face, scene, at):
                 doubt_all(face, is_likely=True)
             own.is_sampled = True

@@ -98,9 +98,8 @@ class Shot:
     def skip_known(self) -> None:
         """Read only the frames that may have changed, where a window has followed every edit."""
         face = self._rigged.face
-        self._known, index = checking.known_frames(face, self._scene), frame_store.load_index(face)
-        outdated = np.flatnonzero([slot.is_outdated for slot in index.slots])
-        self._known.difference_update(index.frames[np.isin(index.frame_slots, outdated)].tolist())
+        outdated = frame_store.load_index(face).frames_whose(lambda slot: slot.is_outdated)
+        self._known = checking.known_frames(face, self._scene).difference(outdated.tolist())
 
     def read(self, renew: bool = False) -> Steps[None]:
         """renew: a cached frame of other physics does not count."""

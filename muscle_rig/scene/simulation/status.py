@@ -85,10 +85,10 @@ def frame_findings(face: Object, scene: Scene) -> list[Finding]:
     if not (modifier := display.find_modifier(face)):
         return [Finding("WARNING", NO_MODIFIER)]
     current = staleness.frames_in(face, CURRENT)
-    outdated = index.frames[np.isin(index.frame_slots, np.flatnonzero([slot.is_outdated for slot in index.slots]))]
+    outdated = index.frames_whose(lambda slot: slot.is_outdated)
     found = _state_findings(face, scene, current) + _listed("INFO", _OUTDATED, np.intersect1d(current, outdated))
-    troubled = np.flatnonzero([not (slot.converged and slot.contact_resolved) for slot in index.slots])
-    troubled = np.intersect1d(index.frames[np.isin(index.frame_slots, troubled)], _frames(scene))
+    troubled = index.frames_whose(lambda slot: not (slot.converged and slot.contact_resolved))
+    troubled = np.intersect1d(troubled, _frames(scene))
     texts = (
         display.obstruction(face),
         "The Muscle Rig modifier is off in renders. Turn on its camera icon." * (not modifier.show_render),

@@ -11,6 +11,8 @@ import pytest
 import muscle_rig
 from muscle_rig.core.registration import doubts
 from muscle_rig.scene.playback.frame_store import load_index
+from muscle_rig.scene.rig import collider_doubts
+from muscle_rig.scene.simulation import checking
 from muscle_rig.ui import warnings
 from muscle_rig.ui.causes import button_to_cause
 from muscle_rig.ui.pages import SECTIONS
@@ -73,6 +75,17 @@ def test_an_open_collider_is_named_until_it_is_closed(face):
     stale_frames(face)
     follow(face, "hold no mesh")
     assert opened() == ["Touch"]
+
+
+def test_colliders_are_looked_over_once_for_an_edit_however_long_its_check_takes(face, monkeypatch):
+    ball, looks = add_ball(face, (2, 0, 0)), []
+    monkeypatch.setattr(collider_doubts, "_is_open", looks.append)
+    for edits in 1, 2:
+        ball.location.x += 1
+        bpy.context.view_layer.update()
+        while checking.is_waiting(face):
+            checking.check_waiting(face, bpy.context.scene, seconds=0)
+        assert len(looks) == edits
 
 
 def test_wrinkles_that_cannot_show(face):
