@@ -15,7 +15,7 @@ from ...geometry.surface import Surface
 
 CENTRE = np.array([0.0, 65.0, -40.0])
 RADIUS = 220.0  # mm about the point between the eyes: the rest is the body
-_NEAR = 6.0  # mm by which the flesh may leave the plain keys of itself
+LEEWAY = 6.0  # mm by which the flesh may leave the plain keys of itself
 _SPACING = 4.0  # mm
 _MOST_GIVE = 15.0  # mm
 
@@ -51,7 +51,7 @@ class Head:
 
     def reaches(self, pose: Pose, centres: Floats, radii: Floats) -> bool:
         """Whether its flesh could touch any of these balls."""
-        own, reaches = self._soft @ self._part.positions(pose), radii + _NEAR + _SPACING / 2
+        own, reaches = self._soft @ self._part.positions(pose), radii + LEEWAY + _SPACING / 2
         within = np.linalg.norm(centres - centres.clip(own.min(axis=0), own.max(axis=0)), axis=1) < reaches
         if not within.any():
             return False

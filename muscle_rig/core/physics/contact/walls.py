@@ -1,7 +1,7 @@
 """Where two heads meet: a wall between them, which each keeps to its own side of.
 
 It is a height over the plane between the heads' centres, made from what each shows the other. So it needs no inside,
-which an open mesh with loose parts does not have. Both heads find the same wall, from the poses alone.
+which an open mesh with loose parts does not have. Where they are near, both find the same wall from the poses alone.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from ...geometry.parallel_rays import first_hits
 from ...geometry.ramps import smoothstep
 from ...geometry.surface import Surface, unit
 from .gaps import WATCHED
-from .heads import CENTRE, scale_of
+from .heads import CENTRE, LEEWAY, scale_of
 
 _SPACING = 1.0  # mm
 _CELLS = 130  # from the middle to each side
@@ -69,5 +69,7 @@ def _between(near: Floats, far: Floats, shares: Floats) -> Floats:
     overlaps = near - far
     pressed = (near + far) / 2 + (0.5 - shares) * overlaps.clip(0)
     # Where they are apart each is widened by a cell, or the wall would clip an outline that falls between two.
-    clear = (maximum_filter(near, 3) + minimum_filter(far, 3)) / 2
+    near_edge, far_edge = maximum_filter(near, 3), minimum_filter(far, 3)
+    # Beyond the near head's outline, midway would be behind any flesh that sags or is pressed there.
+    clear = np.maximum((near_edge + far_edge) / 2, far_edge - LEEWAY)
     return pressed + smoothstep(-overlaps, 0, _APART) * (clear - pressed)
