@@ -17,10 +17,12 @@ def draw(layout: UILayout, face: Object) -> None:
     for name in ("simulate_to_cache", "load_cache"):
         column.operator(f"muscle_rig.{name}")
     layout.label(text="Write Farm Job" + f" for {count} Characters" * (count > 1))
-    row = layout.row(align=True)
+    sidebar, column = bpy.context.window_manager.muscle_rig_sidebar, layout.column(align=True)
+    column.prop(sidebar, "chunk_size")
+    row = column.row(align=True)
     for farm, text in _FARMS.items():
         button = row.operator("muscle_rig.write_farm_job", text=text)
-        button.farm, button.characters = farm, "ALL" if count > 1 else "ONE"
+        button.farm, button.chunk_size, button.characters = farm, sidebar.chunk_size, "ALL" if count > 1 else "ONE"
     if bpy.data.is_dirty or not bpy.data.filepath:
         paragraph(layout, "A farm reads the saved file. Save it first.", "ERROR", lines=2)
     else:

@@ -1,11 +1,12 @@
-"""Which page of the sidebar is shown, and which of its sections are open."""
+"""The sidebar's own state: which page is shown, which sections are open, and what a button is given."""
 
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Context, PropertyGroup, WindowManager
 
+from ..core.farm.job import CHUNK_SIZE
 from ..scene.session import session
 from .pages import PAGES, SECTIONS
 
@@ -17,6 +18,7 @@ class Sidebar(PropertyGroup):
         "page": EnumProperty(
             name="Page", items=[(name, page.title, page.description) for name, page in PAGES.items()], default="LOOK"
         ),
+        "chunk_size": IntProperty(name="Chunk Size", description="Frames in each task", default=CHUNK_SIZE, min=1),
         "progress": FloatProperty(
             name="Working",
             subtype="PERCENTAGE",
