@@ -1,4 +1,4 @@
-"""Simulate Shot: several characters, who touch each other and their own hands. Blender's own trees measure that."""
+"""Simulate Shot: several characters, who touch with their heads and hands. Blender's own trees measure that."""
 
 import bpy
 import bmesh
@@ -35,6 +35,7 @@ from tools.event_loop import as_in_a_window, press
 
 MEETING, DEPTH = 1, 6.0  # the frame, at which no key is in use; and mm
 SKIN = heads.procedural_part_vertices()["skin"]
+HAND = np.array((0.3, 0, -0.4))  # at rest
 
 
 def tree_of(obj, vertices):
@@ -191,16 +192,15 @@ def test_esc_keeps_the_finished_character_and_a_disabled_one_is_named(apart, cap
     assert abs(gap(face, twin)) < 0.5
 
 
-@pytest.mark.parametrize("is_separate", [False, True])
-def test_a_characters_own_hand_presses_its_cheek(plain, is_separate):
-    rest, radius = np.array((0.3, 0, -0.4)), 0.012
+def add_hand(plain, is_separate):
+    """A ball on an arm. Returns its object and its vertices."""
     hand = plain
     if is_separate:
         hand = bpy.data.objects.new("Hand", bpy.data.meshes.new("Hand"))
         bpy.context.scene.collection.objects.link(hand)
     first, mesh = len(hand.data.vertices), bmesh.new()
     mesh.from_mesh(hand.data)
-    made = bmesh.ops.create_icosphere(mesh, subdivisions=3, radius=radius, matrix=Matrix.Translation(rest))
+    made = bmesh.ops.create_icosphere(mesh, subdivisions=3, radius=0.012, matrix=Matrix.Translation(HAND))
     for vertex in made["verts"]:
         for layer in mesh.verts.layers.shape.values():
             vertex[layer] = vertex.co
@@ -208,26 +208,38 @@ def test_a_characters_own_hand_presses_its_cheek(plain, is_separate):
     ball, armature = np.arange(first, len(hand.data.vertices)), add_armature()
     bpy.ops.object.mode_set(mode="EDIT")
     arm = armature.data.edit_bones.new("arm")
-    arm.head, arm.tail, arm.parent = rest, np.add(rest, (0, 0.1, 0)), armature.data.edit_bones[CHEST]
+    arm.head, arm.tail, arm.parent = HAND, np.add(HAND, (0, 0.1, 0)), armature.data.edit_bones[CHEST]
     bpy.ops.object.mode_set(mode="OBJECT")
     for obj in {plain, hand}:
         on_hand = (local(obj)[:, 0] > 0.2).astype(float)
         bind(obj, armature, {HEAD: 1 - on_hand, "arm": on_hand})
+    return hand, ball
+
+
+@pytest.mark.parametrize("whose", ["its own", "its own, separate", "another's"])
+def test_a_hand_presses_a_cheek(plain, whose):
+    hand, ball = add_hand(plain, is_separate=whose.endswith("separate"))
+    activate(plain)
+    ops.build(quality="DRAFT")
+    if whose == "another's":
+        plain.parent.select_set(True)
+        bpy.ops.object.duplicate()
+        hand = bpy.context.object
+        hand.parent.location.x = 0.5
+    arm = hand.parent.pose.bones["arm"]
 
     def room():
         return clearance(evaluated(plain)[SKIN], tree_of(hand, ball), (0, -1, 0))
 
     def reach(frame, y):
-        armature.pose.bones["arm"].location = (0.04, y, -0.05) - rest
-        armature.pose.bones["arm"].keyframe_insert("location", frame=frame)
+        arm.location = (0.04, y, -0.05) - HAND - hand.parent.location
+        arm.keyframe_insert("location", frame=frame)
         bpy.context.scene.frame_set(frame)
 
     reach(PUCKER, -0.2)
     reach(MEETING, -0.05)
     reach(MEETING, -0.05 + (room() + DEPTH) / 1000)
     assert room() == pytest.approx(-DEPTH, abs=0.01)
-    activate(plain)
-    ops.build(quality="DRAFT")
     ops.simulate_shot(frame_end=PUCKER)
     bpy.context.scene.frame_set(MEETING)
     assert abs(room()) < 0.6

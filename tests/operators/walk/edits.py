@@ -3,6 +3,7 @@
 import bpy
 
 from characters import keys_of
+from muscle_rig.scene.face import feature_handles
 from muscle_rig.scene.rig.rigged import is_rigged
 from operators.shots import add_ball, exaggerate, keyframe
 from operators.walk.belongings import artists_objects
@@ -44,6 +45,11 @@ def add_prop(face, chance):
         add_ball(face, (chance.choice([0.05, 2]), -0.02, -0.04))
 
 
+def drag_a_point(face, chance):
+    if handles := sorted(feature_handles.handles(face).items()):
+        chance.choice(handles)[1].location.z += chance.choice([0.001, 0.001, 0.05])
+
+
 def delete_something(face, chance):
     """Anything but a face: a helper of ours, a prop, the camera, the scan."""
     own, parts = artists_objects(), [member.object for member in face.muscle_rig.members]
@@ -53,4 +59,4 @@ def delete_something(face, chance):
         bpy.data.objects.remove(chance.choice(sorted(doomed, key=lambda obj: obj.name)))
 
 
-EDITS = scrub, scrub, animate, sculpt, set_something, set_something, move, add_prop, delete_something
+EDITS = scrub, scrub, animate, sculpt, set_something, set_something, move, add_prop, drag_a_point, delete_something

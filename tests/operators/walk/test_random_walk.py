@@ -34,6 +34,14 @@ RARE = {
     **dict.fromkeys(("remove", "fit_scan", "fit_plate", "calibrate_plate", "refine_video", "check_face"), 0.12),
     **dict.fromkeys(("bake", "edit_feature_points", "show_anatomy", "redraw_wrinkles", "try_it"), 0.3),
 }
+# What an artist may well press next. Chance alone would seldom come to these with all that they need.
+NEXT = {
+    "import_curves": "calibrate_plate",
+    "calibrate_plate": "fit_plate",
+    "fit_plate": "next_bad_frame",
+    "capture_video": "refine_video",
+    "load_feature_points": "mirror_feature_points",
+}
 
 
 def one_face(files, character_files, folder):
@@ -134,7 +142,7 @@ def travel(chance, path):
 def test_a_random_walk(seed, scene, files, character_files, tmp_path, capfd, monkeypatch):
     monkeypatch.setitem(TET_COUNTS, "DRAFT", 4_000)
     assert not bpy.app.online_access  # so Get Landmark Model is refused
-    chance, outcomes, trail, step = random.Random(seed), Counter(), [], None
+    chance, outcomes, trail, step, done = random.Random(seed), Counter(), [], None, None
     write_inputs(tmp_path)
     face = STARTS[seed % len(STARTS)](files, character_files, tmp_path)
     face_name, operators = face.name, sorted(dir(ops))
@@ -160,6 +168,7 @@ def test_a_random_walk(seed, scene, files, character_files, tmp_path, capfd, mon
                 if bpy.context.object == face and face.data.is_editable and chance.random() < 0.02:
                     bpy.ops.object.mode_set(mode="EDIT")
             [name] = chance.choices(operators, [RARE.get(name, 1) for name in operators])
+            name = NEXT[done] if done in NEXT and chance.random() < 0.5 else name
             name = name if is_rigged(face) or chance.random() < 0.7 else "build"
             for own in rigged_faces(bpy.context.scene.objects):  # an export bakes by the face's own settings
                 own.muscle_rig.bake.samples, own.muscle_rig.bake.most_keys = 50, 4
@@ -169,6 +178,7 @@ def test_a_random_walk(seed, scene, files, character_files, tmp_path, capfd, mon
             except Exception as error:
                 raise AssertionError(f"{step} on {bpy.context.object}, after {trail[-12:]}") from error
             outcomes.update([outcome, f"{name} {outcome}"])
+            done = name if outcome == "done" else None
         if roll >= 0.1:
             bpy.ops.ed.undo_push()
         trail.append(step)
