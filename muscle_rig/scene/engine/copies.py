@@ -82,7 +82,7 @@ class Copies:
         mesh = copy.data = exported_mesh(original)
         copy.hide_viewport = copy.hide_render = copy.show_only_shape_key = False
         for modifier in [own for own in copy.modifiers if own.type != "ARMATURE"]:
-            copy.modifiers.remove(modifier)
+            _remove_modifier(copy, modifier)
         set_materials(mesh, slot_numbers(original, mesh))
         if not mesh.materials:
             mesh.materials.append(None)
@@ -114,6 +114,14 @@ class Copies:
             self._names.callback(setattr, original, "name", name)
             original.name = f"{PREFIX} original"
         copy.name = name
+
+
+def _remove_modifier(copy: Any, modifier: Any) -> None:
+    """With its drivers, of which Blender would complain. Its keyframes stay, since the Action is the original's too."""
+    drivers = copy.animation_data.drivers if copy.animation_data else []
+    for curve in [own for own in drivers if own.data_path.startswith(modifier.path_from_id())]:
+        drivers.remove(curve)
+    copy.modifiers.remove(modifier)
 
 
 def _flatten_keys(copy: Object) -> None:
