@@ -3,10 +3,10 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Context, PropertyGroup, WindowManager
 
-from ..core.farm.job import CHUNK_SIZE
+from ..operators.simulation.base import chunk_size_argument
 from ..scene.session import session
 from .pages import PAGES, SECTIONS
 
@@ -18,7 +18,7 @@ class Sidebar(PropertyGroup):
         "page": EnumProperty(
             name="Page", items=[(name, page.title, page.description) for name, page in PAGES.items()], default="LOOK"
         ),
-        "chunk_size": IntProperty(name="Chunk Size", description="Frames in each task", default=CHUNK_SIZE, min=1),
+        "chunk_size": chunk_size_argument(),
         "progress": FloatProperty(
             name="Working",
             subtype="PERCENTAGE",

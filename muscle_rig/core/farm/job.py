@@ -9,7 +9,6 @@ from typing import Any
 from ..files import unwritable, written_whole
 
 Files = dict[str, str]  # each one's text, by its name
-CHUNK_SIZE = 100  # frames in each task, unless the artist says otherwise
 
 
 @dataclass(frozen=True)

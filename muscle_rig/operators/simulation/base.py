@@ -1,10 +1,10 @@
-"""The cache folder, as an argument."""
+"""The cache folder and a farm's chunk size, as arguments."""
 
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import IntProperty, StringProperty
 from bpy.types import Object
 
 from ...core.errors import RigError
@@ -13,6 +13,10 @@ from ...scene.rig.rigged import properties
 
 def folder_argument() -> Any:
     return StringProperty(name="Folder", description="The face's Cache Folder if not given", options={"SKIP_SAVE"})
+
+
+def chunk_size_argument() -> Any:
+    return IntProperty(name="Chunk Size", description="Frames in each task", default=100, min=1)
 
 
 def chosen_folder(given: str, face: Object) -> Path:

@@ -5,15 +5,15 @@ import sys
 from pathlib import Path
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
 from ...core.errors import RigError
 from ...core.farm import flamenco, open_job
-from ...core.farm.job import CHUNK_SIZE, Job, write_files, write_job
+from ...core.farm.job import Job, write_files, write_job
 from ...scene.rig.rigged import check_rigged
 from ..base import FaceOperator, OverFrames
-from .base import chosen_folder, folder_argument
+from .base import chosen_folder, chunk_size_argument, folder_argument
 
 
 class WriteFarmJob(OverFrames, FaceOperator):
@@ -23,7 +23,7 @@ class WriteFarmJob(OverFrames, FaceOperator):
     bl_options: set[str] = set()
 
     folder: folder_argument()
-    chunk_size: IntProperty(name="Chunk Size", description="Frames in each task", default=CHUNK_SIZE, min=1)
+    chunk_size: chunk_size_argument()
     farm: EnumProperty(
         name="Farm",
         description="What runs the job",
